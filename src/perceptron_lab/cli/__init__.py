@@ -1,0 +1,1 @@
+"""The `perceptron` command, one file a subcommand."""

@@ -1,0 +1,1 @@
+"""The rules compiled for dense and sparse rows."""

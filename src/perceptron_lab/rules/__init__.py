@@ -1,0 +1,1 @@
+"""The update rules and stopping reasons, in plain Python."""

@@ -1,0 +1,1 @@
+"""Fitting, predicting and saving, shared by the estimators and the command line."""
