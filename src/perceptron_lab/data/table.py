@@ -1,0 +1,103 @@
+"""What the readers take and return. Importing this loads neither polars nor a reader."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    import numpy as np
+    import polars as pl
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """An override for each decision that a reader makes. None or empty means: decide."""
+
+    format: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    skip: int | None = None
+    """The number of lines above the table."""
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    """A sheet's name, or its number from 1."""
+    missing: Sequence[str] = ()
+    """Markers of a missing value, besides the usual ones."""
+    expected_names: Sequence[str] = ()
+    """A model's column names, which settle the header of a file too small to show it."""
+
+
+class Numbers(NamedTuple):
+    values: NDArray[np.float64]
+    """NaN where a cell is missing or not a number. May be read-only."""
+    strays: NDArray[np.intp]
+    """The rows whose cell is neither missing nor a number."""
+
+
+class Column(Protocol):
+    def text(self) -> pl.Series: ...
+    def numbers(self) -> Numbers: ...
+    def exact(self) -> list[str | None]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns, each readable as text or as numbers, and where every row came from."""
+
+    source: str
+    columns: Mapping[str, Column] = field(repr=False)
+    has_header: bool
+    lines: NDArray[np.int64] = field(repr=False)
+    """The line or sheet row, from 1, on which each row starts in the user's file."""
+    notes: list[str]
+    line_word: str = "line"
+    names: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", list(self.columns))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def text(self, name: str) -> pl.Series:
+        """The cells as written, trimmed, and null where missing."""
+        return self.columns[name].text().alias(name)
+
+    def numbers(self, name: str) -> Numbers:
+        return self.columns[name].numbers()
+
+    def exact(self, name: str) -> list[str | None]:
+        """Each number as text for `Fraction`, with every digit; None for any other cell."""
+        return self.columns[name].exact()
+
+    def where(self, row: int, name: str | None = None) -> str:
+        place = f"{self.source}, {self.line_word} {self.lines[row]}"
+        if name is None:
+            return place
+        unnamed = name.removeprefix("column ").isdigit() and name.startswith("column ")
+        return f"{place}, {name}" if unnamed else f"{place}, column {name!r}"
+
+
+@dataclass(frozen=True, eq=False)
+class SparseTable:
+    """The rows of an svmlight file in CSR form, with indices as written and sorted in each row."""
+
+    source: str
+    lines: NDArray[np.int64] = field(repr=False)
+    notes: list[str]
+    labels: pl.Series | None = field(repr=False)
+    indptr: NDArray[np.int64] = field(repr=False)
+    indices: NDArray[np.int32] = field(repr=False)
+    values: NDArray[np.float64] = field(repr=False)
+    exact_values: Callable[[], list[str]] = field(repr=False)
+    """Gives `values` as text for `Fraction`, with every digit."""
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def where(self, row: int) -> str:
+        return f"{self.source}, line {self.lines[row]}"
