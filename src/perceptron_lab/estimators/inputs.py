@@ -1,0 +1,52 @@
+"""Turn what a user passes into features, with a short cut for plain arrays."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils.validation import validate_data
+
+from perceptron_lab.errors import InputError
+from perceptron_lab.training.matrices import Features, check_structure
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def as_features(estimator: Any, X: Any, *, reset: bool) -> Features:
+    """A float array or CSR matrix, uncopied where it is one already.
+
+    With `reset` the estimator takes its width and column names from X; otherwise X must match
+    them. NaN and infinity pass here: they show up in the scores, which spares a pass over X.
+    """
+    known = estimator.__dict__
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and "feature_names_in_" not in known:
+        if reset:
+            estimator.n_features_in_ = X.shape[1]
+        if X.shape[1] == known.get("n_features_in_"):
+            if X.dtype in _FLOATS:
+                return X
+            if X.dtype.kind in "biu":
+                return X.astype(np.float64)
+
+    if issparse(X) and X.ndim == 2 and X.format in ("csr", "csc"):
+        check_structure(X)
+    if not reset:
+        _check_column_order(X, known.get("feature_names_in_"))
+    return validate_data(
+        estimator, X, reset=reset, accept_sparse="csr", dtype=_FLOATS, ensure_all_finite=False
+    )
+
+
+def _check_column_order(X: Any, expected: Any) -> None:
+    """scikit-learn refuses reordered columns too, but does not name them."""
+    if expected is None or not hasattr(X, "columns"):
+        return
+    given, expected = list(X.columns), list(expected)
+    if given != expected and len(given) == len(expected) and set(given) == set(expected):
+        moved = [(a, b) for a, b in zip(given, expected, strict=True) if a != b]
+        raise InputError(
+            "The feature names should match those that were passed during fit.\n"
+            "Feature names must be in the same order as they were in fit.\n"
+            + "".join(f"- found {a!r} where {b!r} was\n" for a, b in moved[:10])
+            + "Select them in order: X[list(model.feature_names_in_)]"
+        )

@@ -1,0 +1,100 @@
+"""From the user's labels to class numbers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import column_or_1d
+
+from perceptron_lab.errors import InputError
+
+_SMALL = 64  # up to this many labels, a Python set and dict beat any NumPy call
+
+
+def as_labels(y: Any, n_rows: int) -> NDArray[Any]:
+    """One label a row, as a flat array."""
+    if y is None:
+        raise InputError("Training requires y to be passed, but the target y is None.")
+    if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"):
+        y = column_or_1d(np.asarray(y), warn=True)
+    if len(y) != n_rows:
+        raise InputError(f"Inconsistent numbers of samples: X has {n_rows} and y has {len(y)}.")
+    return y  # type: ignore[no-any-return]
+
+
+def find_classes(y: NDArray[Any]) -> NDArray[Any]:
+    """The distinct labels, sorted. There must be two or more, and they must look like classes."""
+    if y.dtype.kind == "O" or (len(y) <= _SMALL and y.dtype.kind in "biuU"):
+        classes = np.array(_sorted_labels(y), y.dtype)
+    else:
+        # Nearly always a sample holds every class, and checking that is cheaper than a sort.
+        classes = np.unique(y[:: len(y) // 1024 + 1])
+        if len(y) >= 1024 and not (known := _is_known(y, classes)).all():
+            classes = np.union1d(classes, y[~known])
+    if y.dtype.kind in "fO":
+        _check_discrete(y, classes)
+    if len(classes) < 2:
+        raise InputError(f"y has only one class, {classes.tolist()}; training needs two or more.")
+    return classes
+
+
+def class_numbers(y: NDArray[Any], classes: NDArray[Any]) -> NDArray[Any]:
+    """Each label's position among `classes`."""
+    if len(y) <= _SMALL or y.dtype.kind == "O" or y.dtype.kind != classes.dtype.kind:
+        number = {label: code for code, label in enumerate(classes.tolist())}
+        try:
+            return np.array([number[label] for label in y.tolist()], np.int32)
+        except KeyError as unknown:
+            raise _unknown_label(unknown.args[0], classes) from None
+    if not (known := _is_known(y, classes)).all():
+        raise _unknown_label(y[~known].tolist()[0], classes)
+    return y == classes[1] if len(classes) == 2 else np.searchsorted(classes, y)  # type: ignore[no-any-return]
+
+
+def weights_by_number(class_weight: Any, classes: NDArray[Any]) -> Any:
+    """A dict of class weights keyed by class number. Anything else passes through."""
+    if not isinstance(class_weight, Mapping):
+        return class_weight
+    labels = classes.tolist()
+    strangers = [label for label in class_weight if label not in labels]
+    # A fold may lack a class; a stranger beside a class with no weight is a misspelling.
+    if strangers and len(class_weight) - len(strangers) < len(labels):
+        raise InputError(f"class_weight names {strangers}, but the classes are {labels}.")
+    return {code: class_weight.get(label, 1) for code, label in enumerate(labels)}
+
+
+def _is_known(y: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.bool_]:
+    if len(classes) == 2:
+        return (y == classes[0]) | (y == classes[1])  # type: ignore[no-any-return]
+    return np.isin(y, classes)
+
+
+def _sorted_labels(y: NDArray[Any]) -> list[Any]:
+    labels = y.tolist()
+    try:
+        return sorted(set(labels))
+    except TypeError:
+        for row, label in enumerate(labels):
+            if label is None or str(label) in ("nan", "<NA>", "NaT"):
+                raise InputError(f"y has no label at row {row}: it is {label}.") from None
+        kinds = sorted({type(label).__name__ for label in labels})
+        raise InputError(f"Unknown label type: y mixes {' and '.join(kinds)}.") from None
+
+
+def _check_discrete(y: NDArray[Any], classes: NDArray[Any]) -> None:
+    numbers = np.array([label for label in classes.tolist() if isinstance(label, float)])
+    if not np.isfinite(numbers).all():
+        row = np.argmin(np.isfinite(y.astype(np.float64)))
+        raise InputError(f"y contains {'NaN' if y[row] != y[row] else 'infinity'} at row {row}.")
+    # Two values, such as -0.5 and 0.5, are two classes.
+    if len(classes) > 2 and (fractional := numbers[numbers % 1 != 0]).size:
+        raise InputError(
+            f"Unknown label type: the target looks continuous, with {len(classes):,} values such "
+            f"as {fractional[0]:g}. A perceptron learns classes: split the target into ranges, or "
+            "pass the values as strings if each is a class."
+        )
+
+
+def _unknown_label(label: Any, classes: NDArray[Any]) -> InputError:
+    return InputError(f"y has the label {label!r}, which is not in classes {classes.tolist()}.")

@@ -1,0 +1,283 @@
+"""`lab.Perceptron`, the scikit-learn face of the learner."""
+
+import warnings
+from operator import attrgetter
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from perceptron_lab.errors import InputError
+from perceptron_lab.estimators.inputs import as_features
+from perceptron_lab.estimators.labels import (
+    as_labels,
+    class_numbers,
+    find_classes,
+    weights_by_number,
+)
+from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.training.batches import learn_batch
+from perceptron_lab.training.examples import Examples, row_weights
+from perceptron_lab.training.fitting import fit
+from perceptron_lab.training.learner import Learner
+from perceptron_lab.training.linear import LinearModel
+from perceptron_lab.training.matrices import check_finite
+from perceptron_lab.training.settings import Settings
+
+_setting_values = attrgetter(*Settings._fields)
+
+
+class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Rosenblatt's perceptron: on each mistake, w ← w + eta0·y·x and b ← b + eta0·y.
+
+    With ``scale=False, keep="last", shuffle=False, stop="never"`` it is the plain textbook
+    algorithm. The defaults make it dependable on raw data.
+
+    Parameters
+    ----------
+    max_iter : int, default=1000
+        The most epochs to run.
+    eta0 : float, default=1.0
+        The learning rate. From a zero start with no margin it only rescales the weights.
+    shuffle : bool, default=True
+        Show the rows in a new order each epoch.
+    random_state : int, NumPy generator or None, default=0
+        Seeds the order and a random start.
+    fit_intercept : bool, default=True
+        Learn a bias. Without one, columns are scaled but not centred.
+    scale : bool, default=True
+        Learn in scaled units. ``coef_`` and ``intercept_`` are always in the units of X.
+    keep : {"auto", "last", "average", "pocket"}, default="auto"
+        Which weights to return: the last, their average over every example shown, or those
+        with the fewest training errors. "auto" is the last after a clean epoch, else the average.
+    stop : {"auto", "converged", "never"}, default="auto"
+        "converged" stops at a clean epoch, "auto" also when the mistakes stop falling, and
+        "never" runs ``max_iter`` epochs.
+    tie : {"mistake", "positive", "negative"}, default="mistake"
+        What a score of exactly 0 counts as. In prediction, "mistake" means negative.
+    init : {"zeros", "random"}, default="zeros"
+        The starting weights. Random ones have a standard deviation of 0.01.
+    margin : float, default=0.0
+        Also update on a right answer while y·score is no more than this.
+    multiclass : {"ovr", "argmax"}, default="ovr"
+        Train each class against the rest, or all together so that the true class scores highest.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the step for each class's rows.
+    warm_start : bool, default=False
+        Start ``fit`` from the present ``coef_`` and ``intercept_``.
+    n_jobs : int or None, default=None
+        The most threads to use; None allows every core. The result does not depend on it.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (1, n_features), or (n_classes, n_features) for three or more classes
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+    classes_ : ndarray of shape (n_classes,)
+    n_iter_ : int
+        The epochs run; for many classes, by the slowest.
+    mistakes_ : ndarray of shape (n_iter_,)
+        The updates made in each epoch, summed over the classes.
+    converged_ : bool
+        True if an epoch was clean and the returned weights get every training row right.
+    stop_reason_ : {"converged", "plateau", "limit", "clean epoch", "batch"}
+    message_ : str
+        The reason in plain words.
+
+    Examples
+    --------
+    >>> import perceptron_lab as lab
+    >>> model = lab.Perceptron().fit([[2019], [2020], [2021], [2022]], ["old", "old", "new", "new"])
+    >>> model.converged_, model.predict([[2030]]).tolist()
+    (True, ['new'])
+    """
+
+    def __init__(
+        self,
+        *,
+        max_iter: int = 1000,
+        eta0: float = 1.0,
+        shuffle: bool = True,
+        random_state: Any = 0,
+        fit_intercept: bool = True,
+        scale: bool = True,
+        keep: str = "auto",
+        stop: str = "auto",
+        tie: str = "mistake",
+        init: str = "zeros",
+        margin: float = 0.0,
+        multiclass: str = "ovr",
+        class_weight: Any = None,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_iter = max_iter
+        self.eta0 = eta0
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.fit_intercept = fit_intercept
+        self.scale = scale
+        self.keep = keep
+        self.stop = stop
+        self.tie = tie
+        self.init = init
+        self.margin = margin
+        self.multiclass = multiclass
+        self.class_weight = class_weight
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Learn from X and y, from `coef_init` and `intercept_init` if given, in the units of X.
+
+        Warns with a ConvergenceWarning if the run stops with mistakes left, unless
+        ``stop="never"``. A fit that fails leaves the estimator as it was.
+        """
+        with _Unchanged(self):
+            warm = self.warm_start and hasattr(self, "coef_")
+            X = as_features(self, X, reset=not warm)
+            y = as_labels(y, X.shape[0])
+            classes = self.classes_ if warm else find_classes(y)
+            codes = class_numbers(y, classes)
+            start = self._model() if warm else None
+            if coef_init is not None or intercept_init is not None:
+                start = _given_start(coef_init, intercept_init, len(classes), X.shape[1])
+            settings = self._settings(classes)
+            result = fit(X, codes, len(classes), settings, sample_weight=sample_weight, start=start)
+        self.classes_: NDArray[Any] = classes
+        self._publish(result.model, result.learner, result.mistakes, result.reason, result.message)
+        if result.reason in (Stop.PLATEAU, Stop.LIMIT) and self.stop != "never":
+            warnings.warn(result.message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Make one pass over a batch. The first call needs `classes`, unless y holds them all.
+
+        ``scale`` uses every row seen so far, like a running StandardScaler in front of the rule.
+        ``keep="average"`` averages over the whole stream; "auto" does too, until the latter half
+        of the stream has passed without a mistake; "pocket" keeps whichever of the present model
+        and the weights passed through does best on this batch. A stream has no last row, so
+        ``converged_`` stays False; ``mistakes_`` holds this batch's count.
+        """
+        fitted = "coef_" in self.__dict__
+        with _Unchanged(self):
+            X = as_features(self, X, reset=not fitted)
+            check_finite(X)  # before any of the batch is learned
+            y = as_labels(y, X.shape[0])
+            self._settle_classes(y, classes, fitted)
+            codes, n_classes = class_numbers(y, self.classes_), len(self.classes_)
+            settings = self._settings(self.classes_)
+            learner = self._resumable_learner(settings)
+            weights = row_weights(codes, n_classes, sample_weight, settings.class_weight)
+            examples = Examples(X, codes, weights)
+
+        self._learner = None  # if the pass is cut short, the next one starts from coef_
+        held = self._model() if fitted else None
+        if learner is None:
+            learner = Learner(examples, n_classes, settings, held)
+        else:
+            learner.measure(examples)
+        model, mistakes = learn_batch(learner, examples, held)
+        self._publish(model, learner, [mistakes], Stop.BATCH, "Made one pass over a batch.")
+        return self
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """w·x + b: one score a row for two classes, otherwise one a class."""
+        scores = self._model().scores(as_features(self, X, reset=False))
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's class, in the labels that were given."""
+        codes = self._model().predict(as_features(self, X, reset=False))
+        return self.classes_[codes]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "coef_" in self.__dict__
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _model(self) -> LinearModel:
+        if "coef_" not in self.__dict__:
+            check_is_fitted(self)
+        return LinearModel(self.coef_, self.intercept_, self.tie)
+
+    def _settings(self, classes: NDArray[Any]) -> Settings:
+        settings = Settings._make(_setting_values(self))
+        if self.class_weight is None:
+            return settings
+        return settings._replace(class_weight=weights_by_number(self.class_weight, classes))
+
+    def _settle_classes(self, y: NDArray[Any], classes: Any, fitted: bool) -> None:
+        if not fitted:
+            if classes is None and len(set(y.tolist())) < 2:
+                raise InputError("classes must be passed on the first call to partial_fit.")
+            self.classes_ = find_classes(y if classes is None else np.asarray(classes))
+        elif classes is not None and set(classes) != set(self.classes_.tolist()):
+            raise InputError(
+                f"`classes={classes!r}` is not the same as on last call to partial_fit, "
+                f"was: {self.classes_!r}"
+            )
+
+    def _resumable_learner(self, settings: Settings) -> Learner | None:
+        """The stream so far, unless the weights or the settings were changed since."""
+        if isinstance(settings.class_weight, str):
+            raise InputError(
+                "partial_fit cannot balance classes it has not counted yet: "
+                "pass class_weight as a dict."
+            )
+        learner: Learner | None = self.__dict__.get("_learner")
+        if learner is None or learner.settings != settings:
+            settings.check()
+            if learner is None or not learner.adopt(settings):
+                return None
+        coef, intercept, _ = self._published
+        return learner if coef is self.coef_ and intercept is self.intercept_ else None
+
+    def _publish(
+        self, model: LinearModel, learner: Learner, mistakes: list[int], reason: Stop, message: str
+    ) -> None:
+        self.coef_, self.intercept_, _ = self._published = model
+        self._learner = learner
+        self.mistakes_, self.n_iter_ = np.array(mistakes), len(mistakes)
+        self.converged_ = reason is Stop.CONVERGED
+        self.stop_reason_, self.message_ = str(reason), message
+
+
+class _Unchanged:
+    """Put an estimator's attributes back if the block raises."""
+
+    def __init__(self, estimator: Any) -> None:
+        self._estimator, self._before = estimator, estimator.__dict__.copy()
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is not None:
+            self._estimator.__dict__ = self._before
+
+
+def _given_start(coef: Any, intercept: Any, n_classes: int, width: int) -> LinearModel:
+    n_units = 1 if n_classes == 2 else n_classes
+    coef = np.zeros((n_units, width)) if coef is None else np.array(coef, np.float64, ndmin=2)
+    intercept = np.array([0] * n_units if intercept is None else intercept, np.float64, ndmin=1)
+    if coef.shape != (n_units, width) or intercept.shape != (n_units,):
+        raise InputError(
+            f"coef_init and intercept_init must have shapes {(n_units, width)} and {(n_units,)}, "
+            f"not {coef.shape} and {intercept.shape}."
+        )
+    if not (np.isfinite(coef).all() and np.isfinite(intercept).all()):
+        raise InputError("coef_init and intercept_init must be finite.")
+    return LinearModel(coef, intercept)

@@ -1,0 +1,69 @@
+"""Compile on first use, and keep the result on disk where that is possible."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so reference counting (_nrt) would only slow each row's view.
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+INLINED = {**OPTIONS, "forceinline": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It runs without the GIL and checks no bounds."""
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    with suppress(RuntimeError, OSError):  # no folder is writable: compile in every process
+        dispatcher._cache = _KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+def inlined(function: Function, **options: Any) -> Function:
+    """Let kernels call a plain Python function."""
+    return cast(Function, register_jitable(**INLINED, **options)(function))
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, made to notice edits in other files and to survive damage."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), _source_digest()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            # The public method first imports all of Numba's compiler, which a hit never needs.
+            compiled = self._load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise anything
+            compiled = None
+            with suppress(OSError):
+                self.flush()
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # a full disk costs the next run time, not this run its result
+            super().save_overload(signature, compiled)
+
+
+@cache
+def _source_digest() -> str:
+    package = Path(__file__).parents[1]
+    sources = sorted([*package.glob("rules/*.py"), *package.glob("kernels/*.py")])
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger("perceptron_lab").warning(
+        "Compiling the training loop for this kind of data. It takes a few seconds, once."
+    )

@@ -1,0 +1,29 @@
+"""Why a run ends, and when waiting longer has stopped paying."""
+
+from enum import StrEnum
+
+
+class Stop(StrEnum):
+    """The reason a run ended."""
+
+    CONVERGED = "converged"
+    PLATEAU = "plateau"
+    LIMIT = "limit"
+    # An epoch was clean, but the weights asked for, such as the average, still get a row wrong.
+    CLEAN_EPOCH = "clean epoch"
+    # One batch of a stream was learned; more may follow.
+    BATCH = "batch"
+
+
+def is_improvement(mistakes: int, fewest: int) -> bool:
+    """Whether an epoch beat the best one so far by 2%."""
+    return 50 * mistakes < 49 * fewest
+
+
+def patience(fewest: int) -> int:
+    """How many epochs to wait for an improvement.
+
+    Thousands of mistakes that will not fall mean noise. A handful is weak evidence,
+    and is how separable data with a thin margin looks, so it earns a long wait.
+    """
+    return max(3, 2000 // fewest)

@@ -1,0 +1,58 @@
+"""The perceptron learning rule (Rosenblatt, 1958).
+
+This one text runs on fractions, on Python floats and, compiled, on dense and sparse
+arrays. It holds no float literal, since one would turn a fraction into a float.
+"""
+
+from perceptron_lab.rules.vectors import Number, Row, Weights, add, dot
+
+# What a score of exactly zero counts as: the class it is given, or neither.
+TIES = {"positive": +1, "negative": -1, "mistake": 0}
+
+
+def learn(
+    w: Weights, b: Number, x: Row, y: int, rate: Number, learn_bias: bool, tie: int, margin: Number
+) -> tuple[Number, bool, Number]:
+    """Show one example with y = ±1, changing `w` in place.
+
+    Returns the score, whether it was a mistake, and the new bias.
+    """
+    score = dot(w, x) + b
+    mistake = is_mistake(score, y, tie, margin)
+    if mistake:
+        b = update(w, b, x, y, rate, learn_bias)
+    return score, mistake, b
+
+
+def is_mistake(score: Number, y: int, tie: int, margin: Number) -> bool:
+    """Whether the score is on the wrong side of zero, or within the margin of it."""
+    return bool(y * score < margin or (y * score == margin and y != tie))
+
+
+def update(w: Weights, b: Number, x: Row, y: int, rate: Number, learn_bias: bool) -> Number:
+    """w ← w + rate·y·x in place. Returns b + rate·y."""
+    add(w, rate * y, x)
+    return b + rate * y if learn_bias else b
+
+
+def learn_argmax(
+    W: Weights, b: Weights, x: Row, y: int, rate: Number, learn_bias: bool, tie: int, margin: Number
+) -> tuple[Number, bool, int]:
+    """Show one example of class `y` to one row of weights a class, changing `W` and `b` in place.
+
+    The true class must outscore its best rival. Returns its lead, whether that was a
+    mistake, and the rival. Between equal scores the later class is the positive one.
+    """
+    rival = -1
+    best = own = dot(W[y], x) + b[y]
+    for k in range(len(W)):
+        if k != y:
+            score = dot(W[k], x) + b[k]
+            if rival < 0 or score > best or (score == best and tie > 0):
+                rival, best = k, score
+    side = +1 if y > rival else -1
+    mistake = is_mistake(side * (own - best), side, tie, margin)
+    if mistake:
+        b[y] = update(W[y], b[y], x, +1, rate, learn_bias)
+        b[rival] = update(W[rival], b[rival], x, -1, rate, learn_bias)
+    return own - best, mistake, rival

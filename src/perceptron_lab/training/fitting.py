@@ -1,0 +1,112 @@
+"""Train on a whole data set: run the epochs, choose the weights, and say how it ended."""
+
+from collections.abc import Callable
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.kernels.epochs import RUNNING, Plan
+from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.rules.update import TIES
+from perceptron_lab.training.examples import Examples, row_weights
+from perceptron_lab.training.learner import Learner
+from perceptron_lab.training.linear import LinearModel
+from perceptron_lab.training.matrices import Features
+from perceptron_lab.training.outcome import describe
+from perceptron_lab.training.pocket import Pocket
+from perceptron_lab.training.run import Run, make_plan
+from perceptron_lab.training.settings import Settings
+from perceptron_lab.training.threads import finish
+
+Progress = Callable[[float, int | None], None]  # epochs done, and the latest epoch's mistakes
+
+
+class Fit(NamedTuple):
+    """A model, with the story of its training."""
+
+    model: LinearModel
+    reason: Stop
+    message: str
+    mistakes: list[int]  # updates in each epoch, summed over the units
+    learner: Learner
+
+    @property
+    def converged(self) -> bool:
+        """Whether an epoch was clean and `model` gets every training row right."""
+        return self.reason is Stop.CONVERGED
+
+    @property
+    def epochs(self) -> int:
+        return len(self.mistakes)
+
+    @property
+    def spread(self) -> NDArray[np.float64]:
+        """What each column was divided by. coef·spread compares columns of unlike units."""
+        return np.reciprocal(self.learner.scaling.factor, dtype=np.float64)  # type: ignore[no-any-return]
+
+
+def fit(
+    X: Features,
+    codes: NDArray[Any],
+    n_classes: int,
+    settings: Settings,
+    *,
+    sample_weight: Any = None,
+    rows: NDArray[Any] | None = None,
+    start: LinearModel | None = None,
+    progress: Progress | None = None,
+) -> Fit:
+    """Learn class numbers `codes` from X, or from the given `rows` of it alone."""
+    settings.check()
+    weights = row_weights(codes, n_classes, sample_weight, settings.class_weight, rows)
+    examples = Examples(X, codes, weights, rows)
+    learner = Learner(examples, n_classes, settings, start)
+    plan = make_plan(learner, examples, settings.max_iter, settings.stop)
+    runs = Run.split(learner, examples)
+
+    model, reason = _train(learner, examples, runs, plan, progress)
+    step = plan.rate * examples.typical_weight
+    if reason is Stop.CLEAN_EPOCH and _may_widen(settings, plan, step):
+        # A row so near the boundary that rounding flips it: go on until all are a step clear.
+        learner.units.progress["status"] = RUNNING
+        learner.units.progress["fewest"] = 0
+        plan = plan._replace(margin=step, tie=TIES["mistake"])
+        model, reason = _train(learner, examples, runs, plan, progress)
+
+    mistakes = [sum(epoch) for epoch in zip_longest(*(run.mistakes for run in runs), fillvalue=0)]
+    return Fit(model, reason, describe(reason, mistakes, settings), mistakes, learner)
+
+
+def _may_widen(settings: Settings, plan: Plan, step: float) -> bool:
+    return plan.stop_when_clean and settings.keep != "average" and plan.margin < step
+
+
+def _train(
+    learner: Learner, examples: Examples, runs: list[Run], plan: Plan, progress: Progress | None
+) -> tuple[LinearModel, Stop]:
+    keep = learner.settings.keep
+    report = progress and (lambda: _report(runs, progress))
+    if keep == "pocket":
+        pocket = Pocket(learner, examples, None)
+        finish([pocket.watch(runs[0], plan)], report)
+    else:
+        finish([run.steps(plan) for run in runs], report)
+
+    standing = learner.units.progress[: 1 if learner.argmax else None]
+    erring = standing["latest"] > 0
+    if keep == "pocket":
+        model = pocket.model
+    else:
+        model = learner.model(erring if keep == "auto" else keep == "average")
+    if np.count_nonzero(erring):
+        cut_short = np.count_nonzero(standing["status"][erring] == RUNNING)
+        return model, Stop.LIMIT if cut_short else Stop.PLATEAU
+    return model, Stop.CLEAN_EPOCH if examples.errors(model.predict(examples.X)) else Stop.CONVERGED
+
+
+def _report(runs: list[Run], progress: Progress) -> None:
+    latest = [run.mistakes[-1] for run in runs if run.mistakes]
+    epochs = max(run.rows_shown / len(run.order) for run in runs)
+    progress(epochs, sum(latest) if latest else None)

@@ -1,0 +1,62 @@
+"""Checks on a feature matrix that say where the fault is."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from perceptron_lab.errors import InputError
+
+Features: TypeAlias = Any  # a 2-D float32 or float64 array, or a SciPy CSR matrix of those
+
+
+def unsigned(indices: Any) -> Any:
+    """The same memory read as unsigned, which turns a negative index into a huge one."""
+    return indices.view(np.uint32 if indices.itemsize == 4 else np.uint64)
+
+
+def check_structure(X: Any) -> None:
+    """Refuse a compressed sparse matrix that would send compiled code out of bounds."""
+    by_column = X.format == "csc"
+    n_lines, width = X.shape[::-1] if by_column else X.shape
+    starts, indices = X.indptr, X.indices
+    if not (
+        len(starts) == n_lines + 1
+        and starts.dtype.char in "ilq"
+        and indices.dtype.char in "ilq"
+        and starts[0] == 0
+        and starts[-1] <= min(len(indices), len(X.data))
+        and (starts[1:] >= starts[:-1]).all()
+    ):
+        raise InputError("The sparse matrix is broken: its indptr does not fit its data.")
+    used = unsigned(indices[: starts[-1]])
+    if len(used) and used.max() >= width:
+        entry = np.argmax(used >= width)
+        line = np.searchsorted(starts, entry, side="right") - 1
+        raise InputError(
+            f"The sparse matrix is broken: {'column' if by_column else 'row'} {line} has the "
+            f"index {indices[entry]}, out of range for a size of {width}."
+        )
+
+
+def check_finite(X: Features) -> None:
+    """Name the first NaN or infinity, counting rows and columns from 0."""
+    dense = isinstance(X, np.ndarray)
+    finite = np.isfinite(X if dense else X.data[: X.indptr[-1]])
+    if np.count_nonzero(finite) == finite.size:
+        return
+    entry = int(np.argmin(finite))
+    if dense:
+        (i, j), value = divmod(entry, X.shape[1]), X.flat[entry]
+    else:
+        i = int(np.searchsorted(X.indptr, entry, side="right")) - 1
+        j, value = X.indices[entry], X.data[entry]
+    what = "NaN" if np.isnan(value) else f"infinity ({value})"
+    raise InputError(f"X contains {what} at row {i}, column {j}. Fill it in or drop the row.")
+
+
+def overflow(X: Features, what: str) -> InputError:
+    """The error for a result that is not finite, unless X itself is to blame and raises first."""
+    check_finite(X)
+    return InputError(
+        f"{what} overflowed {X.dtype}: the numbers are too extreme. Change the columns' units."
+    )

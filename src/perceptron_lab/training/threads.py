@@ -1,0 +1,51 @@
+"""Run kernel calls side by side, staying open to Ctrl-C."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+from typing import Any
+
+_WORTH_A_THREAD = 1 << 19  # multiply-adds
+
+
+def thread_count(n_jobs: int | None, work: int) -> int:
+    """How many threads this much work deserves. None allows every core; -2 all but one."""
+    if work < 2 * _WORTH_A_THREAD:
+        return 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    allowed = n_jobs if n_jobs and n_jobs > 0 else (cores or 1) + 1 + (n_jobs or -1)
+    return max(1, min(allowed, work // _WORTH_A_THREAD))
+
+
+def finish(jobs: Sequence[Iterator[Any]], after_step: Callable[[], None] | None = None) -> None:
+    """Run each job to its end on a thread of its own. A job yields between short steps.
+
+    The pool lasts for one call, so that a forked process inherits no dead threads.
+    """
+    if len(jobs) == 1:
+        for _ in jobs[0]:
+            if after_step:
+                after_step()
+        return
+    cancelled = Event()
+
+    def work(job: Iterator[Any]) -> None:
+        try:
+            for _ in job:
+                if cancelled.is_set():
+                    return
+                if after_step:
+                    after_step()
+        except BaseException:
+            cancelled.set()
+            raise
+
+    with ThreadPoolExecutor(len(jobs) - 1) as pool:
+        try:
+            others = [pool.submit(work, job) for job in jobs[1:]]
+            work(jobs[0])
+            for other in others:
+                other.result()
+        finally:
+            cancelled.set()
