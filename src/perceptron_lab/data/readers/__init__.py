@@ -1,53 +1,103 @@
-"""Turns a file, standard input or a built-in name into a table."""
+"""Turns a file, standard input or a built-in name into a table, going by content, not extension."""
 
-import csv
-import io
-import sys
+import os
+import re
+from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
-import numpy as np
-import polars as pl
-
 from perceptron_lab.data import builtin
-from perceptron_lab.data.table import Numbers, ReadOptions, SparseTable, Table
+from perceptron_lab.data.readers.assembly import assemble
+from perceptron_lab.data.readers.delimited import parse_delimited
+from perceptron_lab.data.readers.frames import read_dataset, read_parquet
+from perceptron_lab.data.readers.layout import decide_layout, line_offset, sample_lines
+from perceptron_lab.data.readers.source import detect_encoding, fetch, to_utf8
+from perceptron_lab.data.readers.svmlight import looks_like_svmlight, parse_svmlight
+from perceptron_lab.data.table import ReadOptions, SparseTable, Table
 from perceptron_lab.errors import InputError
 
-
-class _Column:
-    def __init__(self, cells: list[str]) -> None:
-        missing = {"", "na", "n/a", "nan", "null", "?"}
-        kept = [None if cell.strip().lower() in missing else cell.strip() for cell in cells]
-        self.cells = pl.Series(kept, dtype=pl.String)
-
-    def text(self) -> pl.Series:
-        return self.cells
-
-    def numbers(self) -> Numbers:
-        values = self.cells.cast(pl.Float64, strict=False)
-        strays = values.is_null() & self.cells.is_not_null()
-        return Numbers(values.to_numpy(), np.flatnonzero(strays.to_numpy()))
-
-    def exact(self) -> list[str | None]:
-        return self.cells.to_list()
+FORMATS = ("csv", "tsv", "text", "xlsx", "parquet", "svmlight")
+_FORMAT_ALIASES = {"txt": "text", "whitespace": "text", "libsvm": "svmlight", "xls": "xlsx"}
+_SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx", b"PAR1": "parquet"}
+_JSON_OR_MARKUP = re.compile(rb'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\[|\s*<(?i:\?xml|!doctype|html)')
+_DECIDE_ALL = ReadOptions()
 
 
-def read(source: str | Path, options: ReadOptions = ReadOptions()) -> Table | SparseTable:  # noqa: B008
-    """Read a path, "-" for standard input, or a built-in name."""
-    name = str(source)
-    if name == "-" or Path(name).exists():
-        data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-        text = data.decode(errors="replace")
-        separator = options.separator or max(",;\t", key=text.partition("\n")[0].count)
-        rows = [row for row in csv.reader(io.StringIO(text), delimiter=separator) if row]
-    else:
-        dataset = builtin.load(name)
-        rows = [[*dataset.columns, dataset.label]]
-        rows += [[*map(str, x), str(y)] for x, y in zip(dataset.X, dataset.y, strict=True)]
-    if not rows:
+def read(source: str | Path, options: ReadOptions = _DECIDE_ALL) -> Table | SparseTable:
+    """Read a path, "-" for standard input, or a built-in name. A file wins over a name.
+
+    >>> read("xor").numbers("label").values.tolist()
+    [0.0, 1.0, 1.0, 0.0]
+    """
+    options, path = _checked(options), str(source)
+    # A folder that happens to be called iris or digits does not hide the data set.
+    if builtin.exists(path) and (os.path.isdir(path) or not os.path.exists(path)):
+        return assemble(read_dataset(builtin.load(path), options), path)
+    if path != "-" and _is_absent(path):
+        raise InputError(_not_found(path))
+    name = "standard input" if path == "-" else path
+    data = fetch(path, name)
+    if not data:
         raise InputError(f"{name} is empty.")
-    header = options.header
-    if header is None:
-        header = bool(np.isnan(_Column(rows[0]).numbers().values).all())
-    names = [(header and cell) or f"column {i}" for i, cell in enumerate(rows[0], 1)]
-    columns = {key: _Column([row[i] for row in rows[header:]]) for i, key in enumerate(names)}
-    return Table(name, columns, header, np.arange(header, len(rows)) + 1, [])
+    match options.format or _SIGNATURES.get(data[:4]):
+        case "xlsx":
+            from perceptron_lab.data.readers.workbook import read_workbook
+
+            return assemble(read_workbook(data, options, name), name, options.expected_names)
+        case "parquet":
+            return assemble(read_parquet(data, options, name), name)
+        case _:
+            return _read_text(data, options, name)
+
+
+def _read_text(data: bytes, options: ReadOptions, source: str) -> Table | SparseTable:
+    encoding = options.encoding or detect_encoding(data, source)
+    text = to_utf8(data, encoding, source)
+    notes = [] if text is data or text.isascii() else [f"The text is encoded in {encoding}."]
+    skip = options.skip or 0
+    undecided = options.format is None and not options.separator
+    if undecided and _JSON_OR_MARKUP.match(text):
+        raise InputError(f"{source} holds JSON, XML or a web page. Save the table as CSV.")
+    if options.format == "svmlight" or (
+        undecided and looks_like_svmlight(sample_lines(text, line_offset(text, skip)))
+    ):
+        sparse = parse_svmlight(text, source, skip)
+        return replace(sparse, notes=notes + sparse.notes)
+    layout = decide_layout(text, options, source)
+    grid = parse_delimited(text, layout, source, layout.lines_above)
+    return assemble(replace(grid, notes=notes + grid.notes), source, options.expected_names)
+
+
+def _checked(options: ReadOptions) -> ReadOptions:
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f"--decimal must be . or , and not {options.decimal!r}.")
+    if options.skip is not None and options.skip < 0:
+        raise InputError(f"--skip must be 0 or more, not {options.skip}.")
+    if options.format is None:
+        return options
+    format = _FORMAT_ALIASES.get(options.format.lower(), options.format.lower())
+    if format not in FORMATS:
+        raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {options.format!r}.")
+    return replace(options, format=format)
+
+
+def _is_absent(path: str) -> bool:
+    """Unlike os.path.exists, tells a missing file from one in a folder that is closed to us."""
+    try:
+        os.stat(path)
+    except (OSError, ValueError) as error:
+        return not isinstance(error, PermissionError)
+    return False
+
+
+def _not_found(path: str) -> str:
+    folder, name = os.path.split(path)
+    try:
+        known = os.listdir(folder or ".")
+    except (OSError, ValueError):
+        known = []
+    if close := get_close_matches(name, known if folder else [*known, *builtin.NAMES], 1, 0.7):
+        return f"There is no file {path}. Did you mean {os.path.join(folder, close[0])}?"
+    if folder or "." in name:
+        return f"There is no file {path}."
+    return f"{path!r} is neither a file nor a built-in data set ({', '.join(builtin.NAMES)})."

@@ -1,0 +1,132 @@
+"""One column of a table, turned into text or numbers when first asked."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from perceptron_lab.data.readers.spelling import (
+    MISSING,
+    MISSING_AMONG_NUMBERS,
+    PLAIN_NUMBER,
+    Spelling,
+    as_plain_numbers,
+)
+from perceptron_lab.data.table import Numbers
+from perceptron_lab.errors import InputError
+
+_PADDING = " \t\n\r\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
+_NO_ROWS = np.empty(0, dtype=np.intp)
+
+
+class CellColumn:
+    """Cells that `fetch` gives as written. `parsed` spares that where a reader has the numbers.
+
+    `parsed` is null for every cell that the reader could not parse, and `place` names a row.
+    """
+
+    def __init__(
+        self,
+        fetch: Callable[[], pl.Series],
+        spelling: Spelling,
+        place: Callable[[int], str],
+        parsed: pl.Series | None = None,
+    ) -> None:
+        self._fetch = fetch
+        self._spelling = spelling
+        self._place = place
+        self._parsed = None if spelling.missing else parsed
+
+    def text(self) -> pl.Series:
+        return self._text
+
+    def numbers(self) -> Numbers:
+        return self._numbers
+
+    def exact(self) -> list[str | None]:
+        finite = self._plain.str.contains(f"^{PLAIN_NUMBER}$").fill_null(False)
+        return self._plain.set(~finite, None).to_list()
+
+    @cached_property
+    def _cells(self) -> pl.Series:
+        cells = self._fetch().str.strip_chars(_PADDING).fill_null("")
+        if cells.str.contains(r"[^\x00-\x7f]").any():
+            # macOS writes an accent as a character of its own.
+            cells = cells.str.normalize("NFC")
+        return cells
+
+    def _marked(self, cells: pl.Series, markers: frozenset[str]) -> pl.Series:
+        own = list(self._spelling.missing)
+        marked = cells.str.to_lowercase().is_in([*markers, *own])
+        if own:  # -999 also stands for -999.0.
+            codes = _floats(pl.Series(own)).drop_nulls().to_list()
+            marked |= _floats(cells).is_in(codes).fill_null(False)
+        return marked
+
+    def _absent(self, cells: pl.Series) -> pl.Series:
+        return self._marked(cells, MISSING | MISSING_AMONG_NUMBERS)
+
+    @cached_property
+    def _text(self) -> pl.Series:
+        cells = self._cells
+        absent = self._absent(cells)
+        if not absent.any():
+            return cells
+        present = cells.filter(~absent)
+        if 2 * _floats(present.str.replace(",", ".", literal=True)).count() > len(present):
+            return cells.set(absent, None)
+        # Among other codes of two capitals, NA is North America or Namibia.
+        among_codes = len(present) > 0 and present.str.contains("^[A-Z]{2,4}$").all()
+        among_codes = among_codes and (present.str.len_bytes() == 2).any()
+        return cells.set(self._marked(cells, MISSING - {"na"} if among_codes else MISSING), None)
+
+    @cached_property
+    def _present(self) -> pl.Series:
+        return self._cells.set(self._absent(self._cells), None)
+
+    @cached_property
+    def _plain(self) -> pl.Series:
+        """The numbers with a decimal point and no grouping; null for other cells."""
+        cells, decimal = self._present, self._spelling.decimal
+        if self._spelling.reads_as_programs_do and _floats(cells).count() == cells.count():
+            return cells
+        if decimal is not None:
+            return as_plain_numbers(cells, decimal)
+        point, comma = as_plain_numbers(cells, "."), as_plain_numbers(cells, ",")
+        if point.count() == comma.count():
+            self._refuse_if_ambiguous(point, comma)
+        return point if point.count() >= comma.count() else comma
+
+    def _refuse_if_ambiguous(self, point: pl.Series, comma: pl.Series) -> None:
+        cells = self._present
+        differing = (point != comma).arg_true()
+        if differing.is_empty() or 2 * point.count() <= cells.count():
+            return
+        row = differing[0]
+        # Three decimals throughout are just that. Beside bare integers they may be thousands.
+        bare_integers = self._spelling.points_may_group and cells.str.contains("^-?[0-9]+$").any()
+        if "," in cells[row] or bare_integers:
+            raise InputError(
+                f"{self._place(row)}: {cells[row]!r} may be {point[row]} or {comma[row]}. "
+                "Name the decimal mark with --decimal . or --decimal ,"
+            )
+
+    @cached_property
+    def _numbers(self) -> Numbers:
+        parsed = self._parsed
+        if parsed is None and self._spelling.reads_as_programs_do:
+            parsed = _floats(self._fetch())
+        if parsed is not None and (not parsed.has_nulls() or self._only_lacks_missing(parsed)):
+            return Numbers(parsed.to_numpy(), _NO_ROWS)
+        values = _floats(self._plain)
+        strays = values.is_null() & self._present.is_not_null()
+        return Numbers(values.to_numpy(), np.flatnonzero(strays.to_numpy()))
+
+    def _only_lacks_missing(self, parsed: pl.Series) -> bool:
+        unparsed = self._fetch().filter(parsed.is_null()).drop_nulls()
+        return self._absent(unparsed.str.strip_chars(_PADDING)).all()
+
+
+def _floats(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.Float64, strict=False)

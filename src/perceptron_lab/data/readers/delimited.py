@@ -1,0 +1,192 @@
+"""Parses CSV, TSV and whitespace-separated text with a known layout. No row is lost or merged."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from perceptron_lab.data.readers.assembly import Grid, skipped_note
+from perceptron_lab.data.readers.layout import Layout, line_offset
+from perceptron_lab.data.readers.records import Records, join_lines, split_lines, to_records
+from perceptron_lab.errors import InputError
+
+_REMARK = r"^\s*(?:#(?:\s|#|$)|```)"
+_CACHE_SIZED = 2**18
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Records that, after the first `skip`, are meant to be the rows of the table."""
+
+    records: Records
+    skip: int
+    lines: NDArray[np.int64]
+    notes: list[str]
+
+
+def parse_delimited(
+    text: bytes, layout: Layout, source: str, skip: int, first_line: int = 1
+) -> Grid:
+    """The rows below the first `skip` lines of `text`, whose own first line is `first_line`."""
+    start = line_offset(text, skip)
+    if start == len(text):
+        raise InputError(f"{source} has a header but no rows. If that is data, give --no-header.")
+    first_line += skip
+    if layout.dialect.runs or text.find(b'"', start) >= 0:
+        records = _settle_quotes(text[start:], layout, source, first_line)
+        start = skip = 0
+    else:
+        records = Records(text, layout.dialect)  # Not cut, since that would copy it.
+
+    count, separators = _count(records.data, start, "\n" + layout.dialect.separator)
+    rows = _Rows(records, skip, first_line + records.offsets(count), [])
+    # A short row leaves the last cell empty. With none short, the total shows that none is long.
+    frame = _parse(rows, layout) if separators == count * (layout.width - 1) else None
+    if frame is None or frame.height != count or _needs_a_closer_look(frame.to_series(-1)):
+        checked = _check_each_row(rows, layout, source)
+        if frame is None or checked is not rows:
+            rows, frame = checked, _parse(checked, layout)
+    if frame.height != len(rows.lines):
+        raise InputError(f"{source}: only {frame.height} of {len(rows.lines)} rows could be read.")
+
+    notes = [*layout.notes, *rows.notes]
+    if records.spans_lines:
+        notes.append("Some quoted cells span several lines.")
+    columns = frame.get_columns()
+    parsed = {index: cells for index, cells in enumerate(columns) if cells.dtype == pl.Float64}
+    cells = _LazyCells(rows, layout, columns)
+    return Grid(layout.header, layout.width, cells, parsed, rows.lines, layout.spelling, notes)
+
+
+def _count(data: bytes, start: int, characters: str) -> list[int]:
+    """As bytes.count, in a fifth of the time."""
+    codes = np.frombuffer(data, np.uint8)
+    totals = [0] * len(characters)
+    for at in range(start, len(data), _CACHE_SIZED):
+        for index, character in enumerate(characters):
+            totals[index] += int(np.count_nonzero(codes[at : at + _CACHE_SIZED] == ord(character)))
+    return totals
+
+
+def _needs_a_closer_look(last_column: pl.Series) -> bool:
+    if last_column.has_nulls() or last_column.dtype != pl.String:
+        return last_column.has_nulls()
+    return bool((last_column.str.strip_chars() == "").any())
+
+
+def _settle_quotes(body: bytes, layout: Layout, source: str, first_line: int) -> Records:
+    """Tells a cell that spans lines from two stray quotes, which would swallow rows."""
+    spanning = to_records(body, layout.dialect, layout.multiline is not False)
+    if layout.multiline or not spanning.spans_lines:
+        return spanning
+    line_by_line = to_records(body, layout.dialect, multiline=False)
+    if _classify(split_lines(line_by_line.data), layout)["ragged"].any():
+        return spanning
+    lines = split_lines(spanning.data)
+    if _classify(lines, layout)["ragged"].any():
+        return line_by_line
+    if spanning.has_stray_quotes != spanning.protects:
+        return spanning if spanning.protects else line_by_line
+    steps = np.diff(spanning.offsets(len(lines)), append=body.count(b"\n"))
+    raise InputError(
+        f"{source}, line {first_line + int(np.argmax(steps > 1))}: a quote opens here and closes "
+        "on a later line, yet each line is a whole row. Give --format csv if that is one cell, or "
+        "--format tsv with --separator if the quotes are only text."
+    )
+
+
+def _classify(lines: pl.Series, layout: Layout) -> pl.DataFrame:
+    separator, line = layout.dialect.separator, pl.col(lines.name)
+    cells = line.str.count_matches(separator, literal=True) + 1
+    blank = line.str.contains(f"^[\\s\\x00\\x{ord(separator):02x}]*$")
+    misfit = (cells != layout.width) & ~blank
+    remark = line.str.contains(_REMARK)
+    return lines.to_frame().select(
+        cells=cells, blank=blank, remark=misfit & remark, ragged=misfit & ~remark
+    )
+
+
+def _check_each_row(rows: _Rows, layout: Layout, source: str) -> _Rows:
+    """The rows without empty lines and comments. Refuses a ragged row."""
+    lines = split_lines(rows.records.data)[rows.skip :]
+    kinds = _classify(lines, layout)
+    if len(ragged := kinds["ragged"].arg_true()):
+        row = ragged[0]
+        place = f"{source}, line {rows.lines[row]}"
+        written = rows.records.restore(lines[row : row + 1]).item()
+        raise InputError(_ragged_message(place, written, kinds["cells"][row], row, layout))
+    kept = ~(kinds["blank"] | kinds["remark"])
+    if kept.all():
+        return rows
+    remarks = [(int(rows.lines[row]), lines[row]) for row in kinds["remark"].arg_true()]
+    notes = skipped_note(remarks, "line")
+    if empty := kinds["blank"].sum():
+        notes.append(f"Skipped {empty:,} empty line{'s' * (empty != 1)}.")
+    records = replace(rows.records, data=join_lines(lines.filter(kept)))
+    return _Rows(records, 0, rows.lines[kept.to_numpy()], notes)
+
+
+def _ragged_message(place: str, written: str, cells: int, row: int, layout: Layout) -> str:
+    if row == 0 and layout.header is None:
+        advice = "If the table starts below this line, give --skip; else mend it, or --separator."
+    elif cells < layout.width:
+        advice = "Add the missing cells, or remove the line."
+    elif layout.dialect.separator == "\t" and "\t\t" in written:
+        advice = "If tabs only line the columns up, give --separator whitespace."
+    else:
+        advice = "Remove the extra cells, or put quotes around a cell that holds the separator."
+    shown = written if len(written) <= 60 else f"{written[:57]}..."
+    return (
+        f"{place}: this row has {cells:,} cell{'s' * (cells != 1)}, but the table has "
+        f"{layout.width:,} columns: {shown!r}. {advice}"
+    )
+
+
+def _parse(rows: _Rows, layout: Layout) -> pl.DataFrame:
+    spelling = layout.spelling
+    # polars would take 1.234 for a fraction even when told of decimal commas.
+    commas = spelling.decimal == "," and layout.dialect.separator != ","
+    commas = commas and b"." not in rows.records.data
+    numeric = layout.numeric if commas or spelling.reads_as_programs_do else frozenset()
+    return _scan(rows, layout, numeric, commas).collect().rechunk()
+
+
+def _scan(
+    rows: _Rows, layout: Layout, numeric: frozenset[int] = frozenset(), commas: bool = False
+) -> pl.LazyFrame:
+    return pl.scan_csv(
+        rows.records.data,
+        has_header=False,
+        skip_lines=rows.skip,
+        separator=layout.dialect.separator,
+        quote_char=None,
+        schema={str(i): pl.Float64 if i in numeric else pl.String for i in range(layout.width)},
+        decimal_comma=commas,
+        # A cell that is no plain number comes back null, and is then looked at as text.
+        ignore_errors=True,
+        truncate_ragged_lines=True,
+        extra_columns="ignore",
+        missing_columns="insert",
+        raise_if_empty=False,
+    )
+
+
+class _LazyCells:
+    """Gives a column's text, parsing again for one that went straight to floats."""
+
+    SINGLE_FETCHES = 2
+
+    def __init__(self, rows: _Rows, layout: Layout, columns: list[pl.Series]) -> None:
+        self._rows, self._layout, self._columns = rows, layout, list(columns)
+        self._fetches = 0
+
+    def __call__(self, index: int) -> pl.Series:
+        if self._columns[index].dtype != pl.String:
+            self._fetches += 1
+            scan = _scan(self._rows, self._layout)
+            if self._fetches <= self.SINGLE_FETCHES:
+                self._columns[index] = scan.select(str(index)).collect().to_series()
+            else:  # A pass for every column would take quadratic time.
+                self._columns = scan.collect().get_columns()
+        return self._rows.records.restore(self._columns[index])

@@ -1,0 +1,58 @@
+"""Reads data whose columns come with names and types: Parquet and the built-in sets."""
+
+import io
+
+import numpy as np
+import polars as pl
+
+from perceptron_lab.data.builtin import Dataset
+from perceptron_lab.data.readers.assembly import Grid, check_width
+from perceptron_lab.data.readers.source import MAX_BYTES
+from perceptron_lab.data.readers.spelling import Spelling, own_markers
+from perceptron_lab.data.table import ReadOptions
+from perceptron_lab.errors import InputError
+
+MAX_PARQUET_CELLS = MAX_BYTES // 4
+
+
+def read_parquet(data: bytes, options: ReadOptions, source: str) -> Grid:
+    try:
+        scan = pl.scan_parquet(io.BytesIO(data))
+        width = len(scan.collect_schema())
+        check_width(width, source)
+        cells = width * scan.select(pl.len()).collect().item()
+        if cells > MAX_PARQUET_CELLS:
+            raise InputError(
+                f"{source} has {cells:,} cells, over the limit of {MAX_PARQUET_CELLS:,}."
+            )
+        frame = scan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{source} is a truncated or damaged Parquet file ({cause}).") from None
+    return _grid(frame, options, ["Read as Parquet."])
+
+
+def read_dataset(dataset: Dataset, options: ReadOptions) -> Grid:
+    columns = dict(zip(dataset.columns, dataset.X.T, strict=True)) | {dataset.label: dataset.y}
+    return _grid(pl.DataFrame(columns), options, [])
+
+
+def _grid(frame: pl.DataFrame, options: ReadOptions, notes: list[str]) -> Grid:
+    columns = frame.get_columns()
+    for index, column in enumerate(columns):
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
+            notes.append(f"Column {column.name!r} holds {column.dtype}, so it is read as empty.")
+            columns[index] = pl.repeat(None, len(column), dtype=pl.String, eager=True)
+
+    def cells(index: int) -> pl.Series:
+        column = columns[index]
+        if column.dtype == pl.Duration:
+            return column.dt.to_string()
+        text = column.cast(pl.String)
+        comma = options.decimal == "," and index in parsed
+        return text.str.replace(".", ",", literal=True) if comma else text
+
+    parsed = {i: c.cast(pl.Float64) for i, c in enumerate(columns) if c.dtype.is_numeric()}
+    spelling = Spelling(options.decimal, own_markers(options.missing))
+    lines = np.arange(1, frame.height + 1, dtype=np.int64)
+    return Grid(frame.columns, frame.width, cells, parsed, lines, spelling, notes, "row")

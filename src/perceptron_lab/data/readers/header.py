@@ -1,0 +1,227 @@
+"""Finds, in the first rows of a file or sheet, where the table starts and whether it has names."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from perceptron_lab.data.readers.spelling import Spelling, is_number, own_markers
+from perceptron_lab.data.table import ReadOptions
+from perceptron_lab.errors import InputError
+
+Row = list[str]
+COMMENT = re.compile(r"#(?![0-9A-Za-z])|#\w+[ :=]|%|//|```|@(?i:relation|attribute|data)\b")
+# Words that head a column far more often than they fill one.
+COMMON_NAMES = frozenset(
+    {"label", "labels", "class", "target", "category", "outcome", "id", "text", "message"}
+)
+_UNIT_OR_RULE = re.compile(r"\(.*\)|\[.*\]|:?[-=]{3,}:?|")
+_INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
+
+
+@dataclass(frozen=True)
+class Top:
+    header: Row | None
+    """One cell for each column."""
+    first_row: int
+    """The index of the first row of data."""
+    width: int
+    skipped: list[int]
+    """The rows above it, other than the header, that hold anything."""
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    """The commonest number of cells, from the bottom up since titles come first."""
+    rows = [row for row in rows if any(row)]
+    rows = [row for row in rows if not COMMENT.match(row[0])] or rows
+    counts = Counter(map(len, rows[len(rows) // 2 :] if len(rows) > 20 else rows))
+    # Of equally common widths the first wins, so that the later row is the one blamed.
+    return max(counts, key=lambda width: counts[width] * (1 if width > 1 else 0.3), default=1)
+
+
+def find_top(rows: Sequence[Row], options: ReadOptions, source: str) -> Top:
+    """Anything in doubt stays in the data, where a ragged row or a stray word will be reported."""
+    filled = [index for index, row in enumerate(rows) if any(row)]
+    if not filled:
+        below = f" below the {options.skip} lines that --skip leaves out" if options.skip else ""
+        raise InputError(f"{source} is empty{below}.")
+    sample = _Sample([rows[index] for index in filled], options, source)
+    start = 0 if options.skip is not None else sample.start()
+    header = sample.header_at(start)
+    first = start + (header is not None)
+    while header is not None and first + 1 < len(filled) and sample.is_units(first):
+        first += 1
+    skipped = [at for i, at in enumerate(filled[:first]) if i != start or header is None]
+    first_row = filled[first] if first < len(filled) else len(rows)
+    return Top(header, first_row, sample.width, skipped)
+
+
+class _Sample:
+    """Rows that are not empty, with what their lower part says about each column."""
+
+    def __init__(self, rows: list[Row], options: ReadOptions, source: str) -> None:
+        self.rows, self.options, self.source = rows, options, source
+        self.width = usual_width(rows)
+        self.is_missing = Spelling(missing=own_markers(options.missing)).is_missing
+        lower = self._columns(len(rows) // 2 if len(rows) > 2 else 1)
+        self.numeric = [2 * sum(map(is_number, cells)) > len(cells) for cells in lower]
+        self.used = sum(map(bool, lower))
+
+    def _columns(self, start: int) -> list[list[str]]:
+        """The values of each column from this row down."""
+        rows = [row for row in self.rows[start:] if len(row) == self.width]
+        columns = zip(*rows, strict=True) if rows else [()] * self.width
+        return [[cell for cell in cells if not self.is_missing(cell)] for cells in columns]
+
+    def _over_numbers(self, row: Row) -> tuple[list[str], list[str]]:
+        """The row's numbers and words, in the numeric columns only."""
+        cells = [cell for cell, numeric in zip(row, self.numeric, strict=False) if numeric]
+        numbers = [cell for cell in cells if is_number(cell)]
+        return numbers, [c for c in cells if not is_number(c) and not self.is_missing(c)]
+
+    def start(self) -> int:
+        """The row below any titles, comments and export details."""
+        first_full = next(filter(self._is_full, range(len(self.rows))), 0)
+        # The header may be this row, or lie below a row of group names or a long title.
+        leading = [first_full]
+        if any(self.numeric):
+            for index in range(first_full, min(first_full + 20, len(self.rows) - 1)):
+                numbers, words = self._over_numbers(self.rows[index])
+                if len(numbers) >= len(words) and self._is_full(index):
+                    break
+                leading.append(index)
+        best = max(leading, key=lambda i: len(set(self._names(i) or ()) - {""}))
+        if not any(map(self._resembles_data, range(best))) and self._is_header(best):
+            return best
+        start = next(i for i in range(first_full + 1) if i == first_full or not self._is_title(i))
+        # NumPy and gnuplot write the names in a last comment.
+        above = self.rows[start - 1]
+        if start and above[0].startswith("#") and self._names(start - 1) and any(self.numeric):
+            return start - self._is_header(start - 1)
+        return start
+
+    def _is_full(self, index: int) -> bool:
+        row = self.rows[index]
+        if COMMENT.match(row[0]) and row[0] not in ("#", "%") and not self._resembles_data(index):
+            return False
+        names = self._names(index)
+        if names is None or (row[0] in ("#", "%") and len(row) != self.width):
+            return False
+        index_name = not names[0] and all(names[1:])
+        return index_name or 2 * sum(map(bool, names)) > self.used
+
+    def _resembles_data(self, index: int) -> bool:
+        row = self.rows[index]
+        numbers, words = self._over_numbers(row)
+        enough = 2 * len(numbers) > sum(self.numeric) and 2 * sum(map(bool, row)) > self.width
+        text_row = not any(self.numeric) and len(row) == self.width and row[0][1:2] not in ("", " ")
+        return (enough and not words) or (text_row and self._is_known_value(index))
+
+    def _is_known_value(self, index: int) -> bool:
+        below = self.rows[index + 1 :]
+        cells = [(at, cell) for at, cell in enumerate(self.rows[index]) if cell]
+        return any(row[at : at + 1] == [cell] for at, cell in cells for row in below)
+
+    def _is_title(self, index: int) -> bool:
+        row = self.rows[index]
+        if COMMENT.match(row[0]):
+            return True
+        if any(row[1:]) or self._is_known_value(index):
+            return False
+        if is_number(row[0]):  # Some formats put the counts of rows and columns on top.
+            return len(row) == 1 and self.width > 3 and row[0].isdigit()
+        return len(row) == 1 or self.numeric[0]
+
+    def _names(self, index: int) -> Row | None:
+        """The row as one name for each column, if it has the cells for that."""
+        row = self.rows[index]
+        if row[0] == "#" and len(row) == self.width + 1:
+            return row[1:]
+        row = [row[0].removeprefix("# "), *row[1:]]
+        if not any(row[self.width :]) and len(row) >= self.width:
+            return row[: self.width]
+        if len(row) == self.width - 1 > 1:
+            below = self.rows[index + 1 :]
+            if not any(other[-1] for other in below):  # Only the data has trailing separators.
+                return [*row, ""]
+            if len(below) > 1 and _counts_up([other[0] for other in below], step=1):
+                return ["", *row]  # R gives its row numbers no name.
+        return None
+
+    def header_at(self, index: int) -> Row | None:
+        names = self._names(index)
+        if names is None and self.options.header:
+            raise InputError(
+                f"{self.source}: the header has {len(self.rows[index])} cells, but the rows have "
+                f"{self.width}. If the table starts further down, give --skip."
+            )
+        return names if self._is_header(index) else None
+
+    def is_units(self, index: int) -> bool:
+        """Whether the row, just below the header, holds units or a rule and no data."""
+        row = self.rows[index]
+        numbers, words = self._over_numbers(row)
+        if len(row) != self.width or numbers or not words:
+            return False
+        in_text_columns = any(
+            c for c, numeric in zip(row, self.numeric, strict=True) if not numeric
+        )
+        bare_units = len(words) > 1 and not in_text_columns and not all(self.numeric)
+        return bare_units or all(map(_UNIT_OR_RULE.fullmatch, row))
+
+    def _is_header(self, index: int) -> bool:
+        row = self._names(index)
+        if row is None or self.options.header is not None:
+            return row is not None and bool(self.options.header)
+        expected = {name.casefold() for name in self.options.expected_names}
+        matches = [cell for cell in row if cell.casefold() in expected]
+        if not all(map(is_number, matches)) or len(set(matches)) >= max(2, len(expected) - 1):
+            return True
+        columns = self._columns(index + 1)
+        if not any(columns):
+            return not expected and not any(map(is_number, row))
+        text = [
+            (c, column) for c, column in zip(row, columns, strict=True) if c and not is_number(c)
+        ]
+        # A second copy of the header, from joining two files, does not make the names values.
+        copies = self.rows[index + 1 :].count(self.rows[index]) if any(self.numeric) else 0
+        new = [(cell, column) for cell, column in text if column.count(cell) <= copies]
+        if any(cell.lower() in COMMON_NAMES for cell, _ in new):
+            return True
+        known = len(text) - len(new)
+        numbers, words = self._over_numbers(row)
+        if len(words) > len(numbers) + known:
+            return True
+        if numbers or words:
+            return not known and self._are_numeric_names(row, numbers, words, columns)
+        if known or (expected and not matches):
+            return False
+        if any(3 * len(set(column)) <= 2 * len(column) > 0 for _, column in new):
+            return True
+        if any(len(cell) > 40 for cell in row):
+            return False
+        raise InputError(
+            f"{self.source}: the row that starts with {row[0]!r} may hold column names or data. "
+            "Say which with --header or --no-header."
+        )
+
+    def _are_numeric_names(self, row: Row, numbers: Row, words: Row, columns: list[Row]) -> bool:
+        """Whether these are names such as 0,1,2 or 2019,2020: regular, and unlike the values."""
+        if len(numbers) < 2 or not _counts_up(numbers):
+            return False
+        pairs = [
+            (c, column) for c, column in zip(row, columns, strict=True) if c in set(numbers[:50])
+        ]
+        unlike = any(column and not any(map(_INTEGER.fullmatch, column)) for _, column in pairs)
+        positions = int(numbers[0]) == 0 and int(numbers[1]) == 1
+        if words or not row[0]:
+            return unlike or positions or len(numbers) > 2
+        return positions and (len(numbers) > 4 or (unlike and (len(numbers) > 2 or len(row) > 2)))
+
+
+def _counts_up(cells: Row, step: int | None = None) -> bool:
+    if not all(map(_INTEGER.fullmatch, cells)):
+        return False
+    steps = {after - before for before, after in pairwise(map(int, cells))}
+    return len(steps) == 1 and min(steps) > 0 and step in (None, min(steps))

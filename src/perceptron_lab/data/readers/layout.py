@@ -1,0 +1,179 @@
+"""Decides from the start of a text file how all of it is laid out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from perceptron_lab.data.readers.assembly import check_width, header_note, skipped_note
+from perceptron_lab.data.readers.header import COMMENT, COMMON_NAMES, Row, find_top, usual_width
+from perceptron_lab.data.readers.records import ONE_COLUMN, Dialect, to_records
+from perceptron_lab.data.readers.spelling import Spelling, is_number, own_markers, shown_decimal
+from perceptron_lab.data.table import ReadOptions
+from perceptron_lab.errors import InputError
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+_ALIASES = SEPARATORS | {"\\t": "\t", "whitespace": " ", "none": ONE_COLUMN}
+SAMPLE_LINES, SAMPLE_BYTES, FEWEST_SAMPLE_LINES = 200, 2**16, 8
+_EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\n', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that is needed to parse any run of whole rows from one file."""
+
+    dialect: Dialect
+    multiline: bool | None
+    """Whether a quoted cell may span lines. None leaves that to the evidence."""
+    lines_above: int
+    """The number of lines above the first row of data, the header included."""
+    header: Row | None
+    width: int
+    spelling: Spelling
+    numeric: frozenset[int]
+    """The columns that are best parsed straight to floats."""
+    notes: list[str]
+
+
+def line_offset(text: bytes, lines: int) -> int:
+    """Where the text goes on after this many lines."""
+    offset = 0
+    while lines > 0 and offset < len(text):
+        offset, lines = text.index(b"\n", offset) + 1, lines - 1
+    return offset
+
+
+def sample_lines(text: bytes, start: int = 0) -> list[str]:
+    """Enough lines to show the layout, however many comments come first."""
+    lines: list[str] = []
+    count = size = 0
+    while start < len(text) and count < SAMPLE_LINES:
+        if size > SAMPLE_BYTES and count >= FEWEST_SAMPLE_LINES:
+            break
+        end = text.index(b"\n", start)
+        lines.append(text[start:end].decode())
+        if lines[-1].strip() and not (COMMENT.match(lines[-1]) and len(lines) < 10_000):
+            count, size = count + 1, size + end - start
+        start = end + 1
+    return lines
+
+
+def decide_layout(text: bytes, options: ReadOptions, source: str) -> Layout:
+    """`text` is the file, or whole lines from its start, as `to_utf8` gives it."""
+    hint = _EXCEL_HINT.match(text)
+    skip = max(options.skip or 0, bool(hint))
+    lines = sample_lines(text, line_offset(text, skip)) or [""]
+    sample = "".join(f"{line}\n" for line in lines).encode()
+    multiline = {"csv": True, "tsv": False}.get(options.format or "")
+    given = _given_separator(options) or (hint[1].decode() if hint else None)
+    if given:
+        dialect = Dialect(given, runs=given == " ")
+    else:
+        dialect = _decide_dialect(lines, sample, options.expected_names)
+
+    records = to_records(sample, dialect, multiline is not False)
+    rows = records.rows()
+    check_width(max(map(len, rows)), source)
+    top = find_top(rows, options, source)
+    above = [*(records.offsets(len(rows)) + skip).tolist(), len(lines) + skip]
+    body = [row for row in rows[top.first_row :] if len(row) == top.width]
+    spelling, numeric = _decide_numbers(body, top.header, dialect, options)
+    notes = [_dialect_note(dialect)]
+    notes += skipped_note([(above[i] + 1, lines[above[i] - skip]) for i in top.skipped], "line")
+    notes.append(header_note(top.header is not None))
+    if spelling.decimal == ",":
+        notes.append("Numbers have a decimal comma.")
+    return Layout(
+        dialect, multiline, above[top.first_row], top.header, top.width, spelling, numeric, notes
+    )
+
+
+def _given_separator(options: ReadOptions) -> str | None:
+    if not options.separator:
+        return {"tsv": "\t", "text": " "}.get(options.format or "")
+    separator = _ALIASES.get(options.separator.lower(), options.separator)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+        raise InputError(
+            f"--separator {options.separator!r} is not usable. Give one ASCII character, or one of "
+            f"{', '.join(SEPARATORS)}, none."
+        )
+    return separator
+
+
+def _decide_dialect(lines: list[str], sample: bytes, expected: Sequence[str]) -> Dialect:
+    lines = [line for line in lines if line.strip()]
+    lines = [line for line in lines if not COMMENT.match(line)] or lines
+    if not lines or lines[0].strip(' "') in expected:
+        return Dialect(ONE_COLUMN)
+    separator = _detect_separator(lines)
+    dialect = Dialect(separator, runs=separator == " ")
+    if separator not in ", \t":
+        return dialect
+    rows = to_records(sample, dialect).rows()
+    if separator == "\t":
+        # Tabs that line columns up come in runs, and sometimes mixed with spaces.
+        aligned = (Dialect("\t", runs=True), Dialect(" ", runs=True))
+        if _share_regular(rows) < 1:
+            regular = (d for d in aligned if _share_regular(to_records(sample, d).rows()) == 1)
+            return next(regular, dialect)
+    elif _is_prose(rows, separator, expected):
+        return Dialect(ONE_COLUMN)
+    return dialect
+
+
+def _detect_separator(lines: list[str]) -> str:
+    # The last lines are clear of titles, and a few short ones keep the detector quick.
+    excerpt = "\n".join(re.sub(" +", " ", line[:1000].strip(" ")) for line in lines[-16:])
+    excerpt = re.sub(" ?([,;|\t]) ?", r"\1", excerpt)
+    present = [separator for separator in SEPARATORS.values() if separator in excerpt]
+    if len(present) < 2:  # There is no choice to make, and the import takes 0.15 s.
+        return present[0] if present else ONE_COLUMN
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(excerpt, delimiters=present)
+    return (dialect and dialect.delimiter) or ONE_COLUMN
+
+
+def _share_regular(rows: list[Row]) -> float:
+    """The share of rows with the usual number of cells, from the first that has it."""
+    width = usual_width(rows)
+    regular = [len(row) == width for row in rows if any(row)]
+    return sum(regular) / (len(regular) - regular.index(True)) if any(regular) else 1
+
+
+def _is_prose(rows: list[Row], separator: str, expected: Sequence[str]) -> bool:
+    """Whether the spaces or commas only part the words of one column of messages."""
+    cells = [cell for row in rows for cell in row if cell]
+    if 4 * sum(map(is_number, cells)) > len(cells) or set(rows[0]) & set(expected):
+        return False
+    if 0 < len(expected) <= 2 and usual_width(rows) > len(expected) + (separator == ","):
+        return True
+    return _share_regular(rows) < 0.75 and (separator == " " or 0 < len(expected) <= 2)
+
+
+def _decide_numbers(
+    body: list[Row], header: Row | None, dialect: Dialect, options: ReadOptions
+) -> tuple[Spelling, frozenset[int]]:
+    markers = Spelling(missing=own_markers(options.missing))
+    values: dict[int, set[str]] = {}
+    for index, cells in enumerate(zip(*body, strict=True)):
+        present = {cell for cell in set(cells) if not markers.is_missing(cell)}
+        if 2 * sum(map(is_number, present)) > len(present):
+            values[index] = present
+    cells = tuple(set().union(*values.values()))
+    decimal = options.decimal or shown_decimal(cells)
+    if decimal == "," and not options.decimal and dialect.separator == ",":
+        decimal = None  # Quoted decimal commas say little about the unquoted columns.
+    spelling = Spelling(decimal, markers.missing, points_may_group=dialect.separator == ";")
+
+    # A label is wanted as text. It has few values, and is named so or stands at an end.
+    few_valued = [index for index, seen in values.items() if len(seen) <= max(2, len(body) // 4)]
+    named = {i for i in few_valued if header and header[i].lower() in COMMON_NAMES}
+    return spelling, frozenset(values) - named - {*few_valued[:2], *few_valued[-2:]}
+
+
+def _dialect_note(dialect: Dialect) -> str:
+    if dialect.separator == ONE_COLUMN:
+        return "Each line is one cell."
+    words = {separator: f"{word}s" for word, separator in SEPARATORS.items()} | {" ": "whitespace"}
+    runs = "runs of " if dialect.runs and dialect.separator == "\t" else ""
+    return f"Cells are separated by {runs}{words.get(dialect.separator, repr(dialect.separator))}."
