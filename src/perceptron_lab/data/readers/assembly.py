@@ -115,11 +115,12 @@ def _is_void(grid: Grid, index: int) -> bool:
 
 def _ends_in_totals(table: Table, grid: Grid) -> bool:
     """Whether the last row is called a total, and some column does add up to it."""
-    if len(table) < 3 or (0 in grid.parsed and grid.parsed[0][-1] is not None):
-        starts = []
-    else:
-        starts = [grid.cells(0)[-1]]
-    starts += [grid.cells(i)[-1] for i in range(1, min(grid.width, 20)) if i not in grid.parsed]
+    leftmost = range(min(grid.width, 20))
+    # The word stands in a column of text, or in the first column whatever that holds.
+    worded = [
+        i for i in leftmost if i not in grid.parsed or (i == 0 and grid.parsed[0][-1] is None)
+    ]
+    starts = (grid.cells(index)[-1] for index in worded)
     if len(table) < 3 or not any(_TOTAL.fullmatch((cell or "").strip()) for cell in starts):
         return False
     columns = (table.numbers(name).values for name in table.names)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from perceptron_lab.data.readers.spelling import (
+    MAY_BE_NUMBER,
     MISSING,
     MISSING_AMONG_NUMBERS,
     PLAIN_NUMBER,
@@ -52,13 +53,14 @@ class CellColumn:
     def _cells(self) -> pl.Series:
         cells = self._fetch().str.strip_chars(_PADDING).fill_null("")
         if cells.str.contains(r"[^\x00-\x7f]").any():
-            # macOS writes an accent as a character of its own.
-            cells = cells.str.normalize("NFC")
+            # macOS writes an accent as a character of its own; web pages have no-break spaces.
+            cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
         return cells
 
     def _marked(self, cells: pl.Series, markers: frozenset[str]) -> pl.Series:
         own = list(self._spelling.missing)
-        marked = cells.str.to_lowercase().is_in([*markers, *own])
+        longest = max(map(len, [*markers, *own]))
+        marked = cells.str.head(longest + 1).str.to_lowercase().is_in([*markers, *own])
         if own:  # -999 also stands for -999.0.
             codes = _floats(pl.Series(own)).drop_nulls().to_list()
             marked |= _floats(cells).is_in(codes).fill_null(False)
@@ -89,6 +91,8 @@ class CellColumn:
     def _plain(self) -> pl.Series:
         """The numbers with a decimal point and no grouping; null for other cells."""
         cells, decimal = self._present, self._spelling.decimal
+        if not cells.str.contains(MAY_BE_NUMBER).any():
+            return cells.clear(len(cells))
         if self._spelling.reads_as_programs_do and _floats(cells).count() == cells.count():
             return cells
         if decimal is not None:

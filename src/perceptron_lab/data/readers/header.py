@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 from perceptron_lab.data.readers.spelling import Spelling, is_number, own_markers
 from perceptron_lab.data.table import ReadOptions
@@ -46,7 +46,8 @@ def find_top(rows: Sequence[Row], options: ReadOptions, source: str) -> Top:
     if not filled:
         below = f" below the {options.skip} lines that --skip leaves out" if options.skip else ""
         raise InputError(f"{source} is empty{below}.")
-    sample = _Sample([rows[index] for index in filled], options, source)
+    above_gap = {i for i, (at, below) in enumerate(pairwise(filled)) if below > at + 1}
+    sample = _Sample([rows[index] for index in filled], above_gap, options, source)
     start = 0 if options.skip is not None else sample.start()
     header = sample.header_at(start)
     first = start + (header is not None)
@@ -60,12 +61,16 @@ def find_top(rows: Sequence[Row], options: ReadOptions, source: str) -> Top:
 class _Sample:
     """Rows that are not empty, with what their lower part says about each column."""
 
-    def __init__(self, rows: list[Row], options: ReadOptions, source: str) -> None:
+    def __init__(
+        self, rows: list[Row], above_gap: set[int], options: ReadOptions, source: str
+    ) -> None:
         self.rows, self.options, self.source = rows, options, source
+        self.above_gap = above_gap
         self.width = usual_width(rows)
         self.is_missing = Spelling(missing=own_markers(options.missing)).is_missing
-        lower = self._columns(len(rows) // 2 if len(rows) > 2 else 1)
-        self.numeric = [2 * sum(map(is_number, cells)) > len(cells) for cells in lower]
+        fitting = [index for index, row in enumerate(rows) if len(row) == self.width]
+        lower = self._columns(max(1, fitting[len(fitting) // 2]))
+        self.numeric = [2 * sum(map(is_number, cells)) >= len(cells) > 0 for cells in lower]
         self.used = sum(map(bool, lower))
 
     def _columns(self, start: int) -> list[list[str]]:
@@ -115,11 +120,11 @@ class _Sample:
         row = self.rows[index]
         numbers, words = self._over_numbers(row)
         enough = 2 * len(numbers) > sum(self.numeric) and 2 * sum(map(bool, row)) > self.width
-        text_row = not any(self.numeric) and len(row) == self.width and row[0][1:2] not in ("", " ")
+        text_row = not any(self.numeric) and len(row) == self.width
         return (enough and not words) or (text_row and self._is_known_value(index))
 
     def _is_known_value(self, index: int) -> bool:
-        below = self.rows[index + 1 :]
+        below = [row for row in self.rows[index + 1 :][:500] if not COMMENT.match(row[0])]
         cells = [(at, cell) for at, cell in enumerate(self.rows[index]) if cell]
         return any(row[at : at + 1] == [cell] for at, cell in cells for row in below)
 
@@ -131,7 +136,7 @@ class _Sample:
             return False
         if is_number(row[0]):  # Some formats put the counts of rows and columns on top.
             return len(row) == 1 and self.width > 3 and row[0].isdigit()
-        return len(row) == 1 or self.numeric[0]
+        return len(row) == 1 or self.numeric[0] or index in self.above_gap
 
     def _names(self, index: int) -> Row | None:
         """The row as one name for each column, if it has the cells for that."""
@@ -167,7 +172,7 @@ class _Sample:
         in_text_columns = any(
             c for c, numeric in zip(row, self.numeric, strict=True) if not numeric
         )
-        bare_units = len(words) > 1 and not in_text_columns and not all(self.numeric)
+        bare_units = self.width > 2 and not in_text_columns and not all(self.numeric)
         return bare_units or all(map(_UNIT_OR_RULE.fullmatch, row))
 
     def _is_header(self, index: int) -> bool:
@@ -193,31 +198,36 @@ class _Sample:
         numbers, words = self._over_numbers(row)
         if len(words) > len(numbers) + known:
             return True
+        heads_categories = any(3 * len(set(column)) <= 2 * len(column) > 0 for _, column in new)
         if numbers or words:
-            return not known and self._are_numeric_names(row, numbers, words, columns)
-        if known or (expected and not matches):
+            named = bool(words) or heads_categories or not row[0]
+            return not known and _are_numeric_names(row, numbers, columns, named)
+        if known or (expected and not matches) or any(starmap(_is_one_more_message, new)):
             return False
-        if any(3 * len(set(column)) <= 2 * len(column) > 0 for _, column in new):
+        if heads_categories:
             return True
-        if any(len(cell) > 40 for cell in row):
-            return False
         raise InputError(
             f"{self.source}: the row that starts with {row[0]!r} may hold column names or data. "
             "Say which with --header or --no-header."
         )
 
-    def _are_numeric_names(self, row: Row, numbers: Row, words: Row, columns: list[Row]) -> bool:
-        """Whether these are names such as 0,1,2 or 2019,2020: regular, and unlike the values."""
-        if len(numbers) < 2 or not _counts_up(numbers):
-            return False
-        pairs = [
-            (c, column) for c, column in zip(row, columns, strict=True) if c in set(numbers[:50])
-        ]
-        unlike = any(column and not any(map(_INTEGER.fullmatch, column)) for _, column in pairs)
-        positions = int(numbers[0]) == 0 and int(numbers[1]) == 1
-        if words or not row[0]:
-            return unlike or positions or len(numbers) > 2
-        return positions and (len(numbers) > 4 or (unlike and (len(numbers) > 2 or len(row) > 2)))
+
+def _are_numeric_names(row: Row, numbers: Row, columns: list[Row], others_named: bool) -> bool:
+    """Whether these are names such as 0,1,2 or 2019,2020: regular, and unlike the values."""
+    if len(numbers) < 2 or not _counts_up(numbers):
+        return False
+    below = (column for cell, column in zip(row, columns, strict=True) if is_number(cell))
+    over_fractions = any(column and not any(map(_INTEGER.fullmatch, column)) for column in below)
+    positions = numbers[:2] == ["0", "1"]
+    if others_named:
+        return over_fractions or positions or len(numbers) > 2
+    return positions and (len(numbers) > 4 or (over_fractions and len(row) > 2))
+
+
+def _is_one_more_message(cell: str, column: Row) -> bool:
+    """A survey's question is long too, but its answers repeat."""
+    sentences = {text for text in column if text.count(" ") > 2}
+    return cell.count(" ") > 2 and 2 * len(sentences) > len(column)
 
 
 def _counts_up(cells: Row, step: int | None = None) -> bool:

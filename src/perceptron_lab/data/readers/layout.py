@@ -68,7 +68,7 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> Layout:
     if given:
         dialect = Dialect(given, runs=given == " ")
     else:
-        dialect = _decide_dialect(lines, sample, options.expected_names)
+        dialect = _decide_dialect(lines, sample, options, source)
 
     records = to_records(sample, dialect, multiline is not False)
     rows = records.rows()
@@ -99,12 +99,21 @@ def _given_separator(options: ReadOptions) -> str | None:
     return separator
 
 
-def _decide_dialect(lines: list[str], sample: bytes, expected: Sequence[str]) -> Dialect:
+def _decide_dialect(lines: list[str], sample: bytes, options: ReadOptions, source: str) -> Dialect:
+    expected = options.expected_names
     lines = [line for line in lines if line.strip()]
     lines = [line for line in lines if not COMMENT.match(line)] or lines
     if not lines or lines[0].strip(' "') in expected:
         return Dialect(ONE_COLUMN)
     separator = _detect_separator(lines)
+    if separator == "," and _may_be_one_column_of_decimals(lines) and options.skip is None:
+        if options.decimal is None:
+            raise InputError(
+                f"{source}: {lines[-1]!r} may be one number or two. Give --decimal , if it is one, "
+                "or --skip 1 if the first line is a title."
+            )
+        if options.decimal == ",":
+            return Dialect(ONE_COLUMN)
     dialect = Dialect(separator, runs=separator == " ")
     if separator not in ", \t":
         return dialect
@@ -120,10 +129,15 @@ def _decide_dialect(lines: list[str], sample: bytes, expected: Sequence[str]) ->
     return dialect
 
 
+def _may_be_one_column_of_decimals(lines: list[str]) -> bool:
+    named = "," not in lines[0] and not is_number(lines[0])
+    return named and all(re.fullmatch(r"-?[0-9]+(,[0-9]+)?", line) for line in lines[1:])
+
+
 def _detect_separator(lines: list[str]) -> str:
     # The last lines are clear of titles, and a few short ones keep the detector quick.
     excerpt = "\n".join(re.sub(" +", " ", line[:1000].strip(" ")) for line in lines[-16:])
-    excerpt = re.sub(" ?([,;|\t]) ?", r"\1", excerpt)
+    excerpt = re.sub(" ?([,;|\t]) ?", r"\1", excerpt).replace("\0", "")
     present = [separator for separator in SEPARATORS.values() if separator in excerpt]
     if len(present) < 2:  # There is no choice to make, and the import takes 0.15 s.
         return present[0] if present else ONE_COLUMN

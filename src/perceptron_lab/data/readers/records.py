@@ -96,7 +96,9 @@ def _unquote(text: bytes, dialect: Dialect, multiline: bool) -> Records:
             return Records(text.translate(None, b'"'), dialect)
     inside = '[^"]' if multiline else r'[^"\n]'
     padding = "" if dialect.separator == " " else " *+"
-    quoted = f'([{ends}]){padding}"((?:{inside}++|"")*+)"(?={padding}[{ends}])'
+    # A pattern that starts with the quote is found much sooner, but allows no space before it.
+    opening = f'([{ends}]){padding}"' if b' "' in text else f'"()(?<=[{ends}]")'
+    quoted = f'{opening}((?:{inside}++|"")*+)"(?={padding}[{ends}])'
     parts = re.split(quoted.encode(), b"\n" + text)
     cells = parts[2::3]
     hide = bytes.maketrans(

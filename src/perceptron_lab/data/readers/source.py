@@ -4,8 +4,10 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
+from itertools import islice
 from typing import BinaryIO
 
 from perceptron_lab.errors import InputError
@@ -14,6 +16,7 @@ MAX_BYTES = 4 * 2**30
 # Past the first figure, data that grows by more than the second is more likely a mishap.
 ALWAYS_UNPACKED, MAX_GROWTH = 256 * 2**20, 200
 BLOCK = 2**16
+_ASCII_CELLS = re.compile(rb"(?<![^\n\r,;\t])[ -~\t\r\n]*(?:[\n\r,;\t]|\Z)")
 
 
 def fetch(path: str, source: str) -> bytes:
@@ -73,11 +76,12 @@ def _gunzip(packed: bytes, source: str) -> bytes:
 def detect_encoding(data: bytes, source: str) -> str:
     import chardet
 
-    # ASCII looks the same in most encodings, so the sample starts where it ends.
-    blocks = range(0, len(data), BLOCK)
-    start = next((at for at in blocks if not data[at : at + BLOCK].isascii()), 0)
+    # ASCII looks the same in most encodings, and columns of digits drown the few bytes that
+    # differ, so the sample is the other cells.
+    blocks = (data[at : at + BLOCK] for at in range(0, len(data), BLOCK))
+    sample = b"".join(islice((block for block in blocks if not block.isascii()), 8))
     encoding = chardet.detect(
-        data[start : start + 2 * BLOCK],
+        _ASCII_CELLS.sub(b"", sample or data[:BLOCK]),
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         prefer_superset=True,
         exclude_encodings=["utf-7"],

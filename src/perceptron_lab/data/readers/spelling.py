@@ -19,6 +19,7 @@ _LOOKALIKES = dict(
 _TRANSLATION = str.maketrans(_LOOKALIKES)
 _CURRENCY = "[$€£¥₹]"
 PLAIN_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+MAY_BE_NUMBER = r"^\P{L}*\d|^[+-]?(?i:inf)"
 
 
 def _pattern(decimal: str) -> str:
@@ -28,7 +29,7 @@ def _pattern(decimal: str) -> str:
     whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{groups}))"
     digits = f"(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)"
     amount = f"(?:{_CURRENCY} ?-?)?{digits}(?:[eE][+-]?[0-9]+| ?%| ?{_CURRENCY})?"
-    return rf"^(?:[+-]?{amount}|\({amount}\)|[+-]?(?i:inf|infinity))$"
+    return rf"^(?:[+-]?{amount}|\({amount}\)|{digits}-|[+-]?(?i:inf|infinity))$"
 
 
 _PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
@@ -84,4 +85,5 @@ def as_plain_numbers(cells: pl.Series, decimal: str) -> pl.Series:
     numbers = cells.set(~cells.str.contains(_PATTERNS[decimal]).fill_null(False), None)
     grouping = "," if decimal == "." else "."
     dropped = dict.fromkeys(f"{grouping} '){_CURRENCY[1:-1]}", "")
+    numbers = numbers.str.replace("^(.+)-$", "-$1")
     return numbers.str.replace_many(dropped | {decimal: ".", "(": "-", "%": "e-2"})

@@ -33,22 +33,24 @@ def read_workbook(data: bytes, options: ReadOptions, source: str) -> Grid:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet, rows = _choose_sheet(workbook, options, source)
     skip = options.skip or 0
-    numbered = [(line, row) for line, row in enumerate(rows[skip:], skip + 1) if any(row)]
-    rows = [row for _, row in numbered]
-    margin = next((i for i in range(len(rows[0])) if any(row[i] for row in rows)), 0) if rows else 0
-    if margin:
-        rows = [row[margin:] for row in rows]
-    top = find_top(rows[:SAMPLE_LINES], options, source)
+    rows = rows[skip:]
+    first = next((index for index, row in enumerate(rows) if any(row)), 0)
+    top = find_top(rows[: first + SAMPLE_LINES], options, source)
+    kept = [index for index in range(top.first_row, len(rows)) if any(rows[index])]
+    cells = list(zip(*(rows[index] for index in kept), strict=True))
+    # A table need not start in column A.
+    used = (i for i, column in enumerate(cells) if any(column) or (top.header and top.header[i]))
+    margin = next(used, 0)
+    columns = [pl.Series(column, dtype=pl.String) for column in cells[margin:]]
+    header = top.header and top.header[margin:]
 
     others = len(workbook.sheet_names) - 1
     notes = [f"Read sheet {sheet!r}" + (f", one of {others + 1}." if others else ".")]
-    notes += skipped_note([(numbered[i][0], " ".join(rows[i])) for i in top.skipped], "row")
-    notes.append(header_note(top.header is not None))
-    body = rows[top.first_row :]
-    lines = np.array([line for line, _ in numbered[top.first_row :]], dtype=np.int64)
-    columns = [pl.Series(cells, dtype=pl.String) for cells in zip(*body, strict=True)]
+    notes += skipped_note([(skip + i + 1, " ".join(rows[i])) for i in top.skipped], "row")
+    notes.append(header_note(header is not None))
+    lines = np.array(kept, dtype=np.int64) + skip + 1
     spelling = Spelling(options.decimal, own_markers(options.missing))
-    return Grid(top.header, top.width, columns.__getitem__, {}, lines, spelling, notes, "row")
+    return Grid(header, len(columns), columns.__getitem__, {}, lines, spelling, notes, "row")
 
 
 @contextmanager
@@ -58,6 +60,11 @@ def _explained(source: str) -> Iterator[None]:
     except PasswordError:
         raise InputError(f"{source} is locked. Save a copy without the password.") from None
     except (CalamineError, zipfile.BadZipFile, OSError, NotImplementedError) as error:
+        if "limit exceeded" in str(error):
+            raise InputError(
+                f"{source} has too large a sheet ({error}). Look for a stray cell far from the "
+                "table, or save the table as CSV."
+            ) from None
         raise InputError(
             f"{source} is a truncated or damaged workbook, or some other archive ({error})."
         ) from None
@@ -75,7 +82,7 @@ def _choose_sheet(
     fullest: tuple[str, list[Row]] = ("", [])
     most = -1
     for name in names:
-        cells = workbook.get_sheet_by_name(name).to_python(
+        cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
             skip_empty_area=False, preserve_errors=True
         )
         rows = [[_as_text(cell, options.decimal) for cell in row] for row in cells]
