@@ -195,6 +195,14 @@ def test_a_character_cut_by_the_encoding_sample(load):
     assert table.text("b").unique().to_list() == ["éxx"]
 
 
+@pytest.mark.parametrize("separator", ",\t")
+def test_long_documents_before_the_label(load, separator):
+    documents = ["Well, some words. " * (300 + i) + "End" for i in range(5)]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(zip(documents, "01010", strict=True))
+    assert load(text.getvalue()).text("column 1").to_list() == documents
+
+
 def test_missing_markers_spare_real_categories(load):
     table = load("n,pain,region,sex\n1,None,NA,NA\nNone,mild,EU,male\n#N/A,?,EU,n/a\n2,-,AS,\n")
     assert content(table) == {

@@ -136,9 +136,12 @@ def _may_be_one_column_of_decimals(lines: list[str]) -> bool:
 
 def _detect_separator(lines: list[str]) -> str:
     # The last lines are clear of titles, and a few short ones keep the detector quick.
-    excerpt = "\n".join(re.sub(" +", " ", line[:1000].strip(" ")) for line in lines[-16:])
+    short = (line if len(line) < 1000 else line[:500] + line[-500:] for line in lines[-16:])
+    excerpt = "\n".join(re.sub(" +", " ", line.strip(" ")) for line in short)
     excerpt = re.sub(" ?([,;|\t]) ?", r"\1", excerpt).replace("\0", "")
     present = [separator for separator in SEPARATORS.values() if separator in excerpt]
+    if all(re.search("[^,;|]\t", line) for line in excerpt.split("\n")):
+        present = ["\t"]  # Unlike commas, tabs are not typed into every cell of a column.
     if len(present) < 2:  # There is no choice to make, and the import takes 0.15 s.
         return present[0] if present else ONE_COLUMN
     import clevercsv

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 ONE_COLUMN = "\x1c"
 """The separator of a file that has none."""
 _HIDDEN_SEPARATOR, _HIDDEN_BREAK, _HIDDEN_TAB = "\x1f", "\x1e", "\x1d"
+_QUOTE = ord('"')
 
 
 @dataclass(frozen=True)
@@ -112,5 +113,5 @@ def _unquote(text: bytes, dialect: Dialect, multiline: bool) -> Records:
         dialect,
         hides=bool(cells),
         protects=any(b"\n" not in cell and (separator in cell or b'"' in cell) for cell in cells),
-        has_stray_quotes=b'"' in b"".join(parts[::3]),
+        has_stray_quotes=any(_QUOTE in outside for outside in parts[::3]),
     )
