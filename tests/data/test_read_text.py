@@ -203,6 +203,12 @@ def test_long_documents_before_the_label(load, separator):
     assert load(text.getvalue()).text("column 1").to_list() == documents
 
 
+@pytest.mark.parametrize("encoding", ["ascii", "utf-16-le", "utf-16-be"])
+def test_nul_bytes_are_padding_or_utf_16(load, encoding):
+    text = "size,label\n1,yes\n2,no\n".replace("yes", "yes\0\0" if encoding == "ascii" else "yes")
+    assert content(load(text.encode(encoding))) == {"size": [1, 2], "label": ["yes", "no"]}
+
+
 def test_missing_markers_spare_real_categories(load):
     table = load("n,pain,region,sex\n1,None,NA,NA\nNone,mild,EU,male\n#N/A,?,EU,n/a\n2,-,AS,\n")
     assert content(table) == {

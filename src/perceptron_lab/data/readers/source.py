@@ -16,7 +16,10 @@ MAX_BYTES = 4 * 2**30
 # Past the first figure, data that grows by more than the second is more likely a mishap.
 ALWAYS_UNPACKED, MAX_GROWTH = 256 * 2**20, 200
 BLOCK = 2**16
-_ASCII_CELLS = re.compile(rb"(?<![^\n\r,;\t])[ -~\t\r\n]*(?:[\n\r,;\t]|\Z)")
+# NULs after two characters are a fixed-width export's padding; after one, they may be UTF-16.
+_ASCII_CELLS = re.compile(
+    rb"(?<![^\n\r,;\t])(?:[ -~\t\r\n\x1b]|(?<=[ -~]{2})\x00++)*(?:[\n\r,;\t]|\Z)"
+)
 
 
 def fetch(path: str, source: str) -> bytes:
