@@ -17,7 +17,10 @@ def as_labels(y: Any, n_rows: int) -> NDArray[Any]:
     if y is None:
         raise InputError("Training requires y to be passed, but the target y is None.")
     if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"):
-        y = column_or_1d(np.asarray(y), warn=True)
+        labels = np.asarray(y)
+        if labels.dtype.kind == "U" and isinstance(y, list | tuple):
+            _sorted_labels(np.asarray(y, object).ravel())  # NumPy would spell a NaN as a word
+        y = column_or_1d(labels, warn=True)
     if len(y) != n_rows:
         raise InputError(f"Inconsistent numbers of samples: X has {n_rows} and y has {len(y)}.")
     return y  # type: ignore[no-any-return]
@@ -39,6 +42,13 @@ def find_classes(y: NDArray[Any]) -> NDArray[Any]:
     return classes
 
 
+def stream_classes(y: NDArray[Any], classes: Any) -> NDArray[Any]:
+    """A stream's classes: those declared, or else those of its first batch."""
+    if classes is None and len(set(y.tolist())) < 2:
+        raise InputError("classes must be passed on the first call to partial_fit.")
+    return find_classes(y if classes is None else np.asarray(classes))
+
+
 def class_numbers(y: NDArray[Any], classes: NDArray[Any]) -> NDArray[Any]:
     """Each label's position among `classes`."""
     if len(y) <= _SMALL or y.dtype.kind == "O" or y.dtype.kind != classes.dtype.kind:
@@ -49,7 +59,7 @@ def class_numbers(y: NDArray[Any], classes: NDArray[Any]) -> NDArray[Any]:
             raise _unknown_label(unknown.args[0], classes) from None
     if not (known := _is_known(y, classes)).all():
         raise _unknown_label(y[~known].tolist()[0], classes)
-    return y == classes[1] if len(classes) == 2 else np.searchsorted(classes, y)  # type: ignore[no-any-return]
+    return np.asarray(y == classes[1] if len(classes) == 2 else classes.searchsorted(y), np.int32)
 
 
 def weights_by_number(class_weight: Any, classes: NDArray[Any]) -> Any:

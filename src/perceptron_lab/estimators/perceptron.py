@@ -16,16 +16,16 @@ from perceptron_lab.estimators.labels import (
     as_labels,
     class_numbers,
     find_classes,
+    stream_classes,
     weights_by_number,
 )
 from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.training.batches import learn_batch
-from perceptron_lab.training.examples import Examples, row_weights
+from perceptron_lab.training.examples import row_weights
 from perceptron_lab.training.fitting import fit
-from perceptron_lab.training.learner import Learner
 from perceptron_lab.training.linear import LinearModel
-from perceptron_lab.training.matrices import check_finite
+from perceptron_lab.training.matrices import Features, check_finite
 from perceptron_lab.training.settings import Settings
+from perceptron_lab.training.stream import Stream
 
 _setting_values = attrgetter(*Settings._fields)
 
@@ -154,7 +154,8 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             settings = self._settings(classes)
             result = fit(X, codes, len(classes), settings, sample_weight=sample_weight, start=start)
         self.classes_: NDArray[Any] = classes
-        self._publish(result.model, result.learner, result.mistakes, result.reason, result.message)
+        stream = Stream(len(classes), settings, result.model, result.learner)
+        self._publish(result.model, stream, result.mistakes, result.reason, result.message)
         if result.reason in (Stop.PLATEAU, Stop.LIMIT) and self.stop != "never":
             warnings.warn(result.message, ConvergenceWarning, stacklevel=2)
         return self
@@ -168,27 +169,17 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         and the weights passed through does best on this batch. A stream has no last row, so
         ``converged_`` stays False; ``mistakes_`` holds this batch's count.
         """
-        fitted = "coef_" in self.__dict__
-        with _Unchanged(self):
-            X = as_features(self, X, reset=not fitted)
-            check_finite(X)  # before any of the batch is learned
-            y = as_labels(y, X.shape[0])
-            self._settle_classes(y, classes, fitted)
-            codes, n_classes = class_numbers(y, self.classes_), len(self.classes_)
-            settings = self._settings(self.classes_)
-            learner = self._resumable_learner(settings)
-            weights = row_weights(codes, n_classes, sample_weight, settings.class_weight)
-            examples = Examples(X, codes, weights)
-
-        self._learner = None  # if the pass is cut short, the next one starts from coef_
-        held = self._model() if fitted else None
-        if learner is None:
-            learner = Learner(examples, n_classes, settings, held)
-        else:
-            learner.measure(examples)
-        model, mistakes = learn_batch(learner, examples, held)
-        self._publish(model, learner, [mistakes], Stop.BATCH, "Made one pass over a batch.")
-        return self
+        if "coef_" not in self.__dict__:
+            with _Unchanged(self):
+                X = as_features(self, X, reset=True)
+                self.classes_ = stream_classes(as_labels(y, X.shape[0]), classes)
+                return self._learn_batch(X, y, sample_weight)
+        if classes is not None and set(classes) != set(self.classes_.tolist()):
+            raise InputError(
+                f"`classes={classes!r}` is not the same as on last call to partial_fit, "
+                f"was: {self.classes_!r}"
+            )
+        return self._learn_batch(as_features(self, X, reset=False), y, sample_weight)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """w·x + b: one score a row for two classes, otherwise one a class."""
@@ -219,37 +210,43 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return settings
         return settings._replace(class_weight=weights_by_number(self.class_weight, classes))
 
-    def _settle_classes(self, y: NDArray[Any], classes: Any, fitted: bool) -> None:
-        if not fitted:
-            if classes is None and len(set(y.tolist())) < 2:
-                raise InputError("classes must be passed on the first call to partial_fit.")
-            self.classes_ = find_classes(y if classes is None else np.asarray(classes))
-        elif classes is not None and set(classes) != set(self.classes_.tolist()):
-            raise InputError(
-                f"`classes={classes!r}` is not the same as on last call to partial_fit, "
-                f"was: {self.classes_!r}"
-            )
-
-    def _resumable_learner(self, settings: Settings) -> Learner | None:
-        """The stream so far, unless the weights or the settings were changed since."""
+    def _learn_batch(self, X: Features, y: Any, sample_weight: Any) -> Self:
+        check_finite(X)  # before any of the batch is learned
+        codes = class_numbers(as_labels(y, X.shape[0]), self.classes_)
+        settings = self._settings(self.classes_)
         if isinstance(settings.class_weight, str):
             raise InputError(
-                "partial_fit cannot balance classes it has not counted yet: "
+                "partial_fit cannot balance classes that it has not counted yet: "
                 "pass class_weight as a dict."
             )
-        learner: Learner | None = self.__dict__.get("_learner")
-        if learner is None or learner.settings != settings:
+        stream = self._resumed_stream(settings)
+        weights = row_weights(codes, stream.n_classes, sample_weight, settings.class_weight)
+        model, mistakes = stream.learn(X, codes, weights)
+        self._publish(model, stream, [mistakes], Stop.BATCH, "Made one pass over a batch.")
+        return self
+
+    def _resumed_stream(self, settings: Settings) -> Stream:
+        """The stream so far, or a new one from `coef_` if that or the settings were changed."""
+        stream: Stream | None = self.__dict__.get("_stream")
+        if not (stream and stream.settings == settings):
             settings.check()
-            if learner is None or not learner.adopt(settings):
-                return None
-        coef, intercept, _ = self._published
-        return learner if coef is self.coef_ and intercept is self.intercept_ else None
+        if (
+            stream
+            and stream.intact
+            and stream.model
+            and stream.model.coef is self.coef_
+            and stream.model.intercept is self.intercept_
+            and (stream.settings == settings or stream.adopt(settings))
+        ):
+            return stream
+        start = self._model() if "coef_" in self.__dict__ else None
+        return Stream(len(self.classes_), settings, start)
 
     def _publish(
-        self, model: LinearModel, learner: Learner, mistakes: list[int], reason: Stop, message: str
+        self, model: LinearModel, stream: Stream, mistakes: list[int], reason: Stop, message: str
     ) -> None:
-        self.coef_, self.intercept_, _ = self._published = model
-        self._learner = learner
+        self.coef_, self.intercept_, _ = model
+        self._stream = stream
         self.mistakes_, self.n_iter_ = np.array(mistakes), len(mistakes)
         self.converged_ = reason is Stop.CONVERGED
         self.stop_reason_, self.message_ = str(reason), message

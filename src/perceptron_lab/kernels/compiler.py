@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,8 +22,10 @@ INLINED = {**OPTIONS, "forceinline": True}
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL and checks no bounds."""
     dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
-    with suppress(RuntimeError, OSError):  # no folder is writable: compile in every process
+    try:
         dispatcher._cache = _KernelCache(function)
+    except (RuntimeError, OSError):  # no folder is writable
+        dispatcher._cache = _NoCache()
     return cast(Function, dispatcher)
 
 
@@ -46,13 +48,23 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
             compiled = None
             with suppress(OSError):
                 self.flush()
-        if compiled is None:
-            _announce_compiling()
-        return compiled
+        # Two processes that save at once can leave the index pointing at each other's code.
+        if compiled is not None and compiled.signature.args == tuple(signature):
+            return compiled
+        _announce("Compiling the training loop for this kind of data: a few seconds, once.")
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # a full disk costs the next run time, not this run its result
             super().save_overload(signature, compiled)
+
+
+class _NoCache(NullCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce(
+            "Compiling the training loop: a few seconds. To do that only once, set "
+            "NUMBA_CACHE_DIR to a writable folder."
+        )
 
 
 @cache
@@ -63,7 +75,5 @@ def _source_digest() -> str:
 
 
 @cache
-def _announce_compiling() -> None:
-    logging.getLogger("perceptron_lab").warning(
-        "Compiling the training loop for this kind of data. It takes a few seconds, once."
-    )
+def _announce(message: str) -> None:
+    logging.getLogger("perceptron_lab").warning(message)

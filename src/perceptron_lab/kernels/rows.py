@@ -85,10 +85,13 @@ def _prefetch_row(X: Any, soon: Any, later: Any) -> Any:
 
 @inlined
 def _prefetch_array(array: Array) -> None:
-    last = min(len(array), 1024 // array.itemsize) - 1
-    for entry in range(0, last, CACHE_LINE // array.itemsize):
+    # The processor streams in the rest of a long row by itself.
+    for line in range(16):
+        entry = line * (CACHE_LINE // array.itemsize)
+        if entry >= len(array):
+            prefetch(array, len(array) - 1)
+            break
         prefetch(array, entry)
-    prefetch(array, last)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -11,7 +11,7 @@ from perceptron_lab.kernels.rows import Array, Matrix, row
 from perceptron_lab.rules.vectors import Row, column
 
 # The rows of a tally, which describes each column's non-zero values. Distances are taken
-# from the first such value, so that timestamps keep their digits.
+# from an origin near those values, so that timestamps keep their digits.
 COUNT, ORIGIN, SUM, SQUARES, SIZES = range(TALLY_ROWS := 5)
 
 
@@ -24,49 +24,57 @@ class Scaling(NamedTuple):
 
 
 @kernel
-def tally_columns(X: Matrix, rows: Array, tally: Array) -> None:
-    """Add the given rows to the tally."""
+def tally_columns(X: Matrix, rows: Array, tally: Array, first: bool) -> None:
+    """Add the given rows to the tally. The first row ever gives the origins."""
+    counts, origins, sums = tally[COUNT], tally[ORIGIN], tally[SUM]
+    squares, sizes = tally[SQUARES], tally[SIZES]
+    if first:
+        x = row(X, rows[0])
+        for entry in range(len(x.values)):
+            origins[column(x.columns, entry)] = x.values[entry]
     for i in rows:
         x = row(X, i)
         for entry in range(len(x.values)):
-            j, value = column(x.columns, entry), float(x.values[entry])
-            origin = tally[ORIGIN, j] if tally[COUNT, j] else value
-            distance = value - origin if value else 0.0
-            tally[COUNT, j] += value != 0
-            tally[ORIGIN, j] = origin
-            tally[SUM, j] += distance
-            tally[SQUARES, j] += distance * distance
-            tally[SIZES, j] += abs(distance)
+            j, value = column(x.columns, entry), x.values[entry]
+            present = 1.0 if value != 0 else 0.0
+            distance = (value - origins[j]) * present
+            counts[j] += present
+            sums[j] += distance
+            squares[j] += distance * distance
+            sizes[j] += abs(distance)
 
 
 @kernel
-def choose_scaling(tally: Array, n_rows: int, may_centre: bool, scaling: Scaling) -> int:
-    """Fill in `scaling`. Returns how many columns are centred, or -1 if a number is not finite.
+def choose_scaling(
+    tally: Array, n_rows: int, may_centre: bool, centre: Array, factor: Array, centred: Array
+) -> int:
+    """Fill in a Scaling's arrays. Returns how many columns are centred, or -1 on an overflow.
 
     A column that is mostly non-zero is standardised. Any other keeps its zeros and is divided
     by the RMS of the rest, which treats dense and sparse alike and does not inflate rare words.
     """
     n_centred = 0
-    for j in range(len(scaling.centre)):
+    for j in range(len(centre)):
         count = max(tally[COUNT, j], 1)
         shift, mean_square = tally[SUM, j] / count, tally[SQUARES, j] / count
         mean = tally[ORIGIN, j] + shift
         if 1e-290 < mean_square < math.inf:
             deviation = math.sqrt(max(mean_square - shift * shift, 0))
+            # Move the origin to the mean, so that a pickled model holds no training row.
+            tally[ORIGIN, j], tally[SUM, j], tally[SQUARES, j] = mean, 0, count * deviation**2
         else:  # the squares left the range of a float
             deviation = tally[SIZES, j] / count
         share = min(tally[COUNT, j] / n_rows, 1)
         # The lower bar keeps a half-full column from switching back and forth in a stream.
-        if may_centre and share > (0.25 if scaling.centre[j] else 0.5):
-            centre = share * mean
+        if may_centre and share > (0.25 if centre[j] else 0.5):
+            centre[j] = share * mean
             spread = math.sqrt(share) * math.hypot(deviation, math.sqrt(1 - share) * mean)
-            scaling.centred[n_centred] = j
+            centred[n_centred] = j
             n_centred += 1
         else:
-            centre, spread = 0.0, math.hypot(deviation, mean)
-        scaling.centre[j] = centre
-        scaling.factor[j] = 1 / spread if spread else 1
-        if not (spread < math.inf and scaling.factor[j] < math.inf):
+            centre[j], spread = 0.0, math.hypot(deviation, mean)
+        factor[j] = 1 / spread if spread else 1
+        if not (spread < math.inf and factor[j] < math.inf):
             return -1
     return n_centred
 

@@ -26,7 +26,7 @@ def learn(
 
 def is_mistake(score: Number, y: int, tie: int, margin: Number) -> bool:
     """Whether the score is on the wrong side of zero, or within the margin of it."""
-    return bool(y * score < margin or (y * score == margin and y != tie))
+    return bool(y * score <= margin and (y * score < margin or y != tie))
 
 
 def update(w: Weights, b: Number, x: Row, y: int, rate: Number, learn_bias: bool) -> Number:

@@ -15,7 +15,7 @@ class Row(NamedTuple):
 
 def column(columns: Any, entry: int) -> int:
     """The column that a row's entry belongs to."""
-    return entry if columns is None else columns[entry]  # type: ignore[no-any-return]
+    return entry if columns is None else columns[entry]
 
 
 def like(w: Weights, number: Number) -> Number:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.kernels.rows import Csr
+from perceptron_lab.kernels.rows import Csr, Matrix
 from perceptron_lab.rules.vectors import Row
 from perceptron_lab.training.matrices import Features, check_structure, unsigned
 
@@ -29,7 +29,7 @@ class Examples:
         self.labels = np.array(codes, np.int32)
         self.dense = isinstance(X, np.ndarray)
         if self.dense:
-            self.matrix = _frozen(X)
+            self.matrix: Matrix = _frozen(X)
             self.dtype = X.dtype
             self.row_size = X.shape[1]
         else:
@@ -50,6 +50,13 @@ class Examples:
                 raise InputError("Every row has a weight of zero, so there is nothing to learn.")
             self.typical_weight = float(weights[self.rows].mean())
 
+    def refill(self, X: Features, codes: NDArray[Any]) -> bool:
+        """Swap in another dense batch, if it has the same shape and type."""
+        if not (isinstance(X, np.ndarray) and X.shape == self.X.shape and X.dtype == self.dtype):
+            return False
+        self.X, self.matrix, self.labels[:] = X, _frozen(X), codes
+        return True
+
     def work(self, n_units: int) -> int:
         """Roughly the multiply-adds that one row costs."""
         return n_units * (self.row_size * (1 if self.dense else 4) + 16)  # type: ignore[no-any-return]
@@ -67,10 +74,10 @@ class Examples:
 
     def errors(self, predicted: NDArray[Any]) -> float:
         """The total weight of the training rows that these predictions for all of X get wrong."""
-        wrong = (predicted != self.labels)[self.rows]
+        wrong = predicted != self.labels
         if len(self.weights):
-            return float(self.weights[self.rows][wrong].sum())
-        return np.count_nonzero(wrong)
+            return float(self.weights[self.rows] @ wrong[self.rows])
+        return int(np.count_nonzero(wrong if len(self.rows) == len(wrong) else wrong[self.rows]))
 
 
 def row_weights(

@@ -1,13 +1,14 @@
 """Train on a whole data set: run the epochs, choose the weights, and say how it ended."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.kernels.epochs import RUNNING, Plan
+from perceptron_lab.kernels.state import RUNNING, Plan
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.training.examples import Examples, row_weights
@@ -64,18 +65,21 @@ def fit(
     examples = Examples(X, codes, weights, rows)
     learner = Learner(examples, n_classes, settings, start)
     plan = make_plan(learner, examples, settings.max_iter, settings.stop)
-    runs = Run.split(learner, examples)
+    runs = Run.split(learner, examples, plan)
 
-    model, reason = _train(learner, examples, runs, plan, progress)
+    model, reason = _train(learner, examples, runs, progress)
     step = plan.rate * examples.typical_weight
     if reason is Stop.CLEAN_EPOCH and _may_widen(settings, plan, step):
         # A row so near the boundary that rounding flips it: go on until all are a step clear.
         learner.units.progress["status"] = RUNNING
         learner.units.progress["fewest"] = 0
-        plan = plan._replace(margin=step, tie=TIES["mistake"])
-        model, reason = _train(learner, examples, runs, plan, progress)
+        for run in runs:
+            run.plan = plan._replace(margin=step, tie=TIES["mistake"])
+        model, reason = _train(learner, examples, runs, progress)
 
-    mistakes = [sum(epoch) for epoch in zip_longest(*(run.mistakes for run in runs), fillvalue=0)]
+    mistakes = runs[0].mistakes
+    for run in runs[1:]:
+        mistakes = [a + b for a, b in zip_longest(mistakes, run.mistakes, fillvalue=0)]
     return Fit(model, reason, describe(reason, mistakes, settings), mistakes, learner)
 
 
@@ -84,22 +88,22 @@ def _may_widen(settings: Settings, plan: Plan, step: float) -> bool:
 
 
 def _train(
-    learner: Learner, examples: Examples, runs: list[Run], plan: Plan, progress: Progress | None
+    learner: Learner, examples: Examples, runs: list[Run], progress: Progress | None
 ) -> tuple[LinearModel, Stop]:
     keep = learner.settings.keep
-    report = progress and (lambda: _report(runs, progress))
+    report = partial(_report, runs, progress) if progress else None
     if keep == "pocket":
         pocket = Pocket(learner, examples, None)
-        finish([pocket.watch(runs[0], plan)], report)
+        finish([pocket.watch(runs[0])], report)
     else:
-        finish([run.steps(plan) for run in runs], report)
+        finish([run.steps() for run in runs], report)
 
-    standing = learner.units.progress[: 1 if learner.argmax else None]
+    standing = learner.units.progress
     erring = standing["latest"] > 0
     if keep == "pocket":
         model = pocket.model
     else:
-        model = learner.model(erring if keep == "auto" else keep == "average")
+        model = learner.model(keep != "last", clean_keeps_last=keep == "auto")
     if np.count_nonzero(erring):
         cut_short = np.count_nonzero(standing["status"][erring] == RUNNING)
         return model, Stop.LIMIT if cut_short else Stop.PLATEAU
@@ -108,5 +112,5 @@ def _train(
 
 def _report(runs: list[Run], progress: Progress) -> None:
     latest = [run.mistakes[-1] for run in runs if run.mistakes]
-    epochs = max(run.rows_shown / len(run.order) for run in runs)
+    epochs = max(run.rows_shown for run in runs) / len(runs[0].examples.rows)
     progress(epochs, sum(latest) if latest else None)

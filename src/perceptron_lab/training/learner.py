@@ -1,14 +1,13 @@
 """The weights being learned, and their translation between scaled units and the user's."""
 
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from perceptron_lab.kernels.epochs import PROGRESS, Units
 from perceptron_lab.kernels.readout import read_out
 from perceptron_lab.kernels.scaling import TALLY_ROWS, Scaling, choose_scaling, tally_columns
+from perceptron_lab.kernels.showing import show_each, show_one, show_together
+from perceptron_lab.kernels.state import PROGRESS, Units
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.matrices import overflow
@@ -27,20 +26,22 @@ class Learner:
         dtype = examples.dtype
         self.settings = settings
         self.seed = settings.seed()
-        self.argmax = n_units > 1 and settings.multiclass == "argmax"
-        self.rows_seen = self.clean_streak = 0
+        argmax = settings.multiclass == "argmax"
+        self.show = show_one if n_units == 1 else show_together if argmax else show_each
+        self.rows_seen = 0
         # The tally is laid out for SIMD across a dense row, or for one cache line a sparse entry.
         self._tally = np.zeros(
             (TALLY_ROWS, width if settings.scale else 0), order="C" if examples.dense else "F"
         )
         self._centred = np.empty(width, np.uint64)
-        self.scaling = Scaling(np.zeros(width, dtype), np.ones(width, dtype), self._centred[:0])
+        self.scaling = Scaling(np.zeros(width, dtype), np.empty(width, dtype), self._centred[:0])
+        self.scaling.factor.fill(1)
         self.units = Units(
             np.zeros((n_units, width), dtype),
             np.zeros(n_units),
             np.zeros((n_units, width), dtype),
             np.zeros(n_units),
-            np.zeros(n_units, PROGRESS),
+            np.zeros(1 if argmax else n_units, PROGRESS),
         )
         self.measure(examples)
         if start is not None:
@@ -55,35 +56,30 @@ class Learner:
         """Take in new rows: match their arithmetic, and bring the scaling up to date."""
         if examples.dtype != self.units.W.dtype:
             self._convert(examples.dtype)
-        rows = examples.rows
+        rows, fresh = examples.rows, self.rows_seen == 0
         self.rows_seen += len(rows)
         if not self.settings.scale:
             return
         step = examples.slice_rows(1)
         for start in range(0, len(rows), step):
-            tally_columns(examples.matrix, rows[start : start + step], self._tally)
-        centre, factor, _ = self.scaling
+            part = rows[start : start + step]
+            tally_columns(examples.matrix, part, self._tally, fresh and start == 0)
         may_centre = bool(self.settings.fit_intercept)  # a centre would act as a bias
-        room = Scaling(centre, factor, self._centred)
-        n_centred = choose_scaling(self._tally, self.rows_seen, may_centre, room)
+        centre, factor, centred = self.scaling
+        n_centred = choose_scaling(
+            self._tally, self.rows_seen, may_centre, centre, factor, self._centred
+        )
         if n_centred < 0:
             raise overflow(examples.X, "Scaling")
-        self.scaling = Scaling(centre, factor, self._centred[:n_centred])
+        if n_centred != len(centred):
+            self.scaling = Scaling(centre, factor, self._centred[:n_centred])
 
-    def adopt(self, settings: Settings) -> bool:
-        """Carry on under new settings, such as a lower rate, if the state keeps its meaning."""
-        fixed = attrgetter("scale", "fit_intercept", "multiclass", "keep")
-        if fixed(settings) != fixed(self.settings):
-            return False
-        self.settings = settings
-        return True
-
-    def model(self, averaged: bool | NDArray[np.bool_]) -> LinearModel:
-        """The average or the last weights, for all units or for each, in the user's units."""
+    def model(self, averaged: bool, clean_keeps_last: bool = False) -> LinearModel:
+        """The average or the last weights, in the user's units."""
         W = self.units.W
-        coef, intercept, each = np.empty(W.shape), np.empty(len(W)), np.empty(len(W), bool)
-        each[:] = averaged
-        if not read_out(self.units, each, self.argmax, self.scaling, coef, intercept):
+        coef, intercept = np.empty(W.shape), np.empty(len(W))
+        centre, factor, _ = self.scaling
+        if not read_out(self.units, averaged, clean_keeps_last, centre, factor, coef, intercept):
             raise overflow(self.scaling.centre[None], "The weights")
         return LinearModel(coef, intercept, self.settings.tie)
 

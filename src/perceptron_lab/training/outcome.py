@@ -22,7 +22,7 @@ def describe(reason: Stop, mistakes: list[int], settings: Settings) -> str:
     if reason is Stop.PLATEAU:
         return (
             f"Did not converge: after {epochs} the mistakes had stopped falling ({latest} in the "
-            f"last), so probably no line separates the classes. Kept {kept}."
+            f"last): either no line separates the classes, or the gap is very thin. Kept {kept}."
         )
     return (
         f"Did not converge within the limit of {epochs} ({latest} in the last): either no line "

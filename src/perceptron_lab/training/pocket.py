@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from perceptron_lab.kernels.epochs import Plan
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.learner import Learner
 from perceptron_lab.training.linear import LinearModel
@@ -21,12 +20,12 @@ class Pocket:
         self.model = held or learner.model(averaged=False)
         self._errors = examples.errors(self.model.predict(examples.X))
 
-    def watch(self, run: Run, plan: Plan) -> Iterator[None]:
+    def watch(self, run: Run) -> Iterator[None]:
         """The run's steps, with the weights judged along the way."""
         n = len(self._examples.rows)
         gap = 1 if n <= JUDGE_EVERY_UPDATE_ROWS else min(n**2 // JUDGE_EVERY_UPDATE_ROWS**2, n // 2)
         due = run.rows_shown + gap
-        for _ in run.steps(plan, pause_after=gap):
+        for _ in run.steps(pause_after=gap):
             if run.rows_shown >= due:
                 self._judge()
                 due = run.rows_shown + gap

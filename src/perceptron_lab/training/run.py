@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from perceptron_lab.kernels.epochs import CURSOR, Plan, Units, run_epochs
+from perceptron_lab.kernels.epochs import epochs_kernel
+from perceptron_lab.kernels.state import CURSOR, Plan, Units
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.learner import Learner
@@ -23,20 +24,20 @@ def make_plan(learner: Learner, examples: Examples, max_epochs: int, stop: str) 
     if settings.scale and settings.tie == "mistake":
         # Scaling rounds, so a true tie can come out a hair to either side of zero.
         margin = max(margin, 1e-9 * settings.eta0 * examples.typical_weight)
+    row_bytes = examples.row_size * examples.dtype.itemsize
     return Plan(
         float(settings.eta0),
         bool(settings.fit_intercept),
         TIES["mistake" if margin else settings.tie],
         margin,
-        learner.argmax,
         settings.keep in ("auto", "average"),
         bool(settings.scale),
         bool(settings.shuffle),
-        (learner.seed + learner.rows_seen) % 2**63,  # each batch of a stream gets its own order
+        learner.seed,
         int(max_epochs),
         stop != "never",
         stop == "auto",
-        _BYTES_AHEAD // (examples.row_size * examples.dtype.itemsize + 64) + 2,
+        0 if examples.dense and not settings.shuffle else _BYTES_AHEAD // (row_bytes + 64) + 2,
     )
 
 
@@ -46,56 +47,73 @@ class Run:
     Every run of a fit shuffles alike, so the weights do not depend on the number of threads.
     """
 
-    def __init__(self, learner: Learner, examples: Examples, units: Units, first: int) -> None:
-        self.examples, self.units, self.scaling = examples, units, learner.scaling
-        self.first_class = 1 if len(learner.units.b) == 1 else first
-        self.order = examples.rows.copy()
-        self.cursor = np.zeros(1, CURSOR)
+    def __init__(
+        self, learner: Learner, examples: Examples, plan: Plan, units: Units, first: int
+    ) -> None:
+        self.examples, self.plan = examples, plan
         self.mistakes: list[int] = []
+        self._kernel = epochs_kernel(learner.show)
+        self._units, self._scaling = units, learner.scaling
+        self._first_class = 1 if len(learner.units.b) == 1 else first
+        self._order = examples.rows.copy()
+        self._scratch = examples.scratch(len(learner.scaling.centred))
+        self._cursor = np.zeros(1, CURSOR)
+        self._log = np.empty(_EPOCHS_PER_CALL, np.int64)
 
     @classmethod
-    def split(cls, learner: Learner, examples: Examples) -> list["Run"]:
+    def split(cls, learner: Learner, examples: Examples, plan: Plan) -> list["Run"]:
         """As many runs as there are threads worth using. Argmax and a pocket need all the units."""
-        n_units = len(learner.units.b)
-        if n_units == 1 or learner.argmax or learner.settings.keep == "pocket":
-            return [cls(learner, examples, learner.units, 0)]
+        units, n_units = learner.units, len(learner.units.progress)
+        if n_units == 1 or learner.settings.keep == "pocket":
+            return [cls(learner, examples, plan, units, 0)]
         work = len(examples.rows) * examples.work(n_units)
         n_runs = min(thread_count(learner.settings.n_jobs, work), n_units)
         edges = [n_units * part // n_runs for part in range(n_runs + 1)]
         return [
-            cls(learner, examples, Units(*(array[first:end] for array in learner.units)), first)
+            cls(learner, examples, plan, Units(*(array[first:end] for array in units)), first)
             for first, end in pairwise(edges)
         ]
 
     @property
     def rows_shown(self) -> int:
-        return len(self.mistakes) * len(self.order) + int(self.cursor["position"][0])
+        return len(self.mistakes) * len(self._order) + int(self._cursor["position"][0])
 
-    def steps(self, plan: Plan, pause_after: int | None = None) -> Iterator[None]:
+    def shuffle_as_epoch(self, epoch: int) -> None:
+        """Number a one-epoch run, so that each batch of a stream gets an order of its own."""
+        self._cursor["epoch"] = epoch
+
+    def steps(self, pause_after: int | None = None) -> Iterator[None]:
         """Train to the end, yielding often, and at the first update `pause_after` rows on."""
-        examples = self.examples
-        most = examples.slice_rows(len(self.units.b))
-        least = most if pause_after is None else pause_after
-        scratch = examples.scratch(len(self.scaling.centred))
-        log = np.empty(min(plan.max_epochs, _EPOCHS_PER_CALL), np.int64)
-        running = len(self.mistakes) < plan.max_epochs
+        most = self.examples.slice_rows(len(self._units.b))
+        running = len(self.mistakes) < self.plan.max_epochs
         while running:
-            running, logged, bad_row = run_epochs(
-                examples.matrix,
-                examples.labels,
-                examples.weights,
-                self.order,
-                self.scaling,
-                scratch,
-                self.units,
-                self.first_class,
-                plan,
-                self.cursor,
-                log,
-                least,
-                most,
-            )
-            if bad_row >= 0:
-                raise overflow(examples.X, f"The score of row {bad_row}")
-            self.mistakes += log[:logged].tolist()
+            running, logged = self._advance(pause_after or most, most)
+            self.mistakes += self._log[:logged].tolist()
             yield
+
+    def repeat(self) -> int:
+        """One more epoch, over refilled dense examples. Returns its mistakes."""
+        self._order[:] = self.examples.rows
+        self._advance(len(self._order), len(self._order))
+        return self._log.item(0)
+
+    def _advance(self, least: int, most: int) -> tuple[bool, int]:
+        examples = self.examples
+        running, logged, bad_row = self._kernel(
+            examples.matrix,
+            examples.labels,
+            examples.weights,
+            self._order,
+            self._scaling,
+            self._scratch,
+            self._units,
+            self._first_class,
+            self.plan,
+            self._cursor,
+            self._log,
+            least,
+            most,
+        )
+        if bad_row >= 0:
+            raise overflow(examples.X, f"The score of row {bad_row}")
+        return running, logged

@@ -19,6 +19,7 @@ CHOICES = {
 }
 # The built-in types come first because a check against an abstract class is slow.
 _WHOLE = (int, Integral)
+_FLAG = (bool, np.bool_)
 _REAL = (float, int, Real)
 
 
@@ -46,7 +47,7 @@ class Settings(NamedTuple):
             if getattr(self, name) not in choices:
                 raise self._bad(name, "one of " + ", ".join(map(repr, choices)))
         for name in ("shuffle", "fit_intercept", "scale"):
-            if not isinstance(getattr(self, name), bool | np.bool_):
+            if not isinstance(getattr(self, name), _FLAG):
                 raise self._bad(name, "True or False")
         if not (isinstance(self.max_iter, _WHOLE) and 1 <= self.max_iter < 2**63):
             raise self._bad("max_iter", "a whole number, 1 or more")
