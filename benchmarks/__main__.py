@@ -1,0 +1,55 @@
+"""Time Perceptron Lab beside its peers and print the ratios as Markdown."""
+
+import argparse
+import os
+import re
+import warnings
+from importlib import import_module
+from inspect import cleandoc
+from pathlib import Path
+
+from benchmarks.measuring import machine
+
+# Each module's docstring is its heading and method; its `report` yields the figures.
+SECTIONS = ["training", "defaults", "peers", "small_calls", "accuracy", "commands"]
+PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+INTRODUCTION = """# Benchmarks
+
+`make bench ARGS="--data FOLDER --write"` rebuilds this page; name sections to run only those.
+FOLDER holds the [public data sets](development.md#public-data); cases that need it are skipped
+without it. A ratio is the peer's time over ours, both taken in one run, each the best of a few
+turns after a warm-up.
+"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--data", type=Path, default=os.environ.get("PERCEPTRON_LAB_DATA"))
+    parser.add_argument("--write", action="store_true", help="update docs/benchmarks.md")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    warnings.simplefilter("ignore")
+
+    for name in arguments.sections or SECTIONS:
+        section = import_module(f"benchmarks.{name}")
+        lines = [f"## {cleandoc(section.__doc__)}", ""]
+        print(*lines, sep="\n")
+        for line in section.report(arguments.data):
+            print(line, flush=True)
+            lines.append(line)
+        print()
+        if arguments.write:
+            write_section("\n".join(lines) + "\n")
+
+
+def write_section(text: str) -> None:
+    """Replace the section with this heading, or add it."""
+    old = re.split(r"\n(?=## )", PAGE.read_text("utf-8"))[1:] if PAGE.exists() else []
+    by_heading = {section.partition("\n")[0]: section for section in [*old, text]}
+    PAGE.write_text("\n".join([INTRODUCTION, machine() + "\n", *by_heading.values()]), "utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""Fair timings, and the table rows that show them."""
+
+import os
+import platform
+import re
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+
+def race(*calls, turns=3, repeat=1):
+    """Each call's best seconds. They take turns, so a busy spell hurts all alike."""
+    best = [float("inf")] * len(calls)
+    for _ in range(turns):
+        for index, call in enumerate(calls):
+            start = time.perf_counter()
+            for _ in range(repeat):
+                call()
+            best[index] = min(best[index], (time.perf_counter() - start) / repeat)
+    return best
+
+
+def seconds(value):
+    if value >= 0.9995:
+        return f"{value:.3g} s"
+    return f"{value * 1e3:.3g} ms" if value >= 0.9995e-3 else f"{value * 1e6:.3g} µs"
+
+
+def times(ratio):
+    return f"{ratio:.1f}×"
+
+
+def row(*cells):
+    return "| " + " | ".join(map(str, cells)) + " |"
+
+
+def header(first, *others):
+    return row(first, *others) + "\n" + row("---", *["--:"] * len(others))
+
+
+def machine():
+    cpuinfo = Path("/proc/cpuinfo")
+    named = cpuinfo.exists() and re.search(r"model name\s*: (.*)", cpuinfo.read_text())
+    libraries = ", ".join(
+        f"{name} {version(name)}" for name in ("numba", "numpy", "scipy", "scikit-learn")
+    )
+    return (
+        f"Measured on {os.cpu_count()} cores of {named[1] if named else platform.processor()}, "
+        f"with Python {platform.python_version()}, {libraries}."
+    )
