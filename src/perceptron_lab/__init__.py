@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from perceptron_lab.errors import InputError as InputError
     from perceptron_lab.estimators.perceptron import Perceptron as Perceptron
+    from perceptron_lab.rules.geometry import Boundary as Boundary
+    from perceptron_lab.tracing.running import trace as trace
 
 __version__ = "0.1.0"
 
 # Names load on first use: scikit-learn alone takes over a second to import.
 _HOMES = {
+    "Boundary": "rules.geometry",
     "InputError": "errors",
+    "trace": "tracing.running",
     "Perceptron": "estimators.perceptron",
 }
 __all__ = list(_HOMES)

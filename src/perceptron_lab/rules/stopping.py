@@ -9,6 +9,8 @@ class Stop(StrEnum):
     CONVERGED = "converged"
     PLATEAU = "plateau"
     LIMIT = "limit"
+    # The same weights came back at the same point of a fixed order.
+    CYCLE = "cycle"
     # An epoch was clean, but the weights asked for, such as the average, still get a row wrong.
     CLEAN_EPOCH = "clean epoch"
     # One batch of a stream was learned; more may follow.

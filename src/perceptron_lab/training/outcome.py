@@ -2,6 +2,7 @@
 
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.training.settings import Settings
+from perceptron_lab.writing.document import count
 
 _KEPT = {
     "auto": "the averaged weights",
@@ -13,10 +14,10 @@ _KEPT = {
 
 def describe(reason: Stop, mistakes: list[int], settings: Settings) -> str:
     """One or two sentences for a report."""
-    epochs = _count(len(mistakes), "epoch")
+    epochs = count(len(mistakes), "epoch")
     if reason is Stop.CONVERGED:
         return f"Converged after {epochs}: every training row is classified correctly."
-    kept, latest = _KEPT[settings.keep], _count(mistakes[-1], "mistake")
+    kept, latest = _KEPT[settings.keep], count(mistakes[-1], "mistake")
     if reason is Stop.CLEAN_EPOCH:
         return f"Reached a clean epoch in {epochs}, but {kept} still get a training row wrong."
     if reason is Stop.PLATEAU:
@@ -28,7 +29,3 @@ def describe(reason: Stop, mistakes: list[int], settings: Settings) -> str:
         f"Did not converge within the limit of {epochs} ({latest} in the last): either no line "
         f"separates the classes, or finding it takes more epochs. Kept {kept}."
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

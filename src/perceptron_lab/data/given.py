@@ -1,0 +1,90 @@
+"""Rows and labels passed from Python, taken apart without rounding any number."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from perceptron_lab.errors import InputError
+from perceptron_lab.rules.numbers import exact, exact_or_none, is_sequence
+
+
+def shape_of(X: Any) -> tuple[int, int]:
+    """Rows and columns, found without reading the cells. A flat sequence is one column."""
+    if not (is_sequence(X) and (hasattr(X, "shape") or hasattr(X, "__len__"))):
+        raise InputError(f"X must be rows of numbers, not {type(X).__name__}.")
+    if hasattr(X, "shape"):
+        shape = tuple(X.shape)
+    else:
+        shape = (len(X), len(X[0])) if len(X) and is_sequence(X[0]) else (len(X),)
+    if len(shape) > 2 or 0 in shape:
+        raise InputError(f"X must have at least one row and one column; its shape is {shape}.")
+    return shape[0], shape[1] if len(shape) == 2 else 1
+
+
+def column_names(X: Any) -> list[str] | None:
+    """A frame's column names, if they are words."""
+    names = list(getattr(X, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def frame_columns(X: Any) -> list[Any]:
+    """Each column of a pandas or polars frame as an array of its own type."""
+    if hasattr(X, "iloc"):
+        return [X.iloc[:, j].to_numpy() for j in range(X.shape[1])]
+    return [column.to_numpy() for column in X.get_columns()]
+
+
+def cells(X: Any) -> Sequence[Sequence[Any]]:
+    """The rows of a list, array, frame or sparse matrix, each cell keeping its type."""
+    _, width = shape_of(X)
+    if hasattr(X, "columns"):
+        return list(zip(*frame_columns(X), strict=True))
+    if hasattr(X, "toarray"):
+        X = X.toarray()
+    elif hasattr(X, "getA"):  # the rows of a numpy.matrix are matrices again
+        X = X.getA()
+    rows = [row if is_sequence(row) else [row] for row in X]
+    for i, row in enumerate(rows):
+        if len(row) != width:
+            raise InputError(f"Row {i} of X has {len(row)} values, but row 0 has {width}.")
+    return rows
+
+
+def exact_row(row: Sequence[Any], i: int) -> tuple[Fraction, ...]:
+    """Row `i` as fractions, or an error that names the cell."""
+    try:
+        return tuple(map(exact, row))
+    except InputError:
+        return tuple(exact(cell, f"X at row {i}, column {j}") for j, cell in enumerate(row))
+
+
+def label_list(y: Any, n_rows: int) -> list[Any]:
+    """One plain Python label a row."""
+    if not is_sequence(y):
+        raise InputError(f"y must hold one label a row, not {type(y).__name__}.")
+    y = y.to_numpy() if hasattr(y, "to_numpy") else y
+    if hasattr(y, "ravel"):
+        labels: list[Any] = y.ravel().tolist()
+    else:
+        labels = [label.item() if hasattr(label, "item") else label for label in y]
+    if len(labels) != n_rows:
+        raise InputError(f"X has {n_rows:,} rows but y has {len(labels):,} labels.")
+    return labels
+
+
+def sorted_classes(labels: Sequence[Any]) -> list[Any]:
+    """The distinct labels from smallest to largest. Numbers in text sort as numbers."""
+    try:
+        classes = list(dict.fromkeys(labels))
+    except TypeError:
+        raise InputError("y must hold one label a row, not a list of them.") from None
+    for label in classes:
+        if label is None or (not isinstance(label, str) and str(label) in ("nan", "<NA>")):
+            row = next(row for row, found in enumerate(labels) if found is label)
+            raise InputError(f"y has no label at row {row}: it is {label}.")
+    numbers = [exact_or_none(label) for label in classes]
+    if None in numbers:
+        return sorted(classes, key=str)
+    if len(classes) > 2 and any(isinstance(label, float) and label % 1 for label in classes):
+        raise InputError(f"The target looks continuous, with {len(classes):,} different values.")
+    return sorted(classes, key=exact)

@@ -1,0 +1,130 @@
+"""What a trace starts from: rows, classes, a convention, starting weights and an order."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import floor, log10
+from random import Random
+from typing import Any
+
+from perceptron_lab.data.given import sorted_classes
+from perceptron_lab.errors import InputError
+from perceptron_lab.rules.numbers import exact, exact_or_none, is_sequence
+from perceptron_lab.rules.update import update
+from perceptron_lab.rules.vectors import Number, Row
+from perceptron_lab.tracing.convention import Convention
+from perceptron_lab.writing.document import listing
+
+MAX_STEPS = 5_000_000
+MAX_WORK = 30_000_000  # steps × weights
+
+Vector = tuple[Number, ...]
+State = tuple[Vector, ...]  # (w1, ..., wd, b) for each unit
+
+
+@dataclass(frozen=True)
+class Problem:
+    X: Sequence[Vector]
+    targets: Sequence[int]  # each row's place in `classes`
+    classes: list[Any]
+    names: list[str]
+    convention: Convention
+    start: State
+    order: Sequence[int]
+    shuffle_seed: int | None
+    exact: bool
+
+    @property
+    def binary(self) -> bool:
+        return len(self.classes) == 2
+
+    @property
+    def has_bias(self) -> bool:
+        return self.convention.learn_bias or any(unit[-1] for unit in self.start)
+
+    def sign(self, row: int) -> int:
+        return 2 * self.targets[row] - 1
+
+    def order_of(self, epoch: int) -> Sequence[int]:
+        if self.shuffle_seed is None:
+            return self.order
+        # Sorting by random() gives the same order in every Python; shuffle() promises less.
+        draw = Random(f"{self.shuffle_seed} {epoch}").random
+        return sorted(self.order, key=lambda _: draw())
+
+    def change(self, row: int) -> Vector:
+        """(Δw1, ..., Δwd, Δb) for a mistake on this row. Under argmax, the true class's."""
+        convention, x = self.convention, self.X[row]
+        sign = self.sign(row) if self.binary else 1
+        zero, direction = 0 * convention.rate, [1] * len(x) if convention.rule == "no-input" else x
+        w = [zero] * len(x)
+        b = update(w, zero, Row(direction), sign, convention.rate_for(sign), convention.learn_bias)
+        return (*w, b)
+
+
+def check_size(steps_per_epoch: int, epochs: int, n_weights: int) -> None:
+    """Refuse, before any work, a run too long to follow step by step."""
+    steps = steps_per_epoch * epochs
+    if steps > MAX_STEPS or steps * n_weights > MAX_WORK:
+        raise InputError(
+            f"This trace could take {steps:,} steps on {n_weights:,} weights. The limits are "
+            f"{MAX_STEPS:,} steps, and {MAX_WORK:,} steps × weights. Ask for fewer epochs, or use "
+            "`perceptron train` (lab.Perceptron), which is made for large runs."
+        )
+
+
+def find_classes(labels: list[Any], given: Any, w0: Any) -> list[Any]:
+    """The classes, negative first. An exercise on a single row may not show them all."""
+    found = sorted_classes(labels)
+    if given is not None:
+        classes = list(given)
+        if len(set(classes)) < max(len(classes), 2) or not set(found) <= set(classes):
+            raise InputError(
+                f"classes must list two or more classes once each, with {listing(found)}."
+            )
+        return classes
+    units = len(w0) if is_sequence(w0) and len(w0) and is_sequence(w0[0]) else 0
+    if units > max(len(found), 2) and set(found) <= set(range(units)):
+        return list(range(units))
+    if len(found) > 1:
+        return found
+    match exact_or_none(found[0]):
+        case 0 | -1:
+            return [found[0], 1]
+        case 1:
+            return [0, found[0]]
+    raise InputError(f"Every label is {found[0]!r}. Name both classes with `classes`.")
+
+
+def checked_order(order: Any, n_rows: int) -> Sequence[int]:
+    if order is None or (isinstance(order, str) and order == "shuffle"):
+        return range(n_rows)
+    try:
+        rows = [operator.index(row) for row in order]
+    except TypeError:
+        rows = []
+    if not rows or not all(0 <= row < n_rows for row in rows):
+        raise InputError(f"order must be 'shuffle' or a list of rows from 0 to {n_rows - 1}.")
+    return rows
+
+
+def starting_state(w0: Any, b0: Any, n_units: int, width: int, seed: int, spread: Any) -> State:
+    """Given, zero or random weights, exactly. Random ones are rounded to be easy to write."""
+    random, deviation = Random(seed), exact(spread, "spread")
+    if not 1e-100 < deviation < 1e100:
+        raise InputError(f"spread must be above 0 and of ordinary size, not {spread}.")
+    places = 1 - floor(log10(deviation))
+
+    def numbers(given: Any, size: int, name: str) -> list[Fraction]:
+        if isinstance(given, str) and given == "random":
+            return [round(Fraction(random.gauss()) * deviation, places) for _ in range(size)]
+        if not is_sequence(given):
+            return [exact(0 if given is None else given, name)] * size
+        flat = [value for row in given for value in (row if is_sequence(row) else [row])]
+        if len(flat) != size:
+            raise InputError(f"{name} should have {size} values, but has {len(flat)}.")
+        return [exact(value, f"A value of {name}") for value in flat]
+
+    w, b = numbers(w0, n_units * width, "w0"), numbers(b0, n_units, "b0")
+    return tuple((*w[k * width : (k + 1) * width], b[k]) for k in range(n_units))

@@ -1,0 +1,1 @@
+"""Exercises to work by hand, and the marking of a table worked by hand."""

@@ -1,0 +1,92 @@
+"""Seeded exercises, small enough to work by hand."""
+
+from collections.abc import Iterator
+from itertools import product
+from random import Random
+from typing import Any
+
+from perceptron_lab.errors import InputError
+from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.tracing import report
+from perceptron_lab.tracing.record import Trace
+from perceptron_lab.tracing.running import trace
+from perceptron_lab.tracing.statement import convention_line
+from perceptron_lab.tracing.table import class_cell, input_names, update_table
+from perceptron_lab.writing.document import Block, Grid, Heading, Paragraph, math
+
+MAX_UPDATES, MAX_ROWS, MAX_INPUTS = 20, 12, 5
+_TRIES = 20_000
+
+
+def make_exercise(
+    seed: int = 0,
+    updates: int = 3,
+    ties: bool = False,
+    rows: int = 4,
+    inputs: int = 2,
+    **settings: Any,
+) -> Trace:
+    """A run on small whole numbers that converges after exactly this many updates.
+
+    With `ties` some score is exactly 0; without, none is. `settings` go to `lab.trace`.
+    """
+    for name, value, least, most in [
+        ("updates", updates, 1, MAX_UPDATES),
+        ("rows", rows, 2, MAX_ROWS),
+        ("inputs", inputs, 1, MAX_INPUTS),
+    ]:
+        if not least <= value <= most:
+            raise InputError(f"An exercise takes {least} to {most} {name}, not {value}.")
+    random = Random(seed).random  # the one method that every Python promises to repeat
+
+    def whole(reach: int) -> int:
+        return int(random() * (2 * reach + 1)) - reach
+
+    reach = 3 if inputs > 1 else 6
+    grid = list(product(range(-reach, reach + 1), repeat=inputs))
+    labels = (-1, 1) if settings.get("rule", "signed") == "signed" else (0, 1)
+    learn_bias = settings.get("learn_bias", True)
+    for _ in range(_TRIES):
+        X = [grid[int(random() * len(grid))] for _ in range(rows)]
+        *hidden, threshold = (whole(5) for _ in range(inputs + 1))
+        scores = [sum(w * v for w, v in zip(hidden, x, strict=True)) for x in X]
+        y = [labels[score > threshold * learn_bias] for score in scores]
+        start = {"w0": [whole(2) for _ in range(inputs)], "b0": whole(2) * learn_bias}
+        if len(set(X)) < rows or len(set(y)) < 2:
+            continue
+        # Few epochs keep the table short, and the last of them is clean.
+        usual: dict[str, Any] = {"rate": 1, "epochs": 2 + updates // 2}
+        run = trace(X, y, **usual | start | settings)
+        fits = run.outcome == Stop.CONVERGED and sum(run.mistakes) == updates
+        if fits and any(step.score == 0 for step in run.steps) == ties:
+            return run
+    raise InputError(
+        f"Found no exercise with {updates} updates {'and' if ties else 'but no'} ties under these "
+        "settings. Try other numbers of updates or rows; a start at zero always has a tie."
+    )
+
+
+def question(run: Trace, title: str, new_page: bool = False) -> Iterator[Block]:
+    problem = run.problem
+    data = [
+        [str(i + 1), *map(math, x), class_cell(problem, problem.classes[target])]
+        for i, (x, target) in enumerate(zip(problem.X, problem.targets, strict=True))
+    ]
+    yield Heading(title, new_page)
+    yield convention_line(problem)
+    yield Grid(["row", *input_names(problem), "label"], lambda: data)
+    ending = "an epoch has no mistake" if run.outcome == Stop.CONVERGED else "the table is full"
+    yield Paragraph(f"Show the rows in the order below until {ending}. Fill in the table.")
+    yield blank_table(run)
+
+
+def blank_table(run: Trace) -> Grid:
+    """The update table with the rows and labels given, and the working left empty."""
+    table = update_table(run.steps, updates_only=False, dual=False)
+    given = len(run.problem.names) + len(["step", "epoch", "row", "label"])
+    empty = [""] * (len(table.header) - given)
+    return Grid(table.header, lambda: ([*row[:given], *empty] for row in table.rows()))
+
+
+def answer_key(run: Trace, title: str, new_page: bool = False) -> list[Block]:
+    return [Heading(f"Answer key: {title}", new_page), *report.document(run, report.View())]

@@ -1,0 +1,152 @@
+"""A whole run written out: its convention, its table, and how it ended."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from perceptron_lab.errors import InputError
+from perceptron_lab.rules.geometry import Boundary
+from perceptron_lab.rules.numbers import spell
+from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.tracing.explanation import positive_side
+from perceptron_lab.tracing.kept import Kept
+from perceptron_lab.tracing.statement import convention_line
+from perceptron_lab.tracing.table import gram_table, update_table
+from perceptron_lab.writing.document import Block, Grid, Math, Paragraph, count, listing, math
+from perceptron_lab.writing.formats import write
+
+if TYPE_CHECKING:
+    from perceptron_lab.tracing.record import Trace
+
+KEPT_NAMES = {"last": "Final", "average": "Averaged", "pocket": "Pocket"}
+
+
+class View(NamedTuple):
+    updates_only: bool = False
+    dual: bool = False
+    keep: str = "last"
+    most: int | None = None
+
+
+def lines(run: "Trace", format: str, view: View, standalone: bool = False) -> Iterator[str]:
+    if view.keep not in KEPT_NAMES:
+        raise InputError(f"keep must be one of {', '.join(KEPT_NAMES)}, not {view.keep!r}.")
+    if format == "json":
+        return _json(run, view)
+    blocks = document(run, view)
+    if format == "csv":
+        # The convention heads an empty last column, where it is in no program's way.
+        table = update_table(run.steps, view.updates_only, view.dual)
+        header = [*table.header, "".join(convention_line(run.problem, view.dual))]
+        blocks = [Grid(header, lambda: ([*row, ""] for row in table.rows()))]
+    return write(blocks, format, standalone)
+
+
+def document(run: "Trace", view: View) -> list[Block]:
+    blocks: list[Block] = [convention_line(run.problem, view.dual)]
+    if view.dual:
+        blocks += [
+            Paragraph("The Gram matrix G, of each row times each row:"),
+            gram_table(run.dual),
+        ]
+    blocks += [update_table(run.steps, view.updates_only, view.dual, view.most), *ending(run)]
+    return blocks + [_weights(run, keep) for keep in dict.fromkeys(["last", view.keep])]
+
+
+def ending(run: "Trace") -> Iterator[Paragraph]:
+    """Why the run ended, and which mistakes the rule could not correct."""
+    mistakes = count(sum(run.mistakes), "mistake")
+    if run.outcome == Stop.CONVERGED:
+        unseen = len(run.problem.X) - len(set(run.problem.order))
+        yield Paragraph(
+            f"Converged after {mistakes}: epoch {run.mistakes.index(0) + 1} had none.",
+            f" The order leaves out {count(unseen, 'row')}." * bool(unseen),
+        )
+    elif run.cycle:
+        start, period = run.cycle
+        yield Paragraph(
+            f"Cycle: the weights after epoch {start + period} are those ",
+            f"after epoch {start}" if start else "at the start",
+            f", so the same mistakes repeat for ever, with a period of {count(period, 'epoch')}.",
+        )
+    else:
+        yield Paragraph(
+            f"Stopped at the limit of {count(len(run.mistakes), 'epoch')}, "
+            f"with {count(run.mistakes[-1], 'mistake')} in the last."
+        )
+    yield from _uncorrected(run)
+
+
+def _uncorrected(run: "Trace") -> Iterator[Paragraph]:
+    problem, rule = run.problem, run.problem.convention.rule
+    by_cause: dict[str, Counter[int]] = {}
+    for row, times in Counter(map(run.steps.row_at, run.steps.mistaken)).items():
+        x = problem.X[row]
+        if rule == "unsigned" and problem.sign(row) < 0:
+            cause = "changed nothing: the label is 0, so rate·y·x is 0. With labels ±1 it is not"
+        elif not any(x) and not problem.convention.learn_bias:
+            cause = "could not be corrected: the inputs are all 0, and no bias is learned"
+        elif rule == "no-input" and min(x) < 0:
+            cause = "moved a weight the wrong way: its input is negative, and the rule has no x"
+        elif rule == "no-input" and len(set(x)) > 1 and run.outcome != Stop.CONVERGED:
+            cause = "moved every weight alike, whatever its input, since the rule has no x"
+        else:
+            continue
+        by_cause.setdefault(cause, Counter())[row + 1] = times
+    for cause, rows in by_cause.items():
+        place = f"row{'s' * (len(rows) > 1)} {listing(sorted(rows))}"
+        yield Paragraph(f"{count(rows.total(), 'mistake')} on {place} {cause}.")
+
+
+def _kept(run: "Trace", keep: str) -> Kept:
+    if keep == "last":
+        return Kept(run.w, run.b, run.errors)
+    return run.pocket if keep == "pocket" else run.averaged
+
+
+def _weights(run: "Trace", keep: str) -> Paragraph:
+    problem, (w, b, errors) = run.problem, _kept(run, keep)
+    pieces = [f"{KEPT_NAMES[keep]} weights: "]
+    if problem.binary:
+        pieces += [Math(f"w = {math(w)}"), *[", ", Math(f"b = {math(b)}")] * problem.has_bias]
+        pieces += [". The class is positive ", positive_side(problem, Boundary(w, b)), ". "]
+    else:
+        for label, weights, bias in zip(problem.classes, w, b, strict=True):
+            pieces += [f"class {label} has ", Math(f"w = {math(weights)}")]
+            pieces += [*[", ", Math(f"b = {math(bias)}")] * problem.has_bias, "; "]
+        pieces[-1] = ". "
+    return Paragraph(*pieces, f"Rows wrong: {errors:,} of {len(problem.X):,}.")
+
+
+def _json(run: "Trace", view: View) -> Iterator[str]:
+    """One object, with a step to a line so that a long run is never held whole."""
+    summary = {
+        "convention": "".join(convention_line(run.problem, view.dual)),
+        "columns": run.problem.names,
+        "classes": run.problem.classes,
+        "outcome": run.outcome,
+        "reason": run.reason,
+        "cycle": run.cycle and run.cycle._asdict(),
+        "mistakes": run.mistakes,
+        **_kept(run, "last")._asdict(),
+    }
+    if view.keep != "last":
+        summary[view.keep] = _kept(run, view.keep)._asdict()
+    if view.dual:
+        summary |= run.dual._asdict()
+    yield json.dumps(summary, default=_jsonable)[:-1] + ', "steps": ['
+    indices = run.steps.mistaken if view.updates_only else range(len(run.steps))
+    for index in indices:
+        step = run.steps[index]
+        record = step._asdict() | {"row": step.row + 1}
+        record["change"] = run.problem.change(step.row) if step.mistake else None
+        del record["w_before"], record["b_before"]
+        yield json.dumps(record, default=_jsonable) + "," * (index != indices[-1])
+    yield "]}"
+
+
+def _jsonable(value: Any) -> str:
+    """An exact number goes as text, which no reader will round."""
+    return spell(value) if isinstance(value, Fraction) else str(value)

@@ -1,0 +1,151 @@
+"""`lab.trace`: set a problem up, and run it until it converges, cycles or runs out of epochs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+from perceptron_lab.data import given
+from perceptron_lab.errors import InputError
+from perceptron_lab.rules import numbers
+from perceptron_lab.rules.geometry import default_names
+from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.tracing.convention import choose_convention
+from perceptron_lab.tracing.machine import Machine
+from perceptron_lab.tracing.problem import (
+    Problem,
+    check_size,
+    checked_order,
+    find_classes,
+    starting_state,
+)
+from perceptron_lab.tracing.record import Cycle, Trace
+from perceptron_lab.tracing.steps import Steps
+
+
+def trace(
+    X: Any,
+    y: Any,
+    rule: str = "signed",
+    tie: str = "positive",
+    rate: Any = "0.1",
+    w0: Any = None,
+    b0: Any = 0,
+    epochs: int = 25,
+    order: Any = None,
+    learn_bias: bool = True,
+    exact: bool = True,
+    stop: bool = True,
+    *,
+    convention: str | None = None,
+    seed: int = 0,
+    spread: Any = "0.1",
+    classes: Any = None,
+    names: Sequence[str] | None = None,
+) -> Trace:
+    """Run the perceptron rule and keep every step.
+
+    Parameters
+    ----------
+    X, y
+        Rows of numbers and their labels. The larger of two labels is the positive class.
+        Three or more classes are learned by the argmax rule.
+    rule
+        On a mistake, "signed" adds rate·y·x with y = ±1, and "error" adds rate·(y − ŷ)·x with the
+        labels as given. "unsigned" (y = 0 or 1 in the first) and "no-input" (the second without
+        its x) are broken, to show why the others are as they are.
+    tie
+        A score of exactly 0 is "positive", "negative", or a "mistake" for either class.
+    rate, w0, b0
+        The learning rate and the starting weights. Either start may be "random".
+    epochs, stop
+        The most passes to make. With ``stop=False`` all of them are made.
+    order
+        The rows of an epoch, from 0, with repeats if wanted; or "shuffle".
+    learn_bias
+        If False the bias stays at `b0`: a threshold of -b0, or no bias at all.
+    exact
+        Use fractions, reading a float as the shortest decimal that prints it. If False, float64.
+    convention
+        "A" (signed, ties positive) or "B" (error on labels 0 and 1, ties negative).
+    seed, spread
+        The seed of a shuffle or a random start, and that start's standard deviation.
+    classes, names
+        The classes, negative first, if y does not settle them; and the columns' names.
+
+    Examples
+    --------
+    >>> run = trace([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 1], convention="B")
+    >>> run.outcome, run.mistakes, str(run.boundary)
+    ('converged', [1, 2, 1, 0], 'x1 + x2 > 0')
+    """
+    if not (isinstance(epochs, Integral) and epochs >= 1 and isinstance(seed, Integral)):
+        raise InputError(f"epochs (1 or more) and seed must be whole, not {epochs!r} and {seed!r}.")
+    epochs, seed = int(epochs), int(seed)
+    n_rows, width = given.shape_of(X)
+    rows = checked_order(order, n_rows)
+    check_size(max(len(rows), n_rows), epochs, width + 1)
+    labels = given.label_list(y, n_rows)
+    classes = find_classes(labels, classes, w0)
+    n_units = 1 if len(classes) == 2 else len(classes)
+    check_size(len(rows), epochs, n_units * (width + 1))
+    names = list(names or given.column_names(X) or default_names(width))
+    if len(names) != width:
+        raise InputError(f"X has {width} columns but there are {len(names)} names.")
+
+    place = {label: k for k, label in enumerate(classes)}
+    problem = Problem(
+        [given.exact_row(row, i) for i, row in enumerate(given.cells(X))],
+        [place[label] for label in labels],
+        classes,
+        names,
+        choose_convention(
+            convention, rule, tie, numbers.exact(rate, "The rate"), learn_bias, classes
+        ),
+        starting_state(w0, b0, n_units, width, seed, spread),
+        rows,
+        seed if isinstance(order, str) else None,
+        exact=True,
+    )
+    return run(problem if exact else _in_floats(problem), epochs, stop)
+
+
+def run(problem: Problem, epochs: int, stop: bool) -> Trace:
+    """Show the rows epoch after epoch, remembering only the mistakes."""
+    machine = Machine(problem)
+    W = [list(unit) for unit in machine.start]
+    states, mistaken, mistakes = [machine.start], [], []
+    first_seen = {machine.start: 0}  # the epoch after which each state first stood
+    cycle, shown = None, 0
+    for epoch in range(1, epochs + 1):
+        earlier = len(states)
+        for row in problem.order_of(epoch):
+            if machine.show(W, row):
+                mistaken.append(shown)
+                states.append(tuple(map(tuple, W)))
+            shown += 1
+        mistakes.append(len(states) - earlier)
+        if mistakes[-1] and cycle is None:
+            # In a shuffled order a return proves nothing, unless no row changes anything.
+            if problem.shuffle_seed is None:
+                since = first_seen.setdefault(states[-1], epoch)
+            else:
+                since = epoch - (len(set(states[earlier - 1 :])) == 1)
+            cycle = Cycle(since, epoch - since) if since < epoch else None
+        if stop and (cycle or not mistakes[-1]):
+            break
+    outcome = Stop.CYCLE if cycle else Stop.LIMIT if mistakes[-1] else Stop.CONVERGED
+    return Trace(Steps(problem, machine, shown, mistaken, states), mistakes, str(outcome), cycle)
+
+
+def _in_floats(problem: Problem) -> Problem:
+    try:
+        return replace(
+            problem,
+            X=[tuple(map(float, x)) for x in problem.X],
+            convention=replace(problem.convention, rate=float(problem.convention.rate)),
+            start=tuple(tuple(map(float, unit)) for unit in problem.start),
+            exact=False,
+        )
+    except OverflowError:
+        raise InputError("A number is too large for float64. Trace it exactly.") from None

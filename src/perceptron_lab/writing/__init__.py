@@ -1,0 +1,1 @@
+"""Tables and short documents, written as text, Markdown, LaTeX, HTML or CSV."""

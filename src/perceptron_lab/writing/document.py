@@ -1,0 +1,57 @@
+"""What a document is made of. Any plain `str` in one is text, and is always escaped."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from perceptron_lab.rules.numbers import spell
+
+
+class Math(str):
+    """A formula of our own making, in Unicode. Never put a user's words in one."""
+
+
+def math(value: Any) -> Math:
+    """A number, or a vector of numbers in brackets."""
+    if isinstance(value, tuple | list):
+        return Math(f"({', '.join(map(spell, value))})")
+    return Math(spell(value))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(items: Sequence[Any], most: int = 10) -> str:
+    """`1, 2 and 3`, cut short if there are many."""
+    words = [str(item) for item in items[:most]]
+    if len(items) > most:
+        words.append(f"{len(items) - most:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+class Heading(NamedTuple):
+    text: str
+    new_page: bool = False
+
+
+class Paragraph(tuple[str, ...]):
+    """Pieces of text and Math that run on, with no space added."""
+
+    def __new__(cls, *pieces: str) -> "Paragraph":
+        return super().__new__(cls, pieces)
+
+
+class Lines(NamedTuple):
+    """Paragraphs set one under another, as the lines of a calculation."""
+
+    lines: Sequence[Paragraph]
+
+
+class Grid(NamedTuple):
+    """A table. `rows` may be called more than once, so a long table is never held whole."""
+
+    header: Sequence[str]
+    rows: Callable[[], Iterable[Sequence[str]]]
+
+
+Block = Heading | Paragraph | Lines | Grid
