@@ -23,7 +23,7 @@ from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.training.examples import row_weights
 from perceptron_lab.training.fitting import fit
 from perceptron_lab.training.linear import LinearModel
-from perceptron_lab.training.matrices import Features, check_finite
+from perceptron_lab.data.matrices import Features, check_finite
 from perceptron_lab.training.settings import Settings
 from perceptron_lab.training.stream import Stream
 

@@ -14,7 +14,7 @@ from perceptron_lab.rules.update import TIES
 from perceptron_lab.training.examples import Examples, row_weights
 from perceptron_lab.training.learner import Learner
 from perceptron_lab.training.linear import LinearModel
-from perceptron_lab.training.matrices import Features
+from perceptron_lab.data.matrices import Features
 from perceptron_lab.training.outcome import describe
 from perceptron_lab.training.pocket import Pocket
 from perceptron_lab.training.run import Run, make_plan

@@ -10,7 +10,7 @@ from perceptron_lab.kernels.showing import show_each, show_one, show_together
 from perceptron_lab.kernels.state import PROGRESS, Units
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.linear import LinearModel
-from perceptron_lab.training.matrices import overflow
+from perceptron_lab.data.matrices import overflow
 from perceptron_lab.training.settings import Settings
 
 RANDOM_START_DEVIATION = 0.01

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.training.matrices import Features, overflow
+from perceptron_lab.data.matrices import Features, overflow
 
 _BLOCK_VALUES = 1 << 16  # float32 rows are widened a cache-sized block at a time
 
