@@ -1,8 +1,11 @@
+import json
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from perceptron_lab.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -16,3 +19,40 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("no public data sets: set PERCEPTRON_LAB_DATA to their folder")
     return folder
+
+
+class Command:
+    """Runs `perceptron` in this process, inside a folder of its own."""
+
+    def __init__(self, capsys):
+        self._capsys = capsys
+
+    def __call__(self, *arguments, status=0):
+        found = main(list(map(str, arguments)))
+        self.out, self.err = self._capsys.readouterr()
+        assert found == status, self.err
+        return self.out
+
+    def json(self, *arguments, status=0):
+        return json.loads(self(*arguments, "--json", status=status))
+
+    def error(self, *arguments):
+        """The one message of a refusal."""
+        assert self(*arguments, status=2) == ""
+        assert self.err.count("error:") == 1
+        return self.err
+
+
+@pytest.fixture
+def perceptron(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Command(capsys)
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(*lines, name="data.csv"):
+        (tmp_path / name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+        return tmp_path / name
+
+    return write

@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from perceptron_lab.errors import InputError as InputError
     from perceptron_lab.estimators.perceptron import Perceptron as Perceptron
+    from perceptron_lab.estimators.persistence import load as load
+    from perceptron_lab.estimators.persistence import save as save
+    from perceptron_lab.proofs.questions import separability as separability
+    from perceptron_lab.proofs.verifying import verify as verify
     from perceptron_lab.rules.geometry import Boundary as Boundary
     from perceptron_lab.tracing.running import trace as trace
 
@@ -16,6 +20,10 @@ _HOMES = {
     "Boundary": "rules.geometry",
     "InputError": "errors",
     "trace": "tracing.running",
+    "separability": "proofs.questions",
+    "verify": "proofs.verifying",
+    "load": "estimators.persistence",
+    "save": "estimators.persistence",
     "Perceptron": "estimators.perceptron",
 }
 __all__ = list(_HOMES)

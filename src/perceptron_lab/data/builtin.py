@@ -1,5 +1,6 @@
 """Data sets that need no file: truth tables, seeded shapes and four classics."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -143,9 +144,9 @@ def _maker(name: str) -> Callable[[], Dataset] | None:
     return _MAKERS.get(name)
 
 
-def exists(name: str) -> bool:
-    """Whether `load` knows this name."""
-    return _maker(name) is not None
+def is_meant(name: str) -> bool:
+    """Whether this names a built-in set. A file of that name wins; a folder does not."""
+    return _maker(name) is not None and (os.path.isdir(name) or not os.path.exists(name))
 
 
 def load(name: str) -> Dataset:

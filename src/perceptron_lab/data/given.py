@@ -1,11 +1,27 @@
 """Rows and labels passed from Python, taken apart without rounding any number."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact, exact_or_none, is_sequence
+
+# Gives a row's (column, value as written) pairs. Zeros may be left out.
+Written = Callable[[int], Iterable[tuple[int, Any]]]
+
+
+class ExactData(NamedTuple):
+    """The complete rows of a file or a built-in set, as floats and also as they were written."""
+
+    floats: Any
+    written: Written
+    whole: bool  # whether every number is known to be an integer
+    labels: list[str]
+    names: list[str]
+    lines: Any
+    line_word: str
+    left_out: list[int]  # the lines of the rows with a missing value
 
 
 def shape_of(X: Any) -> tuple[int, int]:

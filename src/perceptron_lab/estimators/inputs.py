@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.utils.validation import validate_data
 
-from perceptron_lab.errors import InputError
 from perceptron_lab.data.matrices import Features, check_structure
+from perceptron_lab.errors import InputError
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from perceptron_lab.data.matrices import Features, check_finite
 from perceptron_lab.errors import InputError
 from perceptron_lab.estimators.inputs import as_features
 from perceptron_lab.estimators.labels import (
@@ -23,7 +24,6 @@ from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.training.examples import row_weights
 from perceptron_lab.training.fitting import fit
 from perceptron_lab.training.linear import LinearModel
-from perceptron_lab.data.matrices import Features, check_finite
 from perceptron_lab.training.settings import Settings
 from perceptron_lab.training.stream import Stream
 

@@ -55,7 +55,7 @@ def is_sequence(value: Any) -> bool:
     return several and getattr(value, "ndim", 1) > 0
 
 
-def common_denominator(values: Iterable[Rational]) -> int:
+def common_denominator(values: Iterable[Any]) -> int:
     return math.lcm(*{int(value.denominator) for value in values})
 
 

@@ -9,8 +9,9 @@ from perceptron_lab.rules.numbers import exact_or_none, spell
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.writing.document import Math
 
-# What each rule multiplies the rate by. The last two are broken, on purpose.
+# What each rule multiplies the rate by.
 RULES = {"signed": "y·x", "error": "(y − ŷ)·x", "unsigned": "y·x", "no-input": "(y − ŷ)"}
+BROKEN_RULES = ("unsigned", "no-input")
 PRESETS = {"A": ("signed", "positive"), "B": ("error", "negative")}
 
 
@@ -58,7 +59,7 @@ def choose_convention(
             raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
     if rate <= 0:
         raise InputError(f"The rate must be above 0, not {spell(rate)}.")
-    if len(classes) > 2 and rule in ("unsigned", "no-input"):
+    if len(classes) > 2 and rule in BROKEN_RULES:
         raise InputError(f"The {rule} rule needs two classes, but there are {len(classes)}.")
 
     low, high = exact_or_none(classes[0]), exact_or_none(classes[-1])

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.geometry import Boundary
+from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.tracing import report
+from perceptron_lab.tracing.convention import BROKEN_RULES
 from perceptron_lab.tracing.dual import Dual, dual_of
 from perceptron_lab.tracing.explanation import explain
 from perceptron_lab.tracing.kept import Kept, averaged, errors, pocket
@@ -15,6 +17,9 @@ from perceptron_lab.tracing.problem import Problem
 from perceptron_lab.tracing.steps import Step, Steps
 from perceptron_lab.writing.document import Paragraph
 from perceptron_lab.writing.formats import render
+
+if TYPE_CHECKING:
+    from perceptron_lab.proofs.quick import Diagnosis
 
 PREVIEW_STEPS = 200
 
@@ -74,6 +79,26 @@ class Trace:
     def dual(self) -> Dual:
         """The run as counts of each row's updates, with the Gram matrix."""
         return dual_of(self.steps)
+
+    @cached_property
+    def diagnosis(self) -> "Diagnosis | None":
+        """If the run did not converge: whether a line exists, where that is quick to prove."""
+        if self.outcome == Stop.CONVERGED:
+            return None
+        from perceptron_lab.proofs.quick import MAX_VALUES, diagnose
+
+        problem, convention = self.problem, self.problem.convention
+        rows = sorted(set(problem.order))
+        if len(rows) * len(problem.names) > MAX_VALUES // 10:  # fractions are slow to convert
+            return None
+        if convention.rule in BROKEN_RULES:
+            advice = ", but this rule is not sure to find it."
+        elif not convention.learn_bias:
+            advice = ", though it may need a learned bias."
+        else:
+            advice = ", but rounding has lost it." if self.cycle else ", so more epochs are needed."
+        labels = [problem.classes[problem.targets[row]] for row in rows]
+        return diagnose([problem.X[row] for row in rows], labels, True, advice)
 
     @property
     def reason(self) -> str:

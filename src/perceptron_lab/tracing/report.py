@@ -77,6 +77,8 @@ def ending(run: "Trace") -> Iterator[Paragraph]:
             f"with {count(run.mistakes[-1], 'mistake')} in the last."
         )
     yield from _uncorrected(run)
+    if run.diagnosis:
+        yield Paragraph(run.diagnosis.sentence)
 
 
 def _uncorrected(run: "Trace") -> Iterator[Paragraph]:
@@ -128,6 +130,7 @@ def _json(run: "Trace", view: View) -> Iterator[str]:
         "classes": run.problem.classes,
         "outcome": run.outcome,
         "reason": run.reason,
+        "separable": run.diagnosis and run.diagnosis.separable,
         "cycle": run.cycle and run.cycle._asdict(),
         "mistakes": run.mistakes,
         **_kept(run, "last")._asdict(),

@@ -1,7 +1,7 @@
 """The one line that states a table's convention."""
 
 from perceptron_lab.rules.numbers import exact_or_none, spell
-from perceptron_lab.tracing.convention import PRESETS, RULES
+from perceptron_lab.tracing.convention import BROKEN_RULES, PRESETS, RULES
 from perceptron_lab.tracing.problem import Problem
 from perceptron_lab.writing.document import Math, Paragraph, math
 
@@ -46,7 +46,7 @@ def _opening(problem: Problem) -> str:
             name == "A" or list(convention.codes) == [0, 1]
         ):
             return f"Convention {name}: labels "
-    return "Broken rule: labels " if convention.rule in ("unsigned", "no-input") else "Labels "
+    return "Broken rule: labels " if convention.rule in BROKEN_RULES else "Labels "
 
 
 def _class_name(problem: Problem, place: int) -> list[str]:

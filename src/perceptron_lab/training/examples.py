@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.data.matrices import Features, check_structure, unsigned
 from perceptron_lab.errors import InputError
 from perceptron_lab.kernels.rows import Csr, Matrix
 from perceptron_lab.rules.vectors import Row
-from perceptron_lab.data.matrices import Features, check_structure, unsigned
 
 _UNWEIGHTED = np.empty(0)
 _SLICE_WORK = 1 << 25  # multiply-adds in one kernel call: hundredths of a second, for Ctrl-C

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.data.matrices import Features
 from perceptron_lab.kernels.state import RUNNING, Plan
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.training.examples import Examples, row_weights
 from perceptron_lab.training.learner import Learner
 from perceptron_lab.training.linear import LinearModel
-from perceptron_lab.data.matrices import Features
-from perceptron_lab.training.outcome import describe
+from perceptron_lab.training.outcome import describe, likely_cause
 from perceptron_lab.training.pocket import Pocket
 from perceptron_lab.training.run import Run, make_plan
 from perceptron_lab.training.settings import Settings
@@ -29,7 +29,7 @@ class Fit(NamedTuple):
 
     model: LinearModel
     reason: Stop
-    message: str
+    ending: str
     mistakes: list[int]  # updates in each epoch, summed over the units
     learner: Learner
 
@@ -37,6 +37,10 @@ class Fit(NamedTuple):
     def converged(self) -> bool:
         """Whether an epoch was clean and `model` gets every training row right."""
         return self.reason is Stop.CONVERGED
+
+    @property
+    def message(self) -> str:
+        return self.ending + likely_cause(self.reason)
 
     @property
     def epochs(self) -> int:

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from perceptron_lab.data.matrices import overflow
 from perceptron_lab.kernels.readout import read_out
 from perceptron_lab.kernels.scaling import TALLY_ROWS, Scaling, choose_scaling, tally_columns
 from perceptron_lab.kernels.showing import show_each, show_one, show_together
 from perceptron_lab.kernels.state import PROGRESS, Units
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.linear import LinearModel
-from perceptron_lab.data.matrices import overflow
 from perceptron_lab.training.settings import Settings
 
 RANDOM_START_DEVIATION = 0.01

@@ -28,8 +28,11 @@ class LinearModel(NamedTuple):
         return scores
 
     def predict(self, X: Features) -> NDArray[np.intp]:
-        """Each row's class number. A tie goes to the earlier class, unless ties are positive."""
-        scores = self.scores(X)
+        """Each row's class number."""
+        return self.choose(self.scores(X))
+
+    def choose(self, scores: NDArray[np.float64]) -> NDArray[np.intp]:
+        """The highest score wins. A tie goes to the earlier class, unless ties are positive."""
         later_wins = self.tie == "positive"
         if len(self.coef) == 1:
             return (scores[:, 0] >= 0 if later_wins else scores[:, 0] > 0).astype(np.intp)

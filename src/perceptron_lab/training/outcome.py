@@ -13,7 +13,7 @@ _KEPT = {
 
 
 def describe(reason: Stop, mistakes: list[int], settings: Settings) -> str:
-    """One or two sentences for a report."""
+    """What happened, for a report."""
     epochs = count(len(mistakes), "epoch")
     if reason is Stop.CONVERGED:
         return f"Converged after {epochs}: every training row is classified correctly."
@@ -21,11 +21,13 @@ def describe(reason: Stop, mistakes: list[int], settings: Settings) -> str:
     if reason is Stop.CLEAN_EPOCH:
         return f"Reached a clean epoch in {epochs}, but {kept} still get a training row wrong."
     if reason is Stop.PLATEAU:
-        return (
-            f"Did not converge: after {epochs} the mistakes had stopped falling ({latest} in the "
-            f"last): either no line separates the classes, or the gap is very thin. Kept {kept}."
-        )
-    return (
-        f"Did not converge within the limit of {epochs} ({latest} in the last): either no line "
-        f"separates the classes, or finding it takes more epochs. Kept {kept}."
-    )
+        why = f": after {epochs} the mistakes had stopped falling"
+    else:
+        why = f" within the limit of {epochs}"
+    return f"Did not converge{why} ({latest} in the last). Kept {kept}."
+
+
+def likely_cause(reason: Stop) -> str:
+    """What the run alone can say about why."""
+    other = {Stop.PLATEAU: "the gap is very thin", Stop.LIMIT: "finding it takes more epochs"}
+    return f" Either no line separates the classes, or {other[reason]}." if reason in other else ""

@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from perceptron_lab.data.matrices import overflow
 from perceptron_lab.kernels.epochs import epochs_kernel
 from perceptron_lab.kernels.state import CURSOR, Plan, Units
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.learner import Learner
-from perceptron_lab.data.matrices import overflow
 from perceptron_lab.training.threads import thread_count
 
 _EPOCHS_PER_CALL = 1024

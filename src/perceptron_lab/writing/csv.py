@@ -1,7 +1,8 @@
 """CSV, in which nothing that a user wrote becomes a spreadsheet formula."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 
 from perceptron_lab.writing.document import Block, Grid
 
@@ -9,21 +10,14 @@ from perceptron_lab.writing.document import Block, Grid
 _FORMULA = re.compile(r"(?![+-][\d.]+(e[+-]?\d+)?\Z)\s*[=+\-@]|[\t\r]", re.IGNORECASE)
 
 
-def defused(cell: str) -> str:
-    """The cell behind an apostrophe, if a spreadsheet would otherwise run it."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+def cell(text: str) -> str:
+    """Quoted if need be, and behind an apostrophe if a spreadsheet would otherwise run it."""
+    text = f"'{text}" if _FORMULA.match(text) else text
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
 def lines(block: Block) -> Iterator[str]:
     """Only a table can be CSV."""
     if isinstance(block, Grid):
-        yield _row(block.header)
-        yield from map(_row, block.rows())
-
-
-def _row(cells: Iterable[str]) -> str:
-    return ",".join(_quoted(defused(cell)) for cell in cells)
-
-
-def _quoted(cell: str) -> str:
-    return '"' + cell.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', cell) else cell
+        for row in chain([block.header], block.rows()):
+            yield ",".join(map(cell, row))

@@ -52,6 +52,11 @@ class Grid(NamedTuple):
 
     header: Sequence[str]
     rows: Callable[[], Iterable[Sequence[str]]]
+    align: str = ""  # l or r for the first columns; the rest go to the right
+
+    @property
+    def sides(self) -> str:
+        return self.align.ljust(len(self.header), "r")
 
 
 Block = Heading | Paragraph | Lines | Grid

@@ -77,7 +77,7 @@ def lines(block: Block) -> Iterator[str]:
         rows = iter(block.rows())
         page = list(islice(rows, _ROWS_PER_PAGE))
         while True:
-            yield rf"\begin{{tabular}}{{{'r' * len(block.header)}}}"
+            yield rf"\begin{{tabular}}{{{block.sides}}}"
             yield from (r"\hline", _row(block.header), r"\hline", *map(_row, page), r"\hline")
             yield r"\end{tabular}"
             if not (page := list(islice(rows, _ROWS_PER_PAGE))):

@@ -20,7 +20,7 @@ def lines(block: Block) -> Iterator[str]:
         yield from ("- " + "".join(map(escape, line)) for line in block.lines)
     elif isinstance(block, Grid):
         yield _row(block.header)
-        yield "|" + " --: |" * len(block.header)
+        yield "|" + "".join(" --: |" if side == "r" else " --- |" for side in block.sides)
         yield from map(_row, block.rows())
     else:
         yield "".join(map(escape, block))

@@ -25,16 +25,19 @@ def lines(block: Block) -> Iterator[str]:
             widths = [
                 max(most, _width(escape(cell))) for most, cell in zip(widths, row, strict=True)
             ]
-        yield _aligned(block.header, widths)
+        yield _aligned(block.header, widths, block.sides)
         yield "  ".join("─" * width for width in widths)
-        yield from (_aligned(row, widths) for row in block.rows())
+        yield from (_aligned(row, widths, block.sides) for row in block.rows())
     else:
         yield escape("".join(block))
 
 
-def _aligned(row: Sequence[str], widths: list[int]) -> str:
-    cells = zip(map(escape, row), widths, strict=True)
-    return "  ".join(" " * (width - _width(cell)) + cell for cell, width in cells).rstrip()
+def _aligned(row: Sequence[str], widths: list[int], sides: str) -> str:
+    padded = []
+    for cell, width, side in zip(map(escape, row), widths, sides, strict=True):
+        padding = " " * (width - _width(cell))
+        padded.append(padding + cell if side == "r" else cell + padding)
+    return "  ".join(padded).rstrip()
 
 
 def _width(text: str) -> int:

@@ -2,14 +2,16 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from perceptron_lab.data import builtin
 from perceptron_lab.data.readers.assembly import assemble
 from perceptron_lab.data.readers.delimited import parse_delimited
-from perceptron_lab.data.readers.frames import read_dataset, read_parquet
+from perceptron_lab.data.readers.frames import read_columns, read_dataset, read_parquet
 from perceptron_lab.data.readers.layout import decide_layout, line_offset, sample_lines
 from perceptron_lab.data.readers.source import detect_encoding, fetch, to_utf8
 from perceptron_lab.data.readers.svmlight import looks_like_svmlight, parse_svmlight
@@ -30,8 +32,7 @@ def read(source: str | Path, options: ReadOptions = _DECIDE_ALL) -> Table | Spar
     [0.0, 1.0, 1.0, 0.0]
     """
     options, path = _checked(options), str(source)
-    # A folder that happens to be called iris or digits does not hide the data set.
-    if builtin.exists(path) and (os.path.isdir(path) or not os.path.exists(path)):
+    if builtin.is_meant(path):
         return assemble(read_dataset(builtin.load(path), options), path)
     if path != "-" and _is_absent(path):
         raise InputError(_not_found(path))
@@ -48,6 +49,11 @@ def read(source: str | Path, options: ReadOptions = _DECIDE_ALL) -> Table | Spar
             return assemble(read_parquet(data, options, name), name)
         case _:
             return _read_text(data, options, name)
+
+
+def read_frame(columns: Mapping[str, Any], options: ReadOptions = _DECIDE_ALL) -> Table:
+    """A table from arrays by name, such as a data frame's columns."""
+    return assemble(read_columns(columns, options), "the frame")
 
 
 def _read_text(data: bytes, options: ReadOptions, source: str) -> Table | SparseTable:

@@ -1,6 +1,8 @@
-"""Reads data whose columns come with names and types: Parquet and the built-in sets."""
+"""Reads data whose columns come with names and types: Parquet, frames and the built-in sets."""
 
 import io
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -34,7 +36,23 @@ def read_parquet(data: bytes, options: ReadOptions, source: str) -> Grid:
 
 def read_dataset(dataset: Dataset, options: ReadOptions) -> Grid:
     columns = dict(zip(dataset.columns, dataset.X.T, strict=True)) | {dataset.label: dataset.y}
-    return _grid(pl.DataFrame(columns), options, [])
+    return read_columns(columns, options)
+
+
+def read_columns(columns: Mapping[str, Any], options: ReadOptions) -> Grid:
+    def series(name: str, values: Any) -> pl.Series:
+        if values.dtype == object:  # its missing values print as nan, <NA>, NaT or None
+            texts = [None if cell is None else str(cell) for cell in values]
+            return pl.Series(name, texts, pl.String).replace(["nan", "<NA>", "NaT"], None)
+        return pl.Series(name, values)
+
+    return _grid(pl.DataFrame([series(*column) for column in columns.items()]), options, [])
+
+
+def _as_float64(column: pl.Series) -> pl.Series:
+    """A narrow float means the decimal that it prints as, just as it would in a CSV."""
+    plain = column.dtype == pl.Float64 or column.dtype.is_integer()
+    return (column if plain else column.cast(pl.String)).cast(pl.Float64)
 
 
 def _grid(frame: pl.DataFrame, options: ReadOptions, notes: list[str]) -> Grid:
@@ -52,7 +70,7 @@ def _grid(frame: pl.DataFrame, options: ReadOptions, notes: list[str]) -> Grid:
         comma = options.decimal == "," and index in parsed
         return text.str.replace(".", ",", literal=True) if comma else text
 
-    parsed = {i: c.cast(pl.Float64) for i, c in enumerate(columns) if c.dtype.is_numeric()}
+    parsed = {i: _as_float64(c) for i, c in enumerate(columns) if c.dtype.is_numeric()}
     spelling = Spelling(options.decimal, own_markers(options.missing))
     lines = np.arange(1, frame.height + 1, dtype=np.int64)
     return Grid(frame.columns, frame.width, cells, parsed, lines, spelling, notes, "row")

@@ -56,7 +56,7 @@ def make_exercise(
             continue
         # Few epochs keep the table short, and the last of them is clean.
         usual: dict[str, Any] = {"rate": 1, "epochs": 2 + updates // 2}
-        run = trace(X, y, **usual | start | settings)
+        run = trace(X, y, seed=seed, **usual | start | settings)
         fits = run.outcome == Stop.CONVERGED and sum(run.mistakes) == updates
         if fits and any(step.score == 0 for step in run.steps) == ties:
             return run

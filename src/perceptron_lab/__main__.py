@@ -1,0 +1,4 @@
+from perceptron_lab.cli.main import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,30 @@
+"""Results go to standard output or a file; notes go to standard error."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from perceptron_lab.writing.files import replacing
+from perceptron_lab.writing.text import escape
+
+
+def note(*lines: str) -> None:
+    for line in lines:
+        print(escape(line), file=sys.stderr)
+
+
+def emit(lines: Iterable[str], path: Path | None = None) -> None:
+    if path is None:
+        sys.stdout.writelines(f"{line}\n" for line in lines)
+        return
+    with replacing(path) as file:
+        if path.suffix.lower() == ".csv":
+            lines = _marked_as_utf8(iter(lines))
+        file.writelines(f"{line}\n".encode() for line in lines)
+
+
+def _marked_as_utf8(lines: Iterator[str]) -> Iterator[str]:
+    """Excel garbles a header such as Δw1 unless the file opens with a byte-order mark."""
+    header = next(lines, "")
+    yield header if header.isascii() else f"\ufeff{header}"
+    yield from lines

@@ -1,0 +1,79 @@
+"""perceptron prove"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from perceptron_lab.cli.options import Columns, Data, Output, Reading
+from perceptron_lab.cli.output import emit, note
+from perceptron_lab.cli.progress import progress_bar
+from perceptron_lab.writing.document import Paragraph
+from perceptron_lab.writing.files import check_destinations
+from perceptron_lab.writing.formats import write
+
+UNDECIDED = 3  # the exit status
+
+
+def prove(
+    data: Data,
+    /,
+    *,
+    certificate: Annotated[
+        Path | None, Parameter(alias="-c", help="Save the evidence here.")
+    ] = None,
+    pairs: Annotated[
+        bool, Parameter(help="Each pair of classes, not each against the rest.")
+    ] = False,
+    widest: Annotated[
+        bool,
+        Parameter(help="If separable: the widest margin, and the convergence theorem's bound."),
+    ] = False,
+    blame: Annotated[
+        bool, Parameter(help="If not: the rows whose removal would make it so.")
+    ] = False,
+    time_limit: Annotated[
+        float | None,
+        Parameter(help="Seconds for each question; by default 60, and 10 for --blame."),
+    ] = None,
+    out: Output = Output(),
+    columns: Columns = Columns(),
+    reading: Reading = Reading(),
+) -> int:
+    """Prove whether a line separates the classes."""
+    from perceptron_lab.cli import prove_report
+    from perceptron_lab.cli.loading import left_out_note, load_exact
+    from perceptron_lab.proofs import certificates
+    from perceptron_lab.proofs.deadline import TIME_LIMIT
+    from perceptron_lab.proofs.points import Points
+    from perceptron_lab.proofs.questions import Proofs, answer, pose
+
+    format = out.chosen("csv")
+    check_destinations([out.output, certificate], data)
+    limit = TIME_LIMIT if time_limit is None else time_limit
+    proofs, findings = Proofs(), []
+    with progress_bar("Reading") as show:
+        rows = load_exact(data, reading, columns)
+        points = Points(rows.floats, rows.written, rows.whole)
+        questions = list(pose(points, rows.labels, rows.names, pairs))
+        for done, (key, question) in enumerate(questions):
+            show(f"Deciding {key}", done, len(questions) if len(questions) > 1 else None)
+            proof = answer(question._replace(lines=rows.lines, line_word=rows.line_word), limit)
+            proofs[key] = proof
+            findings.append(prove_report.look_further(proof, widest, blame, time_limit))
+
+    if certificate and any(proof.evidence for proof in proofs.values()):
+        how_read = {"reading": vars(reading), "columns": vars(columns)}
+        certificates.save(proofs.certificate() | {"options": how_read}, certificate)
+        note(f"Saved the certificate to {certificate}.")
+    elif certificate:
+        note("Nothing was decided, so no certificate was saved.")
+    if format == "json":
+        emit([json.dumps(prove_report.summary(proofs, findings, rows))], out.output)
+    else:
+        left_out = [Paragraph(left_out_note(rows))] * bool(rows.left_out)
+        emit(
+            write([*left_out, *prove_report.document(findings)], format, out.standalone), out.output
+        )
+    return UNDECIDED if any(proof.separable is None for proof in proofs.values()) else 0

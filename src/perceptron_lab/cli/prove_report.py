@@ -1,0 +1,121 @@
+"""What `prove` found beyond the verdicts, as plain values and in words."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from perceptron_lab.data.given import ExactData
+from perceptron_lab.errors import InputError
+from perceptron_lab.proofs import report
+from perceptron_lab.proofs.blame import Blame
+from perceptron_lab.proofs.deadline import TIME_LIMIT, Deadline, OutOfReach
+from perceptron_lab.proofs.proof import Proof
+from perceptron_lab.proofs.questions import Proofs
+from perceptron_lab.proofs.widest import MistakeBound, Widest, root
+from perceptron_lab.rules.numbers import spell
+from perceptron_lab.writing.document import Block, Heading, Paragraph, count
+
+_RUN_SECONDS, _RUN_EPOCHS = 10, 10_000_000
+
+
+class RealRun(NamedTuple):
+    updates: int
+    epochs: int
+
+
+class Findings(NamedTuple):
+    proof: Proof
+    margin_asked: bool = False
+    widest: Widest | None = None
+    bound: MistakeBound | None = None
+    run: RealRun | None = None
+    blame: Blame | None = None
+
+
+def look_further(proof: Proof, widest: bool, blame: bool, time_limit: float | None) -> Findings:
+    limit = {} if time_limit is None else {"time_limit": time_limit}
+    if blame and proof.separable is False:
+        return Findings(proof, blame=proof.blame(**limit))
+    if widest and any(proof.w or ()):
+        run = _real_run(proof, min(time_limit or TIME_LIMIT, _RUN_SECONDS))
+        return Findings(proof, True, proof.widest(**limit), proof.mistake_bound(**limit), run)
+    return Findings(proof)
+
+
+def document(findings: list[Findings]) -> Iterator[Block]:
+    proofs = [found.proof for found in findings]
+    yield from report.overview(proofs) if len(proofs) > 1 else report.document(*proofs)
+    for found in findings:
+        question = found.proof.question
+        if len(proofs) > 1 and (found.margin_asked or found.blame):
+            yield Heading(
+                f"{question.positive_class} against {question.negative_class or 'the rest'}"
+            )
+        if found.blame:
+            yield report.blame(question, found.blame)
+        if found.margin_asked:
+            yield from report.widest(question, found.widest)
+            took = "did not finish in the time allowed"
+            if run := found.run:
+                took = f"took {count(run.updates, 'update')} in {count(run.epochs, 'epoch')}"
+            yield Paragraph(*report.bound(found.bound), f" A real run, in file order, {took}.")
+
+
+def summary(proofs: Proofs, findings: list[Findings], rows: ExactData) -> dict[str, Any]:
+    about = {"separable": proofs.separable, "columns": rows.names, "left_out_lines": rows.left_out}
+    each = list(map(_summary, findings))
+    return about | each[0] if len(each) == 1 else about | {"rows": len(rows.labels), "proofs": each}
+
+
+def _summary(found: Findings) -> dict[str, Any]:
+    proof, question = found.proof, found.proof.question
+    values: dict[str, Any] = {
+        "positive": question.positive_class,
+        "negative": question.negative_class,
+        "rows": len(question.points),
+        "separable": proof.separable,
+    }
+    if proof.w is not None:
+        values |= _line(proof.w, proof.b) | {"chance_separable": report.chance(proof)}
+    elif proof.rows and proof.multipliers:
+        values["conflict_lines"] = report.numbered(question, proof.rows)
+        values["multipliers"] = list(map(spell, proof.multipliers))
+    else:
+        values["obstacle"] = proof.obstacle
+    if widest := found.widest:
+        support = report.numbered(question, widest.support)
+        margin = str(root(widest.margin_squared))
+        values["widest"] = _line(widest.w, widest.b) | {"margin": margin, "support_lines": support}
+    if bound := found.bound:
+        values["bound"] = {
+            "R": str(root(bound.radius_squared)),
+            "gamma": str(root(bound.margin_squared)),
+            "updates": spell(bound.updates),
+            "real_run": found.run and found.run._asdict(),
+        }
+    if blame := found.blame:
+        lines = report.numbered(question, blame.rows)
+        values["blame"] = {"lines": lines, "at_least": blame.at_least, "fewest": blame.fewest}
+    return values
+
+
+def _line(w: Any, b: Any) -> dict[str, Any]:
+    return {"w": list(map(spell, w)), "b": spell(b)}
+
+
+def _real_run(proof: Proof, seconds: float) -> RealRun | None:
+    """The textbook algorithm that the theorem is about, in float64."""
+    from perceptron_lab.training.fitting import fit
+    from perceptron_lab.training.settings import Settings
+
+    points, positive = proof.question[:2]
+    settings = Settings(_RUN_EPOCHS, scale=False, shuffle=False, keep="last", stop="converged")
+    deadline = Deadline(seconds)
+    with suppress(OutOfReach, InputError):  # numbers may be beyond the range of a float
+        codes = positive.astype(np.int32)
+        result = fit(points.floats, codes, 2, settings, progress=lambda *_: deadline.check())
+        if result.converged:
+            return RealRun(sum(result.mistakes), result.epochs)
+    return None

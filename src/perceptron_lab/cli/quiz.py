@@ -1,0 +1,96 @@
+"""perceptron quiz"""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from perceptron_lab.cli.options import Columns, Course, Data, Output, Reading
+from perceptron_lab.cli.output import emit
+from perceptron_lab.errors import InputError
+from perceptron_lab.writing.files import check_destinations
+from perceptron_lab.writing.formats import write
+
+if TYPE_CHECKING:
+    from perceptron_lab.tracing.record import Trace
+
+MAX_EXERCISES = 500
+
+
+def quiz(
+    data: Data = "",
+    /,
+    *,
+    mark: Annotated[
+        str | None, Parameter(help="Mark this CSV or xlsx table. Repeat the exercise's options.")
+    ] = None,
+    updates: Annotated[int, Parameter(help="How many updates an exercise takes.")] = 3,
+    ties: Annotated[bool, Parameter(negative="--no-ties", help="Include a score of 0.")] = False,
+    rows: Annotated[int, Parameter(help="The rows of an exercise.")] = 4,
+    inputs: Annotated[int, Parameter(help="The inputs of each row.")] = 2,
+    count: Annotated[int, Parameter(help="How many exercises, with seeds from --seed up.")] = 1,
+    key: Annotated[Path | None, Parameter(help="Put the answer key in this file instead.")] = None,
+    course: Course = Course(),
+    out: Output = Output(),
+    columns: Columns = Columns(),
+    reading: Reading = Reading(),
+) -> None:
+    """Make exercises with an answer key, or mark a student's table. DATA sets your own exercise."""
+    from perceptron_lab.cli.course import trace_data, trace_settings
+    from perceptron_lab.tracing.quiz.exercises import make_exercise
+
+    check_destinations([out.output, key], data, mark)
+    single = bool(data or mark or out.chosen() == "csv")
+    if not 1 <= count <= (1 if single else MAX_EXERCISES):
+        raise InputError(
+            f"--count takes 1 to {MAX_EXERCISES}, and only 1 with DATA, --mark or CSV."
+        )
+    if data:
+        runs = {"Exercise": trace_data(data, course, reading, columns)}
+    else:
+        settings = trace_settings(course, rows)
+        runs = {
+            f"Exercise with seed {seed}": make_exercise(
+                seed, updates, ties, rows, inputs, **settings
+            )
+            for seed in range(course.seed, course.seed + count)
+        }
+    if mark:
+        _mark(runs.popitem()[1], mark, out, Reading() if data else reading)
+    else:
+        _set(runs, key, out)
+
+
+def _set(runs: dict[str, "Trace"], key: Path | None, out: Output) -> None:
+    from perceptron_lab.tracing.quiz.exercises import answer_key, blank_table, question
+
+    format = out.chosen("json")
+    pages = list(enumerate(runs.items()))
+    questions = [block for n, (title, run) in pages for block in question(run, title, n > 0)]
+    answers = [
+        block for n, (title, run) in pages for block in answer_key(run, title, n > 0 or not key)
+    ]
+    if format == "csv":  # a sheet for the student to fill in
+        questions, answers = [blank_table(*runs.values())], answers if key else []
+    emit(write(questions if key else questions + answers, format, out.standalone), out.output)
+    if key:
+        emit(write(answers, Output(as_=out.as_, output=key).chosen("json"), out.standalone), key)
+
+
+def _mark(run: "Trace", path: str, out: Output, reading: Reading) -> None:
+    from perceptron_lab.data.readers import read
+    from perceptron_lab.data.table import ReadOptions, Table
+    from perceptron_lab.tracing.quiz import feedback
+    from perceptron_lab.tracing.quiz.marking import mark
+
+    format = out.chosen()
+    table = read(path, ReadOptions(**vars(replace(reading, header=True))))
+    if not isinstance(table, Table):
+        raise InputError(f"{path} is not a table.")
+    steps = mark(run, table)
+    if format == "json":
+        emit([json.dumps(feedback.summary(steps))], out.output)
+    else:
+        emit(write(feedback.document(run, steps), format, out.standalone), out.output)

@@ -1,0 +1,155 @@
+"""The report on a training run: first as plain values, then in words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from perceptron_lab.writing.document import Block, Grid, Paragraph, count, listing
+
+if TYPE_CHECKING:
+    from perceptron_lab.data.columns.plan import Plan
+    from perceptron_lab.data.table import SparseTable, Table
+    from perceptron_lab.proofs.quick import Diagnosis
+    from perceptron_lab.training.settings import Settings
+    from perceptron_lab.training.table_training import Trained
+
+_MATRIX_CLASSES, _JSON_MATRIX_CLASSES, _CLASSES_SHOWN = 12, 1000, 30
+
+
+def summarise(
+    table: "Table | SparseTable", plan: "Plan", settings: "Settings", trained: "Trained"
+) -> dict[str, Any]:
+    fit, classes, held_out = trained.fit, trained.model.classes, trained.held_out
+    truth, predicted = held_out or trained.training
+    matrix = None
+    if (size := len(classes)) <= _JSON_MATRIX_CLASSES:
+        matrix = (
+            np.bincount(truth * size + predicted, minlength=size**2).reshape(size, size).tolist()
+        )
+    diagnosis = _diagnosis(plan, settings, trained)
+    return {
+        "rows": len(trained.training.truth),
+        "rows_without_label": len(table) - len(trained.training.truth),
+        "label": plan.label,
+        "classes": classes,
+        "columns": {column.name: column.kind for column in plan.inputs},
+        "left_out": plan.left_out,
+        "filled": {name: len(rows) for name, rows in trained.gaps.items()},
+        "features": trained.model.encoding.width,
+        "converged": fit.converged,
+        "stop_reason": fit.reason,
+        "message": f"{fit.ending} {diagnosis.sentence}" if diagnosis else fit.message,
+        "separable": diagnosis.separable if diagnosis else fit.converged or None,
+        "epochs": fit.epochs,
+        "train_accuracy": trained.training.accuracy,
+        "validation_accuracy": held_out and held_out.accuracy,
+        "validation_rows": len(truth) if held_out else 0,
+        "confusion_matrix": matrix,
+        "heaviest_weights": _heaviest(trained),
+    }
+
+
+def notes(summary: dict[str, Any]) -> Iterator[str]:
+    if filled := [f"{name} ({rows:,})" for name, rows in summary["filled"].items()]:
+        yield f"Filled with the mean (--missing adds markers): {listing(filled, 8)}."
+    if summary["rows_without_label"]:
+        yield f"Left out {count(summary['rows_without_label'], 'row')} with no label."
+
+
+def document(summary: dict[str, Any]) -> Iterator[Block]:
+    held = summary["validation_rows"]
+    accuracies = [["training", _percent(summary["train_accuracy"]), f"{summary['rows']:,}"]]
+    if held:
+        accuracies.append(["held out", _percent(summary["validation_accuracy"]), f"{held:,}"])
+    yield Paragraph(summary["message"])
+    yield Grid(["", "accuracy", "rows"], lambda: accuracies, "l")
+    if not held:
+        yield Paragraph("No rows were held out: too few, a whole truth table, or --holdout 0.")
+    if summary["confusion_matrix"]:
+        yield from _confusion(
+            summary["classes"], summary["confusion_matrix"], "Held-out" if held else "Training"
+        )
+    yield from _weights(summary["heaviest_weights"], summary["classes"])
+
+
+def _diagnosis(plan: "Plan", settings: "Settings", trained: "Trained") -> "Diagnosis | None":
+    from perceptron_lab.proofs.quick import MAX_VALUES, diagnose
+
+    if not trained.fit.mistakes[-1] or trained.X.size > MAX_VALUES:
+        return None
+    # A proof fills nothing in.
+    rows = np.setdiff1d(plan.labelled_rows, np.concatenate([[-1], *trained.gaps.values()]))
+    labels = [plan.classes.names[code] for code in plan.classes.codes[rows].tolist()]
+    if trained.gaps:
+        advice = " on the rows with no missing value."
+    elif settings.fit_intercept:
+        advice = ", so more epochs are needed. Try --stop converged with more --epochs."
+    else:
+        advice = ", though it may need a bias."
+    return (
+        diagnose(trained.X[rows], labels, settings.multiclass == "argmax", advice)
+        if labels
+        else None
+    )
+
+
+def _heaviest(trained: "Trained") -> list[dict[str, Any]]:
+    """Weights are ranked, and given, in scaled units too, which makes columns comparable."""
+    model, spread, found = trained.model, trained.fit.spread, []
+    binary = len(model.classes) == 2
+    for label, coef in zip(model.classes[binary:], model.linear.coef, strict=True):
+        scaled, most = coef * spread, min(10 if binary else 3, len(coef))
+        top = np.argpartition(-np.abs(scaled), most - 1)[:most].tolist()
+        top = sorted((j for j in top if scaled[j]), key=lambda j: (-abs(scaled[j]), j))
+        found += [
+            {"class": label, "feature": name, "weight": coef[j], "scaled_weight": scaled[j]}
+            for j, name in zip(top, model.encoding.names(top), strict=True)
+        ]
+    return found
+
+
+def _confusion(classes: list[str], matrix: list[list[int]], which: str) -> Iterator[Block]:
+    if len(classes) <= _MATRIX_CLASSES:
+        names = [_short(label) for label in classes]
+        rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, matrix, strict=True)]
+        yield Paragraph(f"{which} rows by true class (down) and predicted class (across):")
+        yield Grid(["", *names], lambda: rows, "l")
+        return
+    errors = np.array(matrix) * (1 - np.eye(len(classes), dtype=int))
+    worst = [
+        divmod(int(k), len(classes)) for k in np.argsort(-errors, axis=None, kind="stable")[:10]
+    ]
+    rows = [[classes[i], classes[j], f"{errors[i, j]:,}"] for i, j in worst if errors[i, j]]
+    if rows:
+        yield Paragraph(f"{which} rows most often confused (--json has the whole matrix):")
+        yield Grid(["true", "predicted", "rows"], lambda: rows, "ll")
+
+
+def _weights(heaviest: list[dict[str, Any]], classes: list[str]) -> Iterator[Block]:
+    if not heaviest:
+        return
+    yield Paragraph("Heaviest weights, in scaled units:")
+    if len(classes) == 2:
+        rows = [
+            [_short(w["feature"], 50), f"{w['scaled_weight']:+.3g}", classes[int(w["weight"] > 0)]]
+            for w in heaviest
+        ]
+        yield Grid(["feature", "weight", "favours"], lambda: rows, "lrl")
+        return
+    by_class: dict[str, list[str]] = {}
+    for w in heaviest[: 3 * _CLASSES_SHOWN]:
+        by_class.setdefault(w["class"], []).append(
+            f"{_short(w['feature'], 30)} {w['scaled_weight']:+.3g}"
+        )
+    rows = [[_short(label), ", ".join(weights)] for label, weights in by_class.items()]
+    yield Grid(["class", "features"], lambda: rows, "ll")
+
+
+def _percent(share: float) -> str:
+    """Never rounded up to 100%."""
+    return f"{share if share == 1 else min(share, 0.999):.1%}"
+
+
+def _short(text: str, most: int = 20) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"

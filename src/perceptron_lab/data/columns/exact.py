@@ -1,0 +1,104 @@
+"""A table's features with every digit kept and nothing filled in, for traces and proofs."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from perceptron_lab.data.columns.encoding import Encoding
+from perceptron_lab.data.columns.indexed import IndexEncoding
+from perceptron_lab.data.columns.kinds import Kind
+from perceptron_lab.data.columns.plan import Plan
+from perceptron_lab.data.columns.spelling import ABSENT
+from perceptron_lab.data.columns.values import Terms, Values, read_numbers, read_values
+from perceptron_lab.data.given import ExactData
+from perceptron_lab.data.table import SparseTable, Table
+from perceptron_lab.errors import InputError
+
+_MILLISECONDS_A_DAY = 86_400_000
+
+
+def exact_data(table: Table | SparseTable, plan: Plan) -> ExactData:
+    """Rows with a missing value or no label are left out."""
+    complete = plan.classes.codes != ABSENT
+    if isinstance(table, SparseTable):
+        encoding = IndexEncoding.learn(table)
+        rows, names = np.flatnonzero(complete), encoding.names(range(encoding.width))
+        floats, whole = encoding.matrix(table, any_size=True), False
+        texts = cache(table.exact_values)
+
+        def written(row: int) -> Iterable[tuple[int, Any]]:
+            start, end = table.indptr[row : row + 2]
+            columns = (table.indices[start:end] - encoding.base).tolist()
+            return zip(columns, texts()[start:end], strict=True)
+
+        by_row: Callable[[int], Iterable[tuple[int, Any]]] = written
+    else:
+        values = [_values(table, plan, k) for k in range(len(plan.inputs))]
+        for column, cells in zip(plan.inputs, values, strict=True):
+            if not isinstance(cells, Terms):
+                complete &= ~np.isnan(cells)
+            elif column.kind is Kind.CATEGORICAL:
+                complete &= np.bincount(cells.rows, minlength=len(table)) > 0
+        if not complete.any():
+            raise InputError(
+                f"{table.source}: every row has a missing value, and none is filled in here. "
+                "Leave the incomplete columns out with --ignore."
+            )
+        with np.errstate(all="ignore"):  # the mean that would fill gaps is not used
+            features = Encoding.learn(plan.inputs, values, complete)
+        rows, names = np.flatnonzero(complete), features.names(range(features.width))
+        floats = features.matrix(values, len(table))
+        whole = all(column.kind is not Kind.NUMERIC for column in plan.inputs)
+        by_row = _written(table, features, floats)
+
+    return ExactData(
+        floats if complete.all() else floats[rows],
+        lambda i: by_row(int(rows[i])),
+        whole,
+        [plan.classes.names[code] for code in plan.classes.codes[rows].tolist()],
+        names,
+        table.lines[rows],
+        getattr(table, "line_word", "line"),
+        table.lines[~complete].tolist(),
+    )
+
+
+def _values(table: Table, plan: Plan, k: int) -> Values:
+    column = plan.inputs[k]
+    if column.kind is Kind.NUMERIC:
+        values = read_numbers(table, column.name)
+        # 1e999 is too large for a float, but is a number all the same; inf is not.
+        if np.isinf(values).any():
+            texts = table.exact(column.name)
+            for row in np.flatnonzero(np.isinf(values)).tolist():
+                if texts[row] is None:
+                    raise InputError(f"{table.where(row, column.name)}: infinity is not a number.")
+        return values
+    cells = read_values(table, column, match_case=plan.match_case)
+    if not isinstance(cells, Terms) and (np.nan_to_num(cells) % 1).any():
+        return np.rint(cells * _MILLISECONDS_A_DAY)  # a time of day is no exact share of a day
+    return cells
+
+
+def _written(table: Table, encoding: Encoding, floats: Any) -> Callable[[int], Any]:
+    """Numeric cells come from the file's text. Every other feature is a whole number."""
+    starts = np.cumsum([0] + [feature.width for feature in encoding.features]).tolist()
+    numeric = {
+        start: feature.column.name
+        for start, feature in zip(starts, encoding.features, strict=False)
+        if feature.column.kind is Kind.NUMERIC
+    }
+    texts = cache(table.exact)
+
+    def written(row: int) -> Iterable[tuple[int, Any]]:
+        if isinstance(floats, np.ndarray):
+            entries = zip(range(floats.shape[1]), floats[row].tolist(), strict=True)
+        else:
+            part = slice(*floats.indptr[row : row + 2])
+            entries = zip(floats.indices[part].tolist(), floats.data[part].tolist(), strict=True)
+        others = [(j, int(value)) for j, value in entries if value and j not in numeric]
+        return [*((j, texts(name)[row]) for j, name in numeric.items()), *others]
+
+    return written

@@ -1,0 +1,1 @@
+"""Whether a line separates the classes. Floats propose; exact arithmetic decides."""

@@ -1,0 +1,135 @@
+"""The rows to blame: a set whose removal leaves the rest separable, and a bound on how few do.
+
+Finding the fewest is NP-hard, so the two bounds close in on each other for as long as allowed.
+Every removal must take a row from each conflict; both bounds rest on exact evidence alone.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from perceptron_lab.proofs.conditioning import conditioned
+from perceptron_lab.proofs.deadline import Deadline, OutOfReach
+from perceptron_lab.proofs.deciding import decide
+from perceptron_lab.proofs.evidence import Conflict, Line
+from perceptron_lab.proofs.outliers import best_cut, forgiving_lines
+from perceptron_lab.proofs.points import Points
+from perceptron_lab.proofs.rounding import exact_line
+
+Rows = frozenset[int]
+
+
+@dataclass(frozen=True)
+class Blame:
+    """Without `rows`, the line (w, b) separates the data. Removing under `at_least` cannot do."""
+
+    rows: tuple[int, ...]
+    at_least: int
+    w: tuple[int, ...]
+    b: int
+
+    @property
+    def fewest(self) -> bool:
+        """Whether no smaller set exists."""
+        return len(self.rows) == self.at_least
+
+
+def find_blame(points: Points, positive: Any, conflict: Rows, seconds: float | None) -> Blame:
+    search = _Search(points, positive, conflict)
+    deadline = Deadline(seconds)
+    # Each stage gets a share of the time left, and hands on what it does not use.
+    for stage, share in [
+        (search.guess, 0.3),
+        (search.put_back, 0.4),
+        (search.pack_conflicts, 0.6),
+        (search.branch, 1),
+    ]:
+        if search.at_least < len(search.removed):
+            with suppress(OutOfReach):
+                stage(Deadline(max(share * deadline.remaining, 0)))
+    w, b = search.line
+    return Blame(tuple(sorted(search.removed)), search.at_least, tuple(w), b)
+
+
+class _Search:
+    def __init__(self, points: Points, positive: Any, conflict: Rows) -> None:
+        self.points, self.positive = points, positive
+        self.conflicts, self.at_least = [conflict], 1
+        majority = 2 * np.count_nonzero(positive) >= len(positive)
+        self.removed = Rows(np.flatnonzero(positive != majority).tolist())
+        self.line = Line([0] * points.width, 1 if majority else -1)
+
+    def guess(self, deadline: Deadline) -> None:
+        data = conditioned(self.points)
+        for w in forgiving_lines(data.Z, self.positive, deadline):
+            right = best_cut(data.Z @ w, self.positive)
+            if np.count_nonzero(~right) < len(self.removed):
+                kept = np.flatnonzero(right)
+                rest = self.points.take(kept), self.positive[kept], data._replace(Z=data.Z[kept])
+                if line := exact_line(*rest, w, deadline):
+                    self.removed, self.line = Rows(np.flatnonzero(~right).tolist()), line
+
+    def put_back(self, deadline: Deadline) -> None:
+        """Return each removed row that turns out to fit."""
+        for row in sorted(self.removed):
+            self._conflict_without(self.removed - {row}, deadline)
+
+    def pack_conflicts(self, deadline: Deadline) -> None:
+        """Conflicts that share no row each need a removal. Try for one for each removed row."""
+        used: set[int] = set()
+        found = 0
+        for row in [*sorted(self.removed), *[None] * len(self.removed)]:
+            left_out = used if row is None else used | self.removed - {row}
+            if conflict := self._conflict_without(Rows(left_out), deadline):
+                used |= conflict
+                found += 1
+                self.at_least = max(self.at_least, found)
+            elif row is None:
+                return
+
+    def branch(self, deadline: Deadline) -> None:
+        """Rule out every removal of `at_least` rows, then of one more, and so on."""
+        while self.at_least < len(self.removed):
+            # Each entry is the rows removed so far, and rows already tried in their place.
+            waiting = [(Rows(), Rows())]
+            while waiting and self.at_least < len(self.removed):
+                deadline.check()
+                removed, tried = waiting.pop()
+                open_ = sorted(
+                    (c - tried for c in self.conflicts if c.isdisjoint(removed)), key=len
+                )
+                if len(removed) + _count_disjoint(open_) > self.at_least:
+                    continue
+                if open_:
+                    choices = sorted(open_[0], key=self.removed.__contains__, reverse=True)
+                    branches = [
+                        (removed | {r}, tried.union(choices[:k])) for k, r in enumerate(choices)
+                    ]
+                    waiting += reversed(branches)
+                elif self._conflict_without(removed, deadline):
+                    waiting.append((removed, tried))
+            self.at_least = min(self.at_least + 1, len(self.removed))
+
+    def _conflict_without(self, removed: Rows, deadline: Deadline) -> Rows | None:
+        """Decide the rest of the rows, and remember whatever that teaches."""
+        kept = np.delete(np.arange(len(self.points)), list(removed))
+        found = decide(self.points.take(kept), self.positive[kept], deadline)
+        if isinstance(found, Conflict):
+            self.conflicts.append(Rows(kept[found.rows].tolist()))
+            return self.conflicts[-1]
+        if len(removed) < len(self.removed):
+            self.removed, self.line = removed, found
+        return None
+
+
+def _count_disjoint(conflicts: Iterable[Rows]) -> int:
+    used: set[int] = set()
+    count = 0
+    for conflict in conflicts:
+        if used.isdisjoint(conflict):
+            used |= conflict
+            count += 1
+    return count

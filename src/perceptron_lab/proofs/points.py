@@ -1,0 +1,168 @@
+"""Rows held twice over: as floats to search with, and exactly to judge by."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.data import given
+from perceptron_lab.data.given import Written
+from perceptron_lab.data.matrices import check_finite, check_structure
+from perceptron_lab.errors import InputError
+from perceptron_lab.rules.numbers import common_denominator, exact
+
+
+class ExactRow(NamedTuple):
+    """The non-zero inputs of a row, as whole numbers over one denominator."""
+
+    columns: list[int]
+    numerators: list[int]
+    denominator: int
+
+    def score(self, w: Sequence[Any]) -> Any:
+        total = sum([w[j] * value for j, value in zip(self.columns, self.numerators, strict=True)])
+        return total if self.denominator == 1 else Fraction(total, self.denominator)
+
+
+class Points:
+    """`floats`, dense or CSR, holds each number rounded once to the type `rounding`.
+
+    `whole` promises that every number is an integer. Exact rows are made only when asked for.
+    """
+
+    def __init__(
+        self, floats: Any, written: Written, whole: bool = False, rounding: Any = np.float64
+    ) -> None:
+        self.written, self.whole = written, whole
+        self._all_floats, self._floats = floats, floats
+        self.rounding = np.finfo(rounding)
+        self.dense = isinstance(floats, np.ndarray)
+        self.source_rows = np.arange(floats.shape[0])  # where each row was before any `take`
+        self.width: int = floats.shape[1]
+        self._exact: dict[int, ExactRow] = {}
+        self._peaks: NDArray[np.float64] | None = None
+
+    def __len__(self) -> int:
+        return len(self.source_rows)
+
+    def take(self, rows: Any) -> "Points":
+        """Some of the rows, sharing what has been worked out."""
+        part = copy.copy(self)
+        part._floats, part.source_rows = None, self.source_rows[rows]
+        return part
+
+    @property
+    def floats(self) -> Any:
+        if self._floats is None:
+            self._floats = self._all_floats[self.source_rows]
+        return self._floats
+
+    def release(self) -> None:
+        """Free what can be made again, so that a proof for each pair does not hold a copy each."""
+        self._exact.clear()
+        if self._floats is not self._all_floats:
+            self._floats = None
+
+    def row(self, i: int) -> ExactRow:
+        source = int(self.source_rows[i])
+        if source not in self._exact:
+            pairs = ((j, v if type(v) is int else exact(v)) for j, v in self.written(source))
+            entries = {j: value for j, value in pairs if value}
+            under = common_denominator(entries.values())
+            whole = [value.numerator * (under // value.denominator) for value in entries.values()]
+            self._exact[source] = ExactRow(list(entries), whole, under)
+        return self._exact[source]
+
+    @property
+    def peaks(self) -> NDArray[np.float64]:
+        """For each column, a size that none of its floats exceeds."""
+        if self._peaks is None:
+            if self.dense:
+                self._peaks = np.maximum(self.floats.max(axis=0), -self.floats.min(axis=0))
+            else:
+                self._peaks = abs(self.floats).max(axis=0).toarray().ravel()
+        return self._peaks
+
+
+def as_points(X: Any) -> Points:
+    """From a list, array, frame or sparse matrix, keeping every number as it was given."""
+    if isinstance(X, Points):
+        return X
+    n, width = given.shape_of(X)
+    if hasattr(X, "tocsr"):
+        return _from_sparse(X)
+    if isinstance(X, np.ndarray) and _is_plain(X):
+        array = np.asarray(X).reshape(n, width)
+        return _rounded([array], lambda i: enumerate(_cells(array[i])))
+    if hasattr(X, "columns") and all(map(_is_plain, columns := given.frame_columns(X))):
+        return _rounded(columns, lambda i: enumerate(column[i] for column in columns))
+
+    rows = given.cells(X)
+    kinds = set(map(type, chain.from_iterable(rows)))
+    if not kinds <= {int, float}:
+        rows = [given.exact_row(row, i) for i, row in enumerate(rows)]
+    try:
+        floats = np.array(rows, np.float64)
+    except OverflowError:
+        floats = np.array([[nearest_float(value) for value in row] for row in rows])
+    if float in kinds and not np.isfinite(floats).all():
+        rows = [given.exact_row(row, i) for i, row in enumerate(rows)]  # names any NaN
+    return Points(floats, lambda i: enumerate(rows[i]), whole=kinds == {int})
+
+
+def nearest_float(value: Any) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return np.inf if value > 0 else -np.inf
+
+
+def _is_plain(array: Any) -> bool:
+    return array.dtype.kind in "biuf" and array.itemsize <= 8
+
+
+def _cells(values: NDArray[Any]) -> Iterable[Any]:
+    # A narrow float must stay narrow, or its shortest decimal would change.
+    return values if values.dtype.char in "ef" else values.tolist()
+
+
+def _rounded(parts: list[NDArray[Any]], written: Written) -> Points:
+    floats = np.asarray(parts[0] if parts[0].ndim == 2 else np.column_stack(parts), np.float64)
+    return _checked(floats, floats, [part.dtype for part in parts], written)
+
+
+def _from_sparse(X: Any) -> Points:
+    if X.ndim != 2 or not _is_plain(np.empty(0, X.dtype)):
+        raise InputError(f"A sparse X must be a matrix of real numbers, not {X!r}.")
+    if X.format in ("csr", "csc"):
+        check_structure(X)
+    X = X.tocsr()
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+
+    def written(i: int) -> Iterable[tuple[int, Any]]:
+        entries = slice(X.indptr[i], X.indptr[i + 1])
+        return zip(X.indices[entries].tolist(), _cells(X.data[entries]), strict=True)
+
+    floats = X.astype(np.float64, copy=False)
+    return _checked(floats, floats.data, [X.dtype], written)
+
+
+def _checked(floats: Any, values: NDArray[Any], dtypes: list[Any], written: Written) -> Points:
+    inexact = [dtype for dtype in dtypes if dtype.kind == "f"]
+    if not inexact:
+        return Points(floats, written, whole=True)
+    check_finite(floats)
+    rounding = min(inexact, key=lambda dtype: dtype.itemsize)
+    # Past this size a float's shortest decimal is no longer its value.
+    reach = 2.0 ** np.finfo(rounding).nmant
+    whole = all(
+        (part == np.rint(part)).all() and np.abs(part).max(initial=0) <= reach
+        for part in (values[:8], values)
+    )
+    return Points(floats, written, whole, rounding)

@@ -1,0 +1,112 @@
+"""`lab.separability`: from rows and labels to two-class questions, and their answers."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from perceptron_lab.data import given
+from perceptron_lab.errors import InputError
+from perceptron_lab.proofs import certificates, report
+from perceptron_lab.proofs.deadline import TIME_LIMIT, Deadline, OutOfReach
+from perceptron_lab.proofs.deciding import decide
+from perceptron_lab.proofs.points import Points, as_points
+from perceptron_lab.proofs.proof import Proof, Question
+from perceptron_lab.rules.geometry import default_names
+from perceptron_lab.rules.numbers import exact_or_none
+from perceptron_lab.writing.formats import render
+
+MAX_QUESTIONS = 10_000
+
+
+class Proofs(dict[Any, Proof]):
+    """A proof for each class against the rest, or for each (negative, positive) pair."""
+
+    @property
+    def separable(self) -> bool | None:
+        """Whether all are separable; None if that hangs on one that is undecided."""
+        verdicts = {proof.separable for proof in self.values()}
+        return False if False in verdicts else None if None in verdicts else True
+
+    def explain(self, format: str = "text", *, standalone: bool = False) -> str:
+        return render(report.overview(list(self.values())), format, standalone)
+
+    def certificate(self) -> dict[str, Any]:
+        return certificates.certificate(list(self.values()))
+
+    def save(self, path: str | Path) -> None:
+        certificates.save(self.certificate(), path)
+
+    def __str__(self) -> str:
+        return self.explain()
+
+    def _repr_html_(self) -> str:
+        return self.explain("html")
+
+
+def separability(
+    X: Any, y: Any, *, pairs: bool = False, time_limit: float | None = TIME_LIMIT
+) -> Proof | Proofs:
+    """Prove whether a line (in general, a hyperplane) puts the classes strictly apart.
+
+    X may be dense or sparse. Its numbers are judged as written: ints, Fractions, Decimals and
+    numeric strings as they are, and a float as the shortest decimal that prints it.
+
+    Two classes give a `Proof`, with the larger label positive. More give `Proofs`, a dict with
+    one for each class against the rest, or for each pair if `pairs`. A question that outlasts
+    `time_limit` seconds is left undecided.
+
+    >>> gate = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> print(separability(gate, [0, 1, 1, 1]).boundary)
+    x1 + x2 > 0.5
+    >>> xor = separability(gate, [0, 1, 1, 0])
+    >>> xor.separable, xor.rows, xor.multipliers[0]
+    (False, (0, 1, 2, 3), Fraction(1, 2))
+    """
+    points = as_points(X)
+    labels = given.label_list(y, len(points))
+    names = given.column_names(X) or default_names(points.width)
+    proofs = Proofs(
+        (key, answer(question, time_limit)) for key, question in pose(points, labels, names, pairs)
+    )
+    return proofs if len(proofs) > 1 else proofs.popitem()[1]
+
+
+def pose(
+    points: Points, labels: Sequence[Any], names: Sequence[str], pairs: bool
+) -> Iterator[tuple[Any, Question]]:
+    """Each two-class question, with its key."""
+    classes = given.sorted_classes(labels)
+    if (len(classes) * (len(classes) - 1) // 2 if pairs else len(classes)) > MAX_QUESTIONS:
+        raise InputError(
+            f"{len(classes):,} classes make over {MAX_QUESTIONS:,} questions. Is that the label?"
+        )
+    place = {label: k for k, label in enumerate(classes)}
+    codes = np.fromiter(map(place.__getitem__, labels), np.intp, len(labels))
+    if len(classes) == 1:
+        # A lone 0 or -1 is surely the negative class; anything else is the larger label.
+        number = exact_or_none(classes[0])
+        side = number is None or number > 0
+        high, low = (classes[0], None) if side else (None, classes[0])
+        yield classes[0], Question(points, np.full(len(labels), side), high, low, labels, names)
+    elif len(classes) == 2:
+        yield classes[1], Question(points, codes == 1, classes[1], classes[0], labels, names)
+    elif not pairs:
+        for k, label in enumerate(classes):
+            yield label, Question(points, codes == k, label, None, labels, names)
+    else:
+        for low, high in combinations(classes, 2):
+            rows = np.flatnonzero((codes == place[low]) | (codes == place[high]))
+            positive = codes[rows] == place[high]
+            yield (low, high), Question(points.take(rows), positive, high, low, labels, names)
+
+
+def answer(question: Question, time_limit: float | None) -> Proof:
+    try:
+        return Proof(question, decide(question.points, question.positive, Deadline(time_limit)))
+    except OutOfReach as obstacle:
+        return Proof(question, None, str(obstacle))
+    finally:
+        question.points.release()
