@@ -11,7 +11,16 @@ from pathlib import Path
 from benchmarks.measuring import machine
 
 # Each module's docstring is its heading and method; its `report` yields the figures.
-SECTIONS = ["training", "defaults", "peers", "small_calls", "accuracy", "commands"]
+SECTIONS = [
+    "training",
+    "defaults",
+    "peers",
+    "small_calls",
+    "accuracy",
+    "commands",
+    "proofs",
+    "mnist_proofs",
+]
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks
 

@@ -2,6 +2,7 @@
 
 Wall time of a new process. `perceptron train` is set against a script that does the same job
 with pandas and scikit-learn: read, hold out a fifth, fit, score, and fit again on every row.
+`perceptron trace or` is set against `python -c "import numpy"`.
 """
 
 import compileall
@@ -49,3 +50,7 @@ def report(folder):
             ours = python("-m", "perceptron_lab", "train", path)
             mine, theirs = race(ours, python("-c", SCRIPT, path), turns=4)
             yield row(f"`train` on {name}", seconds(mine), seconds(theirs), times(theirs / mine))
+    mine, theirs = race(
+        python("-m", "perceptron_lab", "trace", "or"), python("-c", "import numpy"), turns=9
+    )
+    yield row("`trace or`", seconds(mine), seconds(theirs), f"{times(mine / theirs)} as long")

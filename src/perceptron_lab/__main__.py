@@ -1,4 +1,4 @@
-from perceptron_lab.cli.main import main
+from perceptron_lab.cli.main import run
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    run()

@@ -50,9 +50,10 @@ def test_without_a_header_columns_match_by_position(predict, rows):
     assert predict(["a,1.5,0.1", "a,2.5,0.9", "b,8.5,0.2", "b,9.5,0.8"], rows) == ["a", "b"]
 
 
-def test_a_position_that_could_mean_two_things_is_refused(perceptron, predict, file):
+def test_a_position_that_could_mean_two_things_is_refused(perceptron, file):
     training = [f"{1000000 + 977 * i},{i % 2},{i % 2}" for i in range(30)]
-    assert predict(training, [*["5000000,1", "5000001,0"][:1], "5000002,7"]) == ["1", "1"]
+    perceptron("train", file(*training), "--label", 3, "-o", "model")
+    assert perceptron("predict", "model", file("5000000,0", "5000001,7")).split()[1:] == ["0", "1"]
     assert "--label" in perceptron.error("predict", "model", file("5000000,1", "5000001,0"))
 
 

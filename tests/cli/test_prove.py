@@ -44,9 +44,7 @@ def test_a_files_own_digits_and_lines(perceptron, file):
 
 
 def test_categories_dates_and_options_reach_the_certificate(perceptron, file):
-    rows = [
-        f"{label},1/{day}/2024 12:00:0{day},{n}" for label, day, n in zip("aabb", "1234", "1212", strict=False)
-    ]
+    rows = [f"{'aabb'[i]},1/{i + 1}/2024 12:00:0{i},{i % 2 + 1}" for i in range(4)]
     data = file("kind,when,n", *rows)
     perceptron("prove", data, "--label", 1, "--categorical", "n", "--day-first", "-c", "proof.json")
     assert "when, n = 1 and n = 2" in perceptron("verify", data, "proof.json")

@@ -163,7 +163,7 @@ def test_spellings_of_one_class_are_merged(perceptron, file):
 def test_the_report_says_why_there_was_no_convergence(perceptron):
     assert "no line separates the classes" in perceptron("train", "xor")
     assert "more epochs are needed" in perceptron("train", "blobs", "--epochs", 1)
-    assert "versicolor from virginica" in perceptron("train", "iris", "--multiclass", "argmax")
+    assert "virginica from versicolor" in perceptron("train", "iris", "--multiclass", "argmax")
 
 
 GOOD = [f"{i}.5,{i % 4}.25,{i % 2}" for i in range(12)]

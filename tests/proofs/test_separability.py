@@ -117,8 +117,8 @@ def test_small_weights_are_found_where_they_exist():
 
 
 def test_real_data_agrees_with_a_linear_program():
-    X, digits = load_digits(return_X_y=True)
-    for X, y in [(X, digits == 1), (X, digits == 8), load_breast_cancer(return_X_y=True)]:
+    pixels, digits = load_digits(return_X_y=True)
+    for X, y in [(pixels, digits == 1), (pixels, digits == 8), load_breast_cancer(return_X_y=True)]:
         A = -signs(y).astype(float)[:, None] * np.c_[X, np.ones(len(X))]
         program = linprog(np.zeros(A.shape[1]), A, -np.ones(len(X)), bounds=(None, None))
         assert judged(X, y).separable == (program.status == 0)

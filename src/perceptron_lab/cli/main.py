@@ -1,5 +1,6 @@
 """The entry point. A command's module loads only when it is run."""
 
+import gc
 import io
 import os
 import sys
@@ -12,6 +13,15 @@ from perceptron_lab.cli.output import note
 from perceptron_lab.errors import InputError
 
 COMMANDS = ("train", "predict", "trace", "quiz", "prove", "verify")
+
+
+def run() -> None:
+    """The whole process."""
+    # Most objects come from imports and never die, so hunting them, above all at exit, is waste.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

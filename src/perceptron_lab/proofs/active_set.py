@@ -1,5 +1,6 @@
 """Non-negative least squares, with a factorisation that is updated as rows come and go."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -36,10 +37,10 @@ class ActiveSet:
         factors = self._factors[:k]
         new = self._factors[k]
         new[:size], new[size:], new[size + k] = row, 0, 1
-        length = start = np.sqrt(row @ row)
+        length = start = math.sqrt(row @ row)
         for _ in range(2):  # a second pass restores the right angle after heavy cancellation
             new -= (factors[:, :size] @ new[:size]) @ factors
-            before, length = length, np.sqrt(new[:size] @ new[:size])
+            before, length = length, math.sqrt(new[:size] @ new[:size])
             if length > 0.1 * before:
                 break
         if not length > 1e-13 * start:
@@ -50,14 +51,16 @@ class ActiveSet:
             return False
         self.rows.append(index)
         self.residual -= along * new[:size]
-        amounts = np.append(self.amounts, 0)
+        amounts = np.zeros(k + 1)
+        amounts[:k] = self.amounts
         best = amounts + along * new[size : size + k + 1]
         # Lawson and Hanson's inner loop: walk towards the best amounts until one reaches zero.
-        while len(best) and best.min() <= 0:
-            falling = np.flatnonzero(best <= 0)
+        while len(best) and best[best.argmin()] <= 0:
+            falling = (best <= 0).nonzero()[0]
             shares = amounts[falling] / np.maximum(amounts[falling] - best[falling], 1e-300)
-            place = falling[shares.argmin()]
-            amounts += shares.min() * (best - amounts)
+            first = shares.argmin()
+            place = falling[first]
+            amounts += shares[first] * (best - amounts)
             self._drop(place, best)
             amounts[place], best[place] = amounts[-1], best[-1]
             amounts, best = amounts[:-1], best[:-1]
@@ -74,7 +77,7 @@ class ActiveSet:
         k, size = len(self.rows), self._size
         factors = self._factors[:k]
         mirror = factors[:, size + place].copy()
-        mirror[-1] += np.copysign(np.sqrt(mirror @ mirror), mirror[-1])
+        mirror[-1] += math.copysign(math.sqrt(mirror @ mirror), mirror[-1])
         _subtract_outer(factors, mirror * (2 / (mirror @ mirror)), mirror @ factors)
         lost = factors[-1]
         along = best[place] / lost[size + place]

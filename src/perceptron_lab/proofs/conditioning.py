@@ -8,6 +8,8 @@ import numpy as np
 from perceptron_lab.proofs.active_set import Floats
 from perceptron_lab.proofs.points import Points
 
+_HUGE = 1e304
+
 
 class Conditioned(NamedTuple):
     """Z[:, k] is column `columns[k]`, shifted and then divided by `units[k]`."""
@@ -30,24 +32,21 @@ class Conditioned(NamedTuple):
 
 def conditioned(points: Points) -> Conditioned:
     """Rows about 1 long, without the columns that never change."""
-    X = points.floats
+    X, (low, high) = points.floats, points.limits
+    if points.peaks.max() > _HUGE:
+        low, high = low.clip(-_HUGE, _HUGE), high.clip(-_HUGE, _HUGE)
+        X = X.clip(-_HUGE, _HUGE) if points.dense else X.minimum(_HUGE).maximum(-_HUGE)
+    columns = np.flatnonzero(low < high)
     if points.dense:
-        if not np.isfinite(points.peaks).all():
-            X = np.nan_to_num(X)
-        low, high = X.min(axis=0), X.max(axis=0)
-        columns = np.flatnonzero(low < high)
-        units = np.maximum(high / 2 - low / 2, 1e-305)[columns]
-        Z = X.take(columns, axis=1)
-        Z -= (low / 2 + high / 2)[columns]
-        Z /= units
-        Z -= Z.mean(axis=0)
-        squares = np.einsum("ij,ij->", Z, Z)
+        units = np.maximum(high - low, 1 / _HUGE)[columns]
+        sample = X[:: len(X) // 500 + 1, columns]
+        centre = sample.mean(axis=0)
+        Z = X - centre if len(columns) == points.width else X.take(columns, axis=1) - centre
+        length = np.sqrt(np.square((sample - centre) / units).sum() / len(sample))
+        Z *= 1 / (units * max(length, 1e-3))
     else:
-        columns = np.unique(X.indices[X.data != 0])
-        units = np.clip(points.peaks[columns], 1e-305, 1e305)
+        units = np.maximum(np.maximum(high, -low), 1 / _HUGE)[columns]
         Z = X[:, columns]
-        Z.data = np.nan_to_num(Z.data) / units[Z.indices]
-        squares = Z.data @ Z.data
-    length = np.sqrt(squares / len(points)) or 1
-    Z /= length
+        Z.data /= units[Z.indices]
+        Z.data /= np.sqrt(Z.data @ Z.data / len(points)) or 1
     return Conditioned(Z, columns, units, points.width)

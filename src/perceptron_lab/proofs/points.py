@@ -1,7 +1,9 @@
 """Rows held twice over: as floats to search with, and exactly to judge by."""
 
 import copy
+import math
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from itertools import chain
 from typing import Any, NamedTuple
@@ -13,7 +15,7 @@ from perceptron_lab.data import given
 from perceptron_lab.data.given import Written
 from perceptron_lab.data.matrices import check_finite, check_structure
 from perceptron_lab.errors import InputError
-from perceptron_lab.rules.numbers import common_denominator, exact
+from perceptron_lab.rules.numbers import exact
 
 
 class ExactRow(NamedTuple):
@@ -44,7 +46,7 @@ class Points:
         self.source_rows = np.arange(floats.shape[0])  # where each row was before any `take`
         self.width: int = floats.shape[1]
         self._exact: dict[int, ExactRow] = {}
-        self._peaks: NDArray[np.float64] | None = None
+        self._limits: tuple[NDArray[np.float64], NDArray[np.float64]] | None = None
 
     def __len__(self) -> int:
         return len(self.source_rows)
@@ -52,7 +54,7 @@ class Points:
     def take(self, rows: Any) -> "Points":
         """Some of the rows, sharing what has been worked out."""
         part = copy.copy(self)
-        part._floats, part.source_rows = None, self.source_rows[rows]
+        part._floats, part._limits, part.source_rows = None, None, self.source_rows[rows]
         return part
 
     @property
@@ -70,22 +72,41 @@ class Points:
     def row(self, i: int) -> ExactRow:
         source = int(self.source_rows[i])
         if source not in self._exact:
-            pairs = ((j, v if type(v) is int else exact(v)) for j, v in self.written(source))
-            entries = {j: value for j, value in pairs if value}
-            under = common_denominator(entries.values())
-            whole = [value.numerator * (under // value.denominator) for value in entries.values()]
-            self._exact[source] = ExactRow(list(entries), whole, under)
+            ratios = {j: ratio for j, v in self.written(source) if v and (ratio := _ratio(v))[0]}
+            under = math.lcm(*{bottom for _, bottom in ratios.values()})
+            whole = [top * (under // bottom) for top, bottom in ratios.values()]
+            self._exact[source] = ExactRow(list(ratios), whole, under)
         return self._exact[source]
+
+    @property
+    def limits(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """For each column, its least and greatest float."""
+        if self._limits is None:
+            X = self.floats
+            if self.dense:
+                # NumPy reduces long rows far faster than short ones, so join rows up first.
+                joined = 2000 // self.width + 1
+                blocks, rest = np.split(X, [len(X) // joined * joined])
+                blocks = blocks.reshape(-1, joined * self.width)
+                ends = [blocks.min(axis=0), blocks.max(axis=0)] if len(blocks) else []
+                X = np.vstack([rest, np.reshape(ends, (-1, self.width))])
+                self._limits = X.min(axis=0), X.max(axis=0)
+            else:
+                self._limits = X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
+        return self._limits
 
     @property
     def peaks(self) -> NDArray[np.float64]:
         """For each column, a size that none of its floats exceeds."""
-        if self._peaks is None:
-            if self.dense:
-                self._peaks = np.maximum(self.floats.max(axis=0), -self.floats.min(axis=0))
-            else:
-                self._peaks = abs(self.floats).max(axis=0).toarray().ravel()
-        return self._peaks
+        low, high = self.limits
+        return np.maximum(high, -low)
+
+
+def _ratio(value: Any) -> tuple[int, int]:
+    """The same as `exact`, without the cost of a Fraction for the commonest types."""
+    if type(value) is float:
+        return Decimal(repr(value)).as_integer_ratio()
+    return (value, 1) if type(value) is int else exact(value).as_integer_ratio()
 
 
 def as_points(X: Any) -> Points:

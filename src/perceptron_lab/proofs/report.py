@@ -97,9 +97,8 @@ def widest(question: "Question", found: Widest | None) -> Iterator[Block]:
     if found is None:
         yield Paragraph("The widest margin is undecided: the time limit ran out.")
         return
-    yield Paragraph(
-        f"The widest margin is {root(found.margin_squared):.6g}, held by {_places(question, found.support)}."
-    )
+    support = _places(question, found.support)
+    yield Paragraph(f"The widest margin is {root(found.margin_squared):.6g}, held by {support}.")
     yield _weights(question, found.w, found.b)
 
 

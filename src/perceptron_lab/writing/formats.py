@@ -18,7 +18,7 @@ def write(blocks: Iterable[Block], format: str, standalone: bool = False) -> Ite
     opening, closing = getattr(writer, "WRAPPER", ([], [])) if standalone else ([], [])
     yield from opening
     for index, block in enumerate(blocks):
-        if index:
+        if index and format != "csv":
             yield ""
         yield from writer.lines(block)
     yield from closing

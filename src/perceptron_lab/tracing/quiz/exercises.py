@@ -44,7 +44,8 @@ def make_exercise(
 
     reach = 3 if inputs > 1 else 6
     grid = list(product(range(-reach, reach + 1), repeat=inputs))
-    labels = (-1, 1) if settings.get("rule", "signed") == "signed" else (0, 1)
+    in_b = settings.get("convention") in ("B", "b")
+    labels = (0, 1) if in_b or settings.get("rule", "signed") != "signed" else (-1, 1)
     learn_bias = settings.get("learn_bias", True)
     for _ in range(_TRIES):
         X = [grid[int(random() * len(grid))] for _ in range(rows)]
