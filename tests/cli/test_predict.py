@@ -40,6 +40,13 @@ def test_accuracy_counts_the_labelled_rows(perceptron, predict):
     assert "50.00%" in perceptron.err
 
 
+def test_each_file_spells_its_dates_its_own_way(perceptron, predict, file):
+    training = ["day,label", "2024-01-01,a", "2024-03-01,a", "2024-09-01,b", "2024-11-01,b"]
+    assert predict(training, ["day", "01.12.2024", "13.01.2024"]) == ["b", "a"]
+    assert predict(training, ["day", "01/12/2024"], "--month-first") == ["a"]
+    assert "--day-first" in perceptron.error("predict", "model", file("day", "01/12/2024"))
+
+
 def test_a_missing_column_is_named(perceptron, predict, file):
     predict(FRUIT, FRUIT)
     assert "lacks 'colour'" in perceptron.error("predict", "model", file("size,label", "1,cherry"))

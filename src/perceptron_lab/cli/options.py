@@ -17,6 +17,9 @@ Data = Annotated[
     ),
 ]
 Words = Annotated[list[str], Parameter(allow_leading_hyphen=True, show_default=False)]
+DayFirst = Annotated[
+    bool | None, Parameter(negative="--month-first", help="The order of dates like 01/02/2024.")
+]
 Number = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 
@@ -49,9 +52,7 @@ class Columns:
         default_factory=list
     )
     text: Annotated[Words, Parameter(help="Columns of free text.")] = field(default_factory=list)
-    day_first: Annotated[
-        bool | None, Parameter(negative="--month-first", help="The order of dates like 01/02/2024.")
-    ] = None
+    day_first: DayFirst = None
     match_case: Annotated[bool, Parameter(help="Tell Yes from yes in labels and categories.")] = (
         False
     )

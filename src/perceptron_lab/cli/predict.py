@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from perceptron_lab.cli.options import Data, Reading, Words
+from perceptron_lab.cli.options import Data, DayFirst, Reading, Words
 from perceptron_lab.cli.output import emit, note
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing import csv
@@ -22,6 +22,7 @@ def predict(
     copy: Annotated[Words | None, Parameter(help="Columns, such as an ID, to repeat.")] = None,
     scores: Annotated[bool, Parameter(help="Add each row's scores.")] = False,
     label: Annotated[str | None, Parameter(help="The column of true classes.")] = None,
+    day_first: DayFirst = None,
     json: Annotated[bool, Parameter(help="Print JSON, with the accuracy.")] = False,
     reading: Reading = Reading(),
 ) -> None:
@@ -37,7 +38,7 @@ def predict(
     table = trained.read(data, ReadOptions(**vars(reading)))
     if copy and not isinstance(table, Table):
         raise InputError(f"{table.source} is svmlight, so it has no columns to copy.")
-    result = trained.apply(table, label)
+    result = trained.apply(table, label, day_first)
     copied: list[tuple[str, Any]] = []
     if isinstance(table, Table):
         copied = [

@@ -109,7 +109,7 @@ def _model(description: dict[str, Any], content: bytes) -> TableModel:
 
 
 def _feature(saved: dict[str, Any]) -> Feature:
-    column = Input(saved["name"], Kind(saved["kind"]), bool(saved["day_first"]))
+    column = Input(saved["name"], Kind(saved["kind"]), saved["day_first"])
     if column.kind in (Kind.CATEGORICAL, Kind.TEXT):
         return Feature(column, terms=_words(saved["terms"]))
     return Feature(column, fill=None if saved["fill"] is None else float(saved["fill"]))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.encoding import Encoding, places_of
 from perceptron_lab.data.columns.indexed import IndexEncoding
-from perceptron_lab.data.columns.kinds import Kind
+from perceptron_lab.data.columns.kinds import Kind, date_input
 from perceptron_lab.data.columns.matching import Layout, match_columns
 from perceptron_lab.data.columns.spelling import ABSENT, levels_of, look_up
 from perceptron_lab.data.columns.values import Terms, read_values
@@ -55,7 +55,9 @@ class TableModel:
         names = self.layout.names if self.layout.has_header else ()
         return read(source, replace(options, expected_names=names))
 
-    def apply(self, table: Table | SparseTable, label: str | None = None) -> Predictions:
+    def apply(
+        self, table: Table | SparseTable, label: str | None = None, day_first: bool | None = None
+    ) -> Predictions:
         """One prediction for each row, in order."""
         if isinstance(table, SparseTable) and isinstance(self.encoding, IndexEncoding):
             X, labels = self.encoding.matrix(table), table.labels
@@ -64,7 +66,7 @@ class TableModel:
                 unseen
             )
         elif isinstance(table, Table) and isinstance(self.encoding, Encoding) and self.layout:
-            X, labels, notes = self._features(table, self.encoding, self.layout, label)
+            X, labels, notes = self._features(table, self.encoding, self.layout, label, day_first)
         else:
             kind = "svmlight data" if self.layout is None else "named or numbered columns"
             raise InputError(f"The model was trained on {kind}, and {table.source} is not that.")
@@ -83,13 +85,20 @@ class TableModel:
         return Predictions(codes, scores, accuracy, notes)
 
     def _features(
-        self, table: Table, encoding: Encoding, layout: Layout, label: str | None
+        self,
+        table: Table,
+        encoding: Encoding,
+        layout: Layout,
+        label: str | None,
+        day_first: bool | None,
     ) -> tuple[Any, Any, list[str]]:
         inputs = [feature.column.name for feature in encoding.features]
         columns, label = match_columns(table, layout, inputs, self.classes, label)
         values, notes = [], []
         for feature, name in zip(encoding.features, columns, strict=True):
             column = feature.column._replace(name=name)
+            if column.kind is Kind.DATE:
+                column = date_input(table, name, day_first, column.day_first) or column
             cells = read_values(table, column, match_case=self.match_case, can_override=False)
             values.append(cells)
             if isinstance(cells, Terms):

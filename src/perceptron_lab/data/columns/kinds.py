@@ -29,7 +29,7 @@ class Input(NamedTuple):
 
     name: str
     kind: Kind
-    day_first: bool = False
+    day_first: bool | None = None  # None where the dates' spelling never raised the question
 
 
 def why_empty(table: Table, name: str) -> str | None:
@@ -63,21 +63,25 @@ def _meant_as_numbers(table: Table, name: str) -> bool:
     return few or (varied and odd.n_unique() <= 3)
 
 
-def _date_input(table: Table, name: str, day_first: bool | None) -> Input | None:
+def date_input(
+    table: Table, name: str, day_first: bool | None, usual: bool | None = None
+) -> Input | None:
+    """None if these are not dates. The order is the one given, else shown, else the `usual`."""
     cells = table.text(name)
     as_day_first, as_month_first = dates.days(cells, True), dates.days(cells, False)
     read = [np.count_nonzero(~np.isnan(days)) for days in (as_day_first, as_month_first)]
     if max(read) < min(0.9 * cells.count(), max(cells.count() - 1, 1)):
         return None
-    if day_first is None and read[0] == read[1]:
-        unclear = np.flatnonzero(np.abs(as_day_first - as_month_first) > 0)
-        if len(unclear):
-            row = int(unclear[0])
-            raise InputError(
-                f"{table.where(row, name)}: {cells[row]!r} could have the day or the month first, "
-                "and no other row settles it. Give --day-first or --month-first."
-            )
-    return Input(name, Kind.DATE, bool(read[0] > read[1]) if day_first is None else day_first)
+    if day_first is None:
+        day_first = usual if read[0] == read[1] else bool(read[0] > read[1])
+    unclear = np.flatnonzero(np.abs(as_day_first - as_month_first) > 0)
+    if day_first is None and len(unclear):
+        row = int(unclear[0])
+        raise InputError(
+            f"{table.where(row, name)}: {cells[row]!r} could have the day or the month first, "
+            "and no other row settles it. Give --day-first or --month-first."
+        )
+    return Input(name, Kind.DATE, day_first)
 
 
 def decide(table: Table, name: str, day_first: bool | None = None) -> Input:
@@ -87,7 +91,7 @@ def decide(table: Table, name: str, day_first: bool | None = None) -> Input:
         return Input(name, Kind.CATEGORICAL if whole else Kind.NUMERIC)
     cells = table.text(name).drop_nulls()
     sample: pl.Series = cells.gather_every(max(1, len(cells) // _SAMPLE))
-    if dates.look_like_dates(sample) and (found := _date_input(table, name, day_first)):
+    if dates.look_like_dates(sample) and (found := date_input(table, name, day_first)):
         return found
     if _meant_as_numbers(table, name):
         return Input(name, Kind.NUMERIC)

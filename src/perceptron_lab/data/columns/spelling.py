@@ -26,7 +26,8 @@ def _as_number(text: pl.Expr) -> pl.Expr:
 
 
 def _meaning(text: pl.Expr, match_case: bool = False) -> pl.Expr:
-    tidy = text.str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars()
+    tidy = text.str.normalize("NFKC").str.replace_all(r"\s+", " ").str.strip_chars()
+    tidy = tidy.str.replace(r"(\p{L})\.$", "${1}")
     number = _as_number(tidy)
     unsigned_zero = pl.when(number == 0).then(0.0).otherwise(number)
     return pl.coalesce(

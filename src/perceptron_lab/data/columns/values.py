@@ -81,7 +81,7 @@ def read_values(
 
 
 def _days(table: Table, column: Input, cells: pl.Series, hint: str) -> NDArray[np.float64]:
-    days = dates.days(cells, column.day_first)
+    days = dates.days(cells, bool(column.day_first))
     strays = np.flatnonzero(np.isnan(days) & cells.is_not_null().to_numpy())
     if len(strays):
         order = "day" if column.day_first else "month"
