@@ -5,12 +5,16 @@ import openpyxl
 import pytest
 
 import perceptron_lab as lab
-from perceptron_lab.data.readers import read
 from perceptron_lab.data.table import ReadOptions
+from perceptron_lab.tracing.quiz import choice
 from perceptron_lab.tracing.quiz.exercises import make_exercise
-from perceptron_lab.tracing.quiz.marking import mark
+from perceptron_lab.tracing.quiz.sheet import read_sheet
 
 HEADER = ["epoch", "row", "score", "prediction", "dw1", "dw2", "db", "w1", "w2", "b"]
+
+
+def mark(key, path):
+    return choice.mark(key, read_sheet(str(path), ReadOptions())).steps
 
 
 def work(key, slip=None):
@@ -52,7 +56,7 @@ def marked(tmp_path):
         with path.open("w", newline="", encoding="utf-8") as file:
             lines = [[row[j] for j in columns or range(len(row))] for row in [header, *rows]]
             csv.writer(file, delimiter=delimiter).writerows(lines)
-        return mark(key, read(path, ReadOptions(header=True)))
+        return mark(key, path)
 
     return marked
 
@@ -75,7 +79,7 @@ def test_the_key_gets_full_marks(tmp_path, updates_only, settings):
     key = make_exercise(2, 4, ties=True, **settings)
     path = tmp_path / "key.csv"
     path.write_text(key.table("csv", updates_only=updates_only), "utf-8")
-    verdicts = [step.verdict for step in mark(key, read(path))]
+    verdicts = [step.verdict for step in mark(key, path)]
     assert verdicts == ["right"] * (4 if updates_only else len(key.steps))
 
 
@@ -138,7 +142,7 @@ def test_a_workbook_with_float_noise(tmp_path):
     ]:
         book.active.append(row)
     book.save(tmp_path / "answers.xlsx")
-    assert {step.verdict for step in mark(key, read(tmp_path / "answers.xlsx"))} == {"right"}
+    assert {step.verdict for step in mark(key, tmp_path / "answers.xlsx")} == {"right"}
 
 
 def test_missing_steps_blanks_and_columns(marked):
@@ -150,3 +154,140 @@ def test_missing_steps_blanks_and_columns(marked):
     assert (len(steps), steps[1].slip.cause) == (len(key.steps), "blank")
     with pytest.raises(lab.InputError, match="no column for the new weights w2"):
         marked(key, rows, columns=[0, 1, 7, 9])
+
+
+OR = ["quiz", "or", "--convention", "B", "--rate", 1, "--mark"]
+OR_RUN = lab.trace([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 1], convention="B", rate=1)
+NEW = "{w1},{w2},{b}"
+
+
+def or_lines(pattern, updates_only=False):
+    """The right working for OR, one line a step. p, q and r are the weights before it."""
+    steps = [step for step in OR_RUN.steps if step.updated or not updates_only]
+    return [
+        pattern.format(
+            **dict(zip(["x1", "x2", "w1", "w2"], [*s.x, *s.w], strict=True)),
+            **dict(zip("pqr", [*s.w_before, s.b_before], strict=True)),
+            **s._asdict() | {"row": s.row + 1, "n": n, "theta": -s.b},
+            dot=s.score - s.b_before,
+            d=f"{s.w[0] - s.w_before[0]},{s.w[1] - s.w_before[1]},{s.b - s.b_before}",
+        )
+        for n, s in enumerate(steps, 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern", "read_as"),
+    [
+        (
+            "x1,x2,y,w1,w2,b,net,out,w1,w2,b",
+            "{x1},{x2},{label},{p},{q},{r},{score},{predicted}," + NEW,
+            {"w1": "old w1", "w1 (2)": "w1", "y": "label"},
+        ),
+        ("new w1,new w2,b (new value),w1,w2,b", NEW + ",{p},{q},{r}", {"b": "old b"}),
+        ("w1,w2,b,dw1,dw2,db", "{p},{q},{r},{d}", {"b": "old b"}),
+        ("t,y_in,y,w1,w2,b", "{label},{score},{predicted}," + NEW, {"y": "prediction"}),
+        ("w·x,y^,w1,w2,b", "{dot},{predicted}," + NEW, {"w·x": "w·x", "y^": "prediction"}),
+        ("w·x,w1,w2,b", "{score}," + NEW, {"w·x": "score"}),
+        ("output,w1,w2,b", "{label}," + NEW, {"output": "label"}),
+        ("output,w1,w2,b", "{predicted}," + NEW, {"output": "prediction"}),
+        ("net,w1,w2,b", "{p}*{x1}+{q}*{x2}+{r} = {score}," + NEW, {}),
+        ("net,w1,w2,θ", "{dot},{w1},{w2},{theta}", {"θ": "-b"}),
+        ("w,b", '"[{w1}, {w2}]T",{b}', {}),
+        ("w,b", '"({w1} , {w2})",{b}', {}),
+        ("row,w", '{row},"({w1}, {w2}, {b})"', {"w": "(w1, w2, b)"}),
+        ("row,w", '{row},"({b},{w1},{w2})"', {"w": "(b, w1, w2)"}),
+        ('row,"(w1, w2, b)"', '{row},"({w1}, {w2}, {b})"', {}),
+        ("?w1,?w2,?b,w1,w2,b", "{d}," + NEW, {"?b": "Δb"}),
+        ("bias,w1,w2,w0", "1," + NEW, {"w0": "b"}),
+        ("w1,w2,wb", NEW, {"wb": "b"}),
+        ("row,w1,w2,b", "{number}," + NEW, {}),
+        ("step,w1,w2,b", "{n}," + NEW, {}),
+        ("step,w1,w2,b", "{row}," + NEW, {}),
+        ("epoch,w1,w2,b", "{epoch}," + NEW, {}),
+    ],
+)
+@pytest.mark.parametrize("updates_only", [False, True])
+def test_right_work_in_any_layout(perceptron, file, header, pattern, read_as, updates_only):
+    lines = or_lines(pattern, updates_only)
+    marks = perceptron.json(*OR, file(header, *lines))
+    assert [step["verdict"] for step in marks["steps"]] == ["right"] * len(lines)
+    assert read_as.items() <= marks["columns"].items()
+
+
+@pytest.mark.parametrize("updates_only", [False, True])
+def test_a_first_line_of_starting_weights(perceptron, file, updates_only):
+    lines = or_lines(NEW, updates_only)
+    marks = perceptron.json(*OR, file("w1,w2,b", "0,0,0", *lines))
+    assert (marks["credited"], marks["out_of"]) == (len(lines), len(lines))
+    assert marks["skipped_lines"] == ["line 2"]
+
+
+@pytest.mark.parametrize("padding", ["", ",,,,,,"])
+@pytest.mark.parametrize("last", ["Converged", "Final,,,,1,1,0"])
+def test_headings_and_a_summary_are_not_steps(perceptron, file, padding, last):
+    lines = or_lines("{x1},{x2},{score},{predicted}," + NEW)
+    for epoch in (4, 3, 2, 1):
+        lines.insert(4 * epoch - 4, f"Epoch {epoch}{padding}")
+    marks = perceptron.json(*OR, file("x1,x2,net,out,w1,w2,b", *lines, last))
+    assert (marks["credited"], marks["out_of"]) == (16, 16)
+    assert "line 22" in marks["skipped_lines"]
+
+
+def test_updates_numbered_within_each_epoch(perceptron, file):
+    lines = ["1,1,0,1,1", "2,1,0,1,0", "2,2,1,1,1", "3,1,1,1,0"]
+    marks = perceptron.json(*OR, file("epoch,step,w1,w2,b", *lines))
+    assert (marks["credited"], marks["out_of"]) == (4, 4)
+
+
+def test_a_first_epoch_is_not_taken_for_the_updates(perceptron, file):
+    marks = perceptron.json(*OR, file("w1,w2,b", *or_lines(NEW)[:4]))
+    assert (marks["credited"], marks["out_of"], marks["first_wrong"]) == (4, 16, None)
+
+
+@pytest.mark.parametrize("cell", ["#REF!", "#VALUE!", "?", "n/a", "one", "1+1 ="])
+def test_an_unreadable_cell_earns_nothing(perceptron, file, cell):
+    lines = or_lines(NEW)
+    lines[2] = f"0,{cell},1"
+    path = file("w1,w2,b", *lines)
+    marks = perceptron.json(*OR, path)
+    assert (marks["credited"], marks["first_wrong"]["verdict"]) == (15, "unreadable")
+    assert f"w2 on line 4 is {cell!r}, which cannot be read" in perceptron(*OR, path)
+
+
+@pytest.mark.parametrize("name", ["b (new value)", "y_in", "y^", "output", "old b"])
+def test_nonsense_in_a_known_column_earns_nothing(perceptron, file, name):
+    marks = perceptron.json(*OR, file(f"w1,w2,b,{name}", *or_lines(NEW + ",{n}77")))
+    assert marks["credited"] == 0
+
+
+def test_what_was_not_read_is_named(perceptron, file):
+    path = file("w1,w2,b,θ,notes", *or_lines(NEW + ",77,hm"))
+    assert perceptron.json(*OR, path)["ignored_columns"] == ["θ", "notes"]
+    assert "Columns ignored: θ and notes." in perceptron(*OR, path)
+    assert "new weights b" in perceptron.error(*OR, file("w1,w2", *or_lines("{w1},{w2}")))
+
+
+def test_an_ambiguous_column_stops_the_marking(perceptron, file):
+    lines = ["0,0,0,0", "0,0,1,1", "1,0,1,1", "1,0,1,1", "0,0,1,0"]
+    assert "'output' may hold" in perceptron.error(*OR, file("output,w1,w2,b", *lines))
+
+
+def test_the_longest_exercise_needs_no_tie():
+    run = make_exercise(0, 20)
+    assert (run.outcome, sum(run.mistakes)) == ("converged", 20)
+    assert all(step.score != 0 for step in run.steps)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("or --updates 7 --ties --rows 9", "--updates, --ties and --rows cannot"),
+        ("--label y", "--label cannot"),
+        ("--sheet 2", "--sheet cannot"),
+        ("--mark a.csv --key b.csv", "--key cannot"),
+        ("--w0 0 --b0 0", "start at zero"),
+    ],
+)
+def test_options_that_do_not_apply_are_refused(perceptron, options, message):
+    assert message in perceptron.error("quiz", *options.split())

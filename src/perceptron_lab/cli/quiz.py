@@ -1,15 +1,15 @@
 """perceptron quiz"""
 
 import json
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from perceptron_lab.cli.options import Columns, Course, Data, Output, Reading
 from perceptron_lab.cli.output import emit
 from perceptron_lab.errors import InputError
+from perceptron_lab.writing.document import listing
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
 
@@ -26,10 +26,14 @@ def quiz(
     mark: Annotated[
         str | None, Parameter(help="Mark this CSV or xlsx table. Repeat the exercise's options.")
     ] = None,
-    updates: Annotated[int, Parameter(help="How many updates an exercise takes.")] = 3,
-    ties: Annotated[bool, Parameter(negative="--no-ties", help="Include a score of 0.")] = False,
-    rows: Annotated[int, Parameter(help="The rows of an exercise.")] = 4,
-    inputs: Annotated[int, Parameter(help="The inputs of each row.")] = 2,
+    updates: Annotated[
+        int | None, Parameter(help="How many updates an exercise takes; 3 by default.")
+    ] = None,
+    ties: Annotated[
+        bool | None, Parameter(negative="--no-ties", help="Include a score of 0.")
+    ] = None,
+    rows: Annotated[int | None, Parameter(help="The rows of an exercise; 4 by default.")] = None,
+    inputs: Annotated[int | None, Parameter(help="The inputs of each row; 2 by default.")] = None,
     count: Annotated[int, Parameter(help="How many exercises, with seeds from --seed up.")] = 1,
     key: Annotated[Path | None, Parameter(help="Put the answer key in this file instead.")] = None,
     course: Course = Course(),
@@ -47,20 +51,35 @@ def quiz(
         raise InputError(
             f"--count takes 1 to {MAX_EXERCISES}, and only 1 with DATA, --mark or CSV."
         )
+    shape = _given({"updates": updates, "ties": ties, "rows": rows, "inputs": inputs})
+    if mark:
+        _refuse(_given({"key": key}), "with --mark")
     if data:
+        _refuse(shape, "with DATA, which is the exercise")
         runs = {"Exercise": trace_data(data, course, reading, columns)}
     else:
-        settings = trace_settings(course, rows)
+        _refuse(_given(vars(columns), vars(Columns())), "without DATA")
+        if not mark:
+            _refuse(_given(vars(reading), vars(Reading())), "without DATA or --mark")
+        settings = trace_settings(course, 4 if rows is None else rows)
         runs = {
-            f"Exercise with seed {seed}": make_exercise(
-                seed, updates, ties, rows, inputs, **settings
-            )
+            f"Exercise with seed {seed}": make_exercise(seed, **shape, **settings)
             for seed in range(course.seed, course.seed + count)
         }
     if mark:
         _mark(runs.popitem()[1], mark, out, Reading() if data else reading)
     else:
         _set(runs, key, out)
+
+
+def _given(options: dict[str, Any], defaults: dict[str, Any] | None = None) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value != (defaults or {}).get(name)}
+
+
+def _refuse(options: dict[str, Any], when: str) -> None:
+    if options:
+        names = listing([f"--{name.replace('_', '-')}" for name in options])
+        raise InputError(f"{names} cannot be used {when}.")
 
 
 def _set(runs: dict[str, "Trace"], key: Path | None, out: Output) -> None:
@@ -80,17 +99,14 @@ def _set(runs: dict[str, "Trace"], key: Path | None, out: Output) -> None:
 
 
 def _mark(run: "Trace", path: str, out: Output, reading: Reading) -> None:
-    from perceptron_lab.data.readers import read
-    from perceptron_lab.data.table import ReadOptions, Table
+    from perceptron_lab.data.table import ReadOptions
     from perceptron_lab.tracing.quiz import feedback
-    from perceptron_lab.tracing.quiz.marking import mark
+    from perceptron_lab.tracing.quiz.choice import mark
+    from perceptron_lab.tracing.quiz.sheet import read_sheet
 
     format = out.chosen()
-    table = read(path, ReadOptions(**vars(replace(reading, header=True))))
-    if not isinstance(table, Table):
-        raise InputError(f"{path} is not a table.")
-    steps = mark(run, table)
+    marks = mark(run, read_sheet(path, ReadOptions(**vars(reading))))
     if format == "json":
-        emit([json.dumps(feedback.summary(steps))], out.output)
+        emit([json.dumps(feedback.summary(marks))], out.output)
     else:
-        emit(write(feedback.document(run, steps), format, out.standalone), out.output)
+        emit(write(feedback.document(run, marks), format, out.standalone), out.output)

@@ -1,41 +1,115 @@
-"""Which step of the run each line of a student's table is."""
+"""The ways in which the lines of a student's table may match the steps of the run."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
-from perceptron_lab.errors import InputError
 from perceptron_lab.tracing.problem import Problem
-from perceptron_lab.tracing.quiz.answers import Line
+from perceptron_lab.tracing.quiz.answers import COUNTS, Line
 from perceptron_lab.tracing.steps import Steps
+from perceptron_lab.tracing.table import weight_names
+
+Counts = list[int | None]
 
 
-def step_indices(lines: list[Line], key: Steps, source: str) -> list[int]:
-    """Go by epoch and row where they are given, else by step number, else by position."""
-    steps, epochs, rows = (_counted(lines, role) for role in ("step", "epoch", "row"))
-    if len(lines) == len(key.mistaken) and all(count is None for count in steps + rows):
-        return list(key.mistaken)  # a bare list of the updates
-    problem, indices, index = key.problem, [], -1
-    for line, step, epoch, row in zip(lines, steps, epochs, rows, strict=True):
-        if row is not None:
-            start = max(index + 1, (epoch or 0) * len(problem.order))
-            index = next(_showings(problem, row, start), -1)
-            if index < 0:
-                raise InputError(f"{source}, {line.place}: the exercise never shows that row.")
-        else:
-            index = max(index + 1, step or 0)
-        indices.append(index)
-    return indices
+class Alignment(NamedTuple):
+    lines: dict[int, Line]  # by the index of the step
+    updates_only: bool  # whether a step left out means "no change"
+    skipped: list[str]
+
+    @property
+    def words(self) -> str:
+        return "the updates only" if self.updates_only else "every step in order"
 
 
-def _counted(lines: list[Line], role: str) -> list[int | None]:
+def alignments(lines: list[Line], key: Steps) -> Iterator[Alignment]:
+    """Every match that agrees with the table's own numbering, the likeliest first."""
+    problem = key.problem
+    starts = [0, 1] if len(lines) > 1 and _may_be_start(lines[0], problem) else [0]
+    for start in starts:
+        kept, skipped = lines[start:], [line.place for line in lines[:start]]
+        for indices, updates_only in _matches(kept, key):
+            if len(indices) == len(kept):
+                updates_only |= indices != list(range(len(indices))) or indices == key.mistaken
+                yield Alignment(dict(zip(indices, kept, strict=True)), updates_only, skipped)
+
+
+def _matches(lines: list[Line], key: Steps) -> Iterator[tuple[list[int], bool]]:
+    problem, size = key.problem, len(key.problem.order)
+    steps, epochs, rows = (_counted(lines, role) for role in COUNTS)
+    if any(row is not None for row in rows):
+        yield list(_by_row(rows, epochs, problem)), False
+        if max(row or 0 for row in rows) >= len(problem.X):  # numbered on through the epochs
+            yield list(_by_step(rows, epochs, size, restarts=False)), False
+        return
+    for restarts in (False, True):
+        yield list(_by_step(steps, epochs, size, restarts)), False
+    # Numbers with no gaps may count the updates, throughout or within each epoch.
+    if all(step in (None, 0, (last or 0) + 1) for last, step in pairwise([-1, *steps])):
+        for indices in (key.mistaken[: len(lines)], list(_own_mistakes(lines, problem))):
+            if all(e in (None, i // size) for e, i in zip(epochs, indices, strict=False)):
+                yield indices, True
+
+
+def _counted(lines: list[Line], role: str) -> Counts:
     """A column of counts, from 0 whether the student began at 0 or at 1."""
     numbers = [line.cells[role].number if role in line.cells else None for line in lines]
     first = 0 if 0 in numbers else 1
     return [None if number is None else int(number) - first for number in numbers]
 
 
-def _showings(problem: Problem, row: int, start: int) -> Iterator[int]:
-    """The steps from `start` on, in this epoch or the next, that show a row."""
+def _by_row(rows: Counts, epochs: Counts, problem: Problem) -> Iterator[int]:
+    index = -1
+    for row, epoch in zip(rows, epochs, strict=True):
+        start = max(index + 1, (epoch or 0) * len(problem.order))
+        index = next((i for i, shown in _coming(problem, start) if row in (None, shown)), -1)
+        if index < 0:
+            return
+        yield index
+
+
+def _by_step(steps: Counts, epochs: Counts, size: int, restarts: bool) -> Iterator[int]:
+    index = -1
+    for step, epoch in zip(steps, epochs, strict=True):
+        start = max(index + 1, (epoch or 0) * size)
+        if step is None:
+            index = start
+        elif restarts and 0 <= step < size:
+            index = start + (step - start) % size
+        elif not restarts and step >= start:
+            index = step
+        else:
+            return
+        yield index
+
+
+def _own_mistakes(lines: list[Line], problem: Problem) -> Iterator[int]:
+    """Where each update falls, given the weights that the student wrote on the line before."""
+    state, index = list(problem.start[0]), -1
+    for line in lines:
+        for i, row in _coming(problem, index + 1):
+            score = sum(w * x for w, x in zip(state, (*problem.X[row], 1), strict=True))
+            if problem.convention.sign_of(score) != problem.sign(row):
+                yield (index := i)
+                break
+        else:
+            return
+        for k, name in enumerate(weight_names(problem)):
+            if name in line.cells and (number := line.cells[name].number) is not None:
+                state[k] = number
+
+
+def _coming(problem: Problem, start: int) -> Iterator[tuple[int, int]]:
+    """The steps from `start` on, in this epoch or the next, with their rows."""
     epoch = start // len(problem.order)
     rows = [*problem.order_of(epoch + 1), *problem.order_of(epoch + 2)]
-    steps = enumerate(rows, epoch * len(problem.order))
-    return (index for index, shown in steps if shown == row and index >= start)
+    return (pair for pair in enumerate(rows, epoch * len(problem.order)) if pair[0] >= start)
+
+
+def _may_be_start(line: Line, problem: Problem) -> bool:
+    """Whether a line holds the starting weights, and no working."""
+    start = dict(zip(weight_names(problem), problem.start[0], strict=False))
+    return all(
+        cell.number == start[role] if role in start else role in COUNTS or not cell.text
+        for role, cell in line.cells.items()
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from math import inf
 from random import Random
 from typing import Any
 
@@ -15,7 +16,7 @@ from perceptron_lab.tracing.table import class_cell, input_names, update_table
 from perceptron_lab.writing.document import Block, Grid, Heading, Paragraph, math
 
 MAX_UPDATES, MAX_ROWS, MAX_INPUTS = 20, 12, 5
-_TRIES = 20_000
+_DRAWS, _TRIES, _CLIMB = 2_000, 20_000, 500
 
 
 def make_exercise(
@@ -38,32 +39,52 @@ def make_exercise(
         if not least <= value <= most:
             raise InputError(f"An exercise takes {least} to {most} {name}, not {value}.")
     random = Random(seed).random  # the one method that every Python promises to repeat
-
-    def whole(reach: int) -> int:
-        return int(random() * (2 * reach + 1)) - reach
-
     reach = 3 if inputs > 1 else 6
     grid = list(product(range(-reach, reach + 1), repeat=inputs))
     in_b = settings.get("convention") in ("B", "b")
     labels = (0, 1) if in_b or settings.get("rule", "signed") != "signed" else (-1, 1)
     learn_bias = settings.get("learn_bias", True)
-    for _ in range(_TRIES):
-        X = [grid[int(random() * len(grid))] for _ in range(rows)]
+
+    def attempt(draws: list[float]) -> Trace | None:
+        draw = iter(draws).__next__
+
+        def whole(reach: int) -> int:
+            return int(draw() * (2 * reach + 1)) - reach
+
+        X = [grid[int(draw() * len(grid))] for _ in range(rows)]
         *hidden, threshold = (whole(5) for _ in range(inputs + 1))
         scores = [sum(w * v for w, v in zip(hidden, x, strict=True)) for x in X]
         y = [labels[score > threshold * learn_bias] for score in scores]
         start = {"w0": [whole(2) for _ in range(inputs)], "b0": whole(2) * learn_bias}
         if len(set(X)) < rows or len(set(y)) < 2:
-            continue
+            return None
         # Few epochs keep the table short, and the last of them is clean.
         usual: dict[str, Any] = {"rate": 1, "epochs": 2 + updates // 2}
-        run = trace(X, y, seed=seed, **usual | start | settings)
-        fits = run.outcome == Stop.CONVERGED and sum(run.mistakes) == updates
-        if fits and any(step.score == 0 for step in run.steps) == ties:
-            return run
+        return trace(X, y, seed=seed, **usual | start | settings)
+
+    start_is_given = "w0" in settings and ("b0" in settings or not learn_bias)
+    best, least_miss = list[float](), inf
+    for tried in range(_TRIES):
+        # Long runs without a tie are too rare to draw, so later tries alter the nearest so far.
+        if tried < _DRAWS or tried % _CLIMB == 0:
+            best, least_miss = [], inf
+        draws = [old if random() > 0.2 else random() for old in best]
+        draws = draws or [random() for _ in range(rows + 2 * inputs + 2)]
+        if (run := attempt(draws)) is None:
+            continue
+        if start_is_given and not ties and not any(run.problem.start[0]):
+            raise InputError("A start at zero always has a tie. Give --ties, or another start.")
+        miss = abs(sum(run.mistakes) - updates) + 3 * (run.outcome != Stop.CONVERGED)
+        if miss <= (least_miss if tried >= _DRAWS else 0):
+            zeros = sum(step.score == 0 for step in run.steps)
+            miss += 2 * (not zeros if ties else zeros)
+            if not miss:
+                return run
+            if miss <= least_miss:
+                best, least_miss = draws, miss
     raise InputError(
         f"Found no exercise with {updates} updates {'and' if ties else 'but no'} ties under these "
-        "settings. Try other numbers of updates or rows; a start at zero always has a tie."
+        "settings. Try another seed, more rows or inputs, or fewer updates."
     )
 
 

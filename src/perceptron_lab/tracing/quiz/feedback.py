@@ -4,38 +4,45 @@ from collections.abc import Iterator
 from typing import Any
 
 from perceptron_lab.tracing.explanation import explain
-from perceptron_lab.tracing.quiz.marking import MarkedStep, Slip
-from perceptron_lab.tracing.quiz.slips import CAUSES
+from perceptron_lab.tracing.quiz.choice import Marks
+from perceptron_lab.tracing.quiz.marking import Slip
+from perceptron_lab.tracing.quiz.slips import CAUSES, FINDINGS
 from perceptron_lab.tracing.record import Trace
 from perceptron_lab.tracing.statement import convention_line
-from perceptron_lab.writing.document import Block, Grid, Paragraph, count
+from perceptron_lab.writing.document import Block, Grid, Paragraph, count, listing
 
 
-def summary(steps: list[MarkedStep]) -> dict[str, Any]:
+def summary(marks: Marks) -> dict[str, Any]:
+    steps = marks.steps
     records = [step._asdict() | {"slip": step.slip and step.slip._asdict()} for step in steps]
     return {
-        "credited": sum(step.verdict in ("right", "follow-through") for step in steps),
+        "credited": marks.credited,
         "follow_through": sum(step.verdict == "follow-through" for step in steps),
         "out_of": len(steps),
         "first_wrong": next((record for record in records if record["slip"]), None),
+        "columns": marks.columns,
+        "ignored_columns": marks.ignored,
+        "lines": marks.lines,
+        "skipped_lines": marks.skipped,
         "steps": records,
     }
 
 
-def document(key: Trace, steps: list[MarkedStep]) -> Iterator[Block]:
-    marks = summary(steps)
+def document(key: Trace, marks: Marks) -> Iterator[Block]:
+    steps, followed = marks.steps, summary(marks)["follow_through"]
     yield convention_line(key.problem)
     yield Paragraph(
-        f"Credit for {marks['credited']} of {count(len(steps), 'step')}",
-        f", {marks['follow_through']} of them right given an earlier slip"
-        * bool(marks["follow_through"]),
+        f"Credit for {marks.credited} of {count(len(steps), 'step')}",
+        f", {followed} of them right given an earlier slip" * bool(followed),
         ".",
     )
+    yield _reading(marks)
     first = next((step for step in steps if step.verdict != "right"), None)
     if first is None:
         return
     if first.slip:
-        yield Paragraph(f"The first wrong cell is in step {first.step}: {_describe(first.slip)}.")
+        found = f"The first {first.verdict} cell is in step {first.step}"
+        yield Paragraph(f"{found}: {_describe(first.slip)}.")
     else:
         yield Paragraph(f"Step {first.step} is {first.verdict}.")
     if first.step <= len(key.steps):
@@ -44,6 +51,21 @@ def document(key: Trace, steps: list[MarkedStep]) -> Iterator[Block]:
     yield Grid(["step", "epoch", "row", "verdict", "why"], lambda: rows, "rrrll")
 
 
+def _reading(marks: Marks) -> Paragraph:
+    read = [name if name == role else f"{name} as {role}" for name, role in marks.columns.items()]
+    return Paragraph(
+        f"Columns read: {listing(read, len(read))}.",
+        f" Columns ignored: {listing(marks.ignored, 50)}." * bool(marks.ignored),
+        f" The lines were read as {marks.lines}.",
+        f" Not marked: {listing(marks.skipped)}." * bool(marks.skipped),
+    )
+
+
 def _describe(slip: Slip) -> str:
-    found = f"{slip.column} on {slip.place} is {slip.given or 'blank'}, not {slip.expected}"
-    return found if slip.cause == "blank" else f"{found}; likely {CAUSES[slip.cause]}"
+    cell = f"{slip.column} on {slip.place} is"
+    if slip.cause == "unreadable":
+        return f"{cell} {slip.given!r}, which cannot be read"
+    found = f"{cell} {slip.given or 'blank'}, not {slip.expected}"
+    if slip.cause == "blank":
+        return found
+    return f"{found}; {FINDINGS.get(slip.cause) or f'likely {CAUSES[slip.cause]}'}"

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from perceptron_lab.data.table import Table
-from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact_or_none, spell
 from perceptron_lab.tracing.problem import Problem, check_size
-from perceptron_lab.tracing.quiz.alignment import step_indices
-from perceptron_lab.tracing.quiz.answers import Cell, Line, read_answers
+from perceptron_lab.tracing.quiz.answers import Line
+from perceptron_lab.tracing.quiz.cells import Cell, result
 from perceptron_lab.tracing.quiz.slips import change_slip, score_slip
 from perceptron_lab.tracing.record import Trace
 from perceptron_lab.tracing.running import run
@@ -24,32 +22,25 @@ class Slip(NamedTuple):
     column: str
     given: str
     expected: str  # what follows from the student's own earlier cells
-    cause: str  # a key of slips.CAUSES
+    cause: str  # a key of slips.CAUSES or slips.FINDINGS
 
 
 class MarkedStep(NamedTuple):
     step: int
     epoch: int
     row: int  # from 1, as in the table
-    verdict: str  # "right", "follow-through", "wrong" or "missing"
+    verdict: str  # "right", "follow-through", "wrong", "unreadable" or "missing"
     slip: Slip | None = None
 
 
-def mark(key: Trace, table: Table) -> list[MarkedStep]:
-    """A verdict on every step that the student gave, or should have given."""
+def mark_lines(key: Trace, given: dict[int, Line], updates_only: bool) -> list[MarkedStep]:
+    """`given` has the student's lines by the index of their step."""
     problem = key.problem
-    if not (problem.binary and problem.exact):
-        raise InputError("Marking needs an exact run on two classes.")
-    lines = read_answers(table, problem)
-    indices = step_indices(lines, key.steps, table.source)
     per_epoch = len(problem.order)
-    last = max(indices, default=0)
+    last = max(given, default=0)
     epochs = max(len(key.mistakes), last // per_epoch + 1)
     check_size(per_epoch, epochs, len(problem.start[0]))
-    steps, given = run(problem, epochs, stop=False).steps, dict(zip(indices, lines, strict=True))
-    # A table with gaps shows only the updates, so a step left out of it means "no change".
-    updates_only = bool(indices) and indices != list(range(len(indices)))
-    updates_only |= indices == key.steps.mistaken
+    steps = run(problem, epochs, stop=False).steps
 
     marked, student = [], _Student(problem)
     for index, step in enumerate(steps):
@@ -73,7 +64,12 @@ class _Student:
 
     def take(self, step: Step, line: Line | None, updates_only: bool) -> tuple[str, Slip | None]:
         problem, convention, size = self._problem, self._problem.convention, len(self._names)
-        *w, b = self._state
+        cells = _Cells(line or Line("", {}))
+        before = self._state[:size]
+        olds = [f"old {name}" for name in self._names]
+        before = cells.numbers(olds, before, (*step.w_before, step.b_before)[:size], before)
+        cells.blame("copied")
+        *w, b = *before, *self._state[size:]
         products = [weight * x for weight, x in zip(w, step.x, strict=True)]
         sign, on_mistake = problem.sign(step.row), problem.change(step.row)[:size]
         if line is None:
@@ -81,8 +77,10 @@ class _Student:
             self.clean = self.clean + 1 if excused else 0
             return "" if excused else "missing", None
 
-        cells = _Cells(line)
-        score = cells.number("score", sum(products) + b, step.score)
+        cells.label(problem, sign)
+        dot = cells.number("w·x", sum(products), step.score - step.b_before)
+        cells.blame(score_slip(dot, products, Fraction(0)))
+        score = cells.number("score", dot + b, step.score)
         cells.blame(score_slip(score, products, b))
         predicted = cells.prediction(
             problem, convention.sign_of(score), convention.sign_of(step.score)
@@ -99,7 +97,6 @@ class _Student:
         change = cells.numbers([f"Δ{name}" for name in self._names], expected, true, none)
         cells.blame(change_slip(change, expected, *facts))
 
-        before = self._state[:size]
         after = [weight + part for weight, part in zip(before, change, strict=True)]
         after = cells.numbers(self._names, after, (*step.w, step.b)[:size], before)
         moved = [new - old for new, old in zip(after, before, strict=True)]
@@ -107,7 +104,9 @@ class _Student:
 
         self._state[:size] = after
         self.clean = 0 if any(moved) else self.clean + 1
-        return "wrong" if cells.slip else "right" if cells.as_key else "follow-through", cells.slip
+        if cells.slip:
+            return "unreadable" if cells.slip.cause == "unreadable" else "wrong", cells.slip
+        return "right" if cells.as_key else "follow-through", None
 
 
 class _Cells:
@@ -128,9 +127,8 @@ class _Cells:
             if value is not None and _agrees(value, right):
                 self.as_key &= right == key
                 return right
-        self._note(
-            cell, spell(own), "" if value is not None else "arithmetic" if cell.text else "blank"
-        )
+        cause = "" if value is not None else "unreadable" if cell.text else "blank"
+        self._note(cell, spell(cell.sign * own), cause, value)
         return own if value is None else value
 
     def numbers(self, roles: Sequence[str], *values: Sequence[Any]) -> list[Any]:
@@ -144,16 +142,25 @@ class _Cells:
         self.as_key &= sign == key
         if sign not in (own, key):
             expected = class_cell(problem, problem.classes[own > 0] if own else None)
-            self._note(cell, expected, "" if cell.text else "blank")
+            self._note(cell, expected, "" if sign is not None else _no_class(cell))
         return own if sign is None else sign
+
+    def label(self, problem: Problem, right: int) -> None:
+        cell = self._line.cells.get("label")
+        if cell and cell.text and (sign := _sign_meant(cell, problem, right)) != right:
+            expected = class_cell(problem, problem.classes[right > 0])
+            self._note(cell, expected, "copied" if sign else _no_class(cell))
 
     def blame(self, cause: str) -> None:
         """Give a cause to a slip just found."""
         if self.slip and not self.slip.cause:
             self.slip = self.slip._replace(cause=cause)
 
-    def _note(self, cell: Cell, expected: str, cause: str) -> None:
-        self.slip = self.slip or Slip(self._line.place, cell.column, cell.text, expected, cause)
+    def _note(self, cell: Cell, expected: str, cause: str, value: Any = None) -> None:
+        # Of a vector or a line of working, show only the number at fault.
+        partial = cell.number is not None and exact_or_none(cell.text.replace(",", ".")) is None
+        given = spell(cell.sign * value) if partial and value is not None else cell.text
+        self.slip = self.slip or Slip(self._line.place, cell.column, given, expected, cause)
 
 
 def _agrees(given: Fraction, right: Fraction) -> bool:
@@ -162,11 +169,15 @@ def _agrees(given: Fraction, right: Fraction) -> bool:
     return close or any(given == round(right, places) for places in range(3, 12))
 
 
+def _no_class(cell: Cell) -> str:
+    return "class" if cell.number is not None else "unreadable" if cell.text else "blank"
+
+
 def _sign_meant(cell: Cell, problem: Problem, expected: int) -> int | None:
     words = {str(label).casefold(): 2 * k - 1 for k, label in enumerate(problem.classes)}
     low, high = problem.convention.codes
     if cell.number is None:
-        return ({"tie": 0, "+": 1} | words).get(cell.text.lstrip("'").casefold())
+        return ({"tie": 0, "+": 1} | words).get(result(cell.text).casefold())
     if cell.number == 0 and expected == 0 and low != 0:
         return 0  # sign(0) = 0
     labels = {exact_or_none(label): 2 * k - 1 for k, label in enumerate(problem.classes)}

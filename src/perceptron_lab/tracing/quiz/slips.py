@@ -13,8 +13,14 @@ CAUSES = {
     "missed": "no update after a mistake",
     "rate": "a forgotten learning rate",
     "input": "a forgotten input in the update",
+}
+# What can be said when no usual slip gives the number.
+FINDINGS = {
     "blank": "the cell is empty",
-    "arithmetic": "a slip in the arithmetic",
+    "unreadable": "the cell cannot be read",
+    "class": "that is neither class",
+    "copied": "it differs from the value it repeats",
+    "arithmetic": "no usual slip gives that, so check the arithmetic",
 }
 
 
