@@ -268,6 +268,16 @@ def test_what_was_not_read_is_named(perceptron, file):
     assert "new weights b" in perceptron.error(*OR, file("w1,w2", *or_lines("{w1},{w2}")))
 
 
+def test_blank_weights_do_not_pass_for_right_ones(perceptron, file):
+    header, lines = "dw1,dw2,db,old w1,old w2,old b", or_lines("{d},{p},{q},")
+    assert "nothing under old b" in perceptron.error(*OR, file(header, *lines))
+    assert perceptron.json(*OR, file(header, lines[0] + "0", *lines[1:]))["first_wrong"]
+
+
+def test_a_slip_in_a_vector_names_its_part(perceptron, file):
+    assert "w2 in w on line 3 is 7, not 1" in perceptron(*OR, file("w,b", "0 0,0", "0 7,1"))
+
+
 def test_an_ambiguous_column_stops_the_marking(perceptron, file):
     lines = ["0,0,0,0", "0,0,1,1", "1,0,1,1", "1,0,1,1", "0,0,1,0"]
     assert "'output' may hold" in perceptron.error(*OR, file("output,w1,w2,b", *lines))

@@ -28,7 +28,9 @@ def read_answers(sheet: Sheet, columns: dict[str, Meaning]) -> tuple[list[Line],
         line = Line(f"{table.line_word} {number}", {})
         for name, (roles, sign) in columns.items():
             cells = read_cell(sheet.written[name][i], digits[name][i], name, len(roles), sign)
-            line.cells.update(zip(roles, cells, strict=True))
+            for role, cell in zip(roles, cells, strict=True):
+                part = len(roles) > 1 and cell.number is not None
+                line.cells[role] = cell._replace(column=f"{role} in {name}") if part else cell
         for role in line.cells.keys() & COUNTS:  # "Epoch 2", "x3"
             if line.cells[role].number is None and (n := _COUNT.fullmatch(line.cells[role].text)):
                 line.cells[role] = line.cells[role]._replace(number=Fraction(n[1]))

@@ -62,6 +62,9 @@ def column_readings(sheet: Sheet, problem: Problem) -> list[dict[str, Meaning]]:
             f"{source} has no column for the new weights {listing(missing)}. "
             f"Its columns are {listing(sheet.table.names, 20)}."
         )
+    # A blank means "no change", so an empty column would earn credit for nothing.
+    if empty := [n for n in found if found[n].when != "Δ" and not any(sheet.written[n])]:
+        raise InputError(f"{source} has nothing under {listing(empty)}. Fill in the weights.")
     # Against a threshold, the score is often written without it.
     apart = any(column.threshold for column in found.values()) or "b" not in weights
     for name, key in keys.items():

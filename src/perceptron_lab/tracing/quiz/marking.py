@@ -60,14 +60,14 @@ class _Student:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._names = problem, weight_names(problem)
         self._state = list(problem.start[0])
+        self._before = self._state[: len(self._names)]  # what a blank old weight repeats
         self.clean = 0  # steps in a row, up to now, that they left unchanged
 
     def take(self, step: Step, line: Line | None, updates_only: bool) -> tuple[str, Slip | None]:
         problem, convention, size = self._problem, self._problem.convention, len(self._names)
         cells = _Cells(line or Line("", {}))
-        before = self._state[:size]
-        olds = [f"old {name}" for name in self._names]
-        before = cells.numbers(olds, before, (*step.w_before, step.b_before)[:size], before)
+        olds, true_before = [f"old {name}" for name in self._names], (*step.w_before, step.b_before)
+        before = cells.numbers(olds, self._state[:size], true_before[:size], self._before)
         cells.blame("copied")
         *w, b = *before, *self._state[size:]
         products = [weight * x for weight, x in zip(w, step.x, strict=True)]
@@ -77,6 +77,7 @@ class _Student:
             self.clean = self.clean + 1 if excused else 0
             return "" if excused else "missing", None
 
+        self._before = before
         cells.label(problem, sign)
         dot = cells.number("w·x", sum(products), step.score - step.b_before)
         cells.blame(score_slip(dot, products, Fraction(0)))
