@@ -20,6 +20,7 @@ SECTIONS = [
     "commands",
     "proofs",
     "mnist_proofs",
+    "networks",
 ]
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks

@@ -5,13 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from perceptron_lab.errors import InputError as InputError
+    from perceptron_lab.estimators.features import Features as Features
+    from perceptron_lab.estimators.kernel_perceptron import KernelPerceptron as KernelPerceptron
+    from perceptron_lab.estimators.mlp import MLP as MLP
     from perceptron_lab.estimators.perceptron import Perceptron as Perceptron
     from perceptron_lab.estimators.persistence import load as load
     from perceptron_lab.estimators.persistence import save as save
+    from perceptron_lab.networks.gates import compose as compose
+    from perceptron_lab.networks.network import Network as Network
+    from perceptron_lab.networks.synthesis import synthesize as synthesize
     from perceptron_lab.proofs.questions import separability as separability
     from perceptron_lab.proofs.verifying import verify as verify
     from perceptron_lab.rules.geometry import Boundary as Boundary
     from perceptron_lab.tracing.running import trace as trace
+    from perceptron_lab.training.solving import solve as solve
 
 __version__ = "0.1.0"
 
@@ -22,6 +29,13 @@ _HOMES = {
     "trace": "tracing.running",
     "separability": "proofs.questions",
     "verify": "proofs.verifying",
+    "MLP": "estimators.mlp",
+    "KernelPerceptron": "estimators.kernel_perceptron",
+    "Features": "estimators.features",
+    "Network": "networks.network",
+    "compose": "networks.gates",
+    "synthesize": "networks.synthesis",
+    "solve": "training.solving",
     "load": "estimators.persistence",
     "save": "estimators.persistence",
     "Perceptron": "estimators.perceptron",

@@ -66,7 +66,7 @@ def test_a_position_that_could_mean_two_things_is_refused(perceptron, file):
 
 def test_svmlight_keeps_its_base_and_width(perceptron, predict):
     lines = predict(["0 0:5 1:7", "1 2:9"], ["0 1:7", "1 2:9 8:1"], "--scores")
-    coef, intercept, _ = lab.load("model").linear
+    coef, intercept, _ = lab.load("model").predictor
     scores = [float(line.split(",")[1]) for line in lines]
     assert scores == pytest.approx(np.array([[0, 7, 0], [0, 0, 9]]) @ coef[0] + intercept)
 
@@ -114,19 +114,20 @@ def test_a_version_1_file_opens(perceptron, file):
 def test_a_damaged_or_newer_model_is_refused(perceptron, predict):
     predict(FRUIT, FRUIT)
     whole = Path("model").read_bytes()
-    original = lab.load("model").linear.coef
+    original = lab.load("model").predictor.coef
     for size in range(0, len(whole), 7):
         for damaged in (whole[:size], whole[:size] + b"\xff" + whole[size + 1 :]):
             Path("other").write_bytes(damaged)
             try:
-                assert_array_equal(lab.load("other").linear.coef, original)
+                assert_array_equal(lab.load("other").predictor.coef, original)
             except lab.InputError as error:
                 if "truncated or damaged" not in str(error):
                     raise
     for change, message in [({"version": 2}, "newer"), ({"classes": list("abc")}, "damaged")]:
         with zipfile.ZipFile("model") as old, zipfile.ZipFile("other", "w") as new:
             new.writestr("model.json", json.dumps(json.loads(old.read("model.json")) | change))
-            new.writestr("weights", old.read("weights"))
+            new.writestr("w", old.read("w"))
+            new.writestr("b", old.read("b"))
         assert message in perceptron.error("predict", "other", "data.csv")
 
 
@@ -137,3 +138,60 @@ def test_a_closed_pipe_ends_quietly(perceptron):
         process.stdout.close()
         assert b"Error" not in process.stderr.read()
     assert process.returncode == 141
+
+
+MESSAGES = [
+    "spam\twin a free prize now",
+    "ham\tsee you at lunch today",
+    "spam\tclaim your free cash",
+    "ham\tare you home yet",
+]
+
+
+@pytest.mark.parametrize("training", [MESSAGES, ["label\ttext", *MESSAGES]])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["win a free prize"],
+        ["#win a free prize", "claim free cash now"],
+        ["win a free cash prize now, see you", "claim your free prize now, at home"],
+        ["win a free prize, now, cash", "claim your free prize"],
+    ],
+)
+def test_bare_messages_stay_whole(predict, training, rows):
+    quoted = ["message", *(f'"{row}"' for row in rows)]
+    expected = predict(["label\tmessage", *MESSAGES], quoted, "--scores")
+    assert len(expected) == len(rows)
+    assert predict(training, rows, "--scores") == expected
+
+
+def test_a_first_row_of_categories_is_not_taken_for_a_header(perceptron, file):
+    training = file("red,big,yes", "blue,small,no", "red,small,yes", "blue,big,no")
+    perceptron("train", training, "--no-header", "--label", 3, "-o", "model")
+    rows = file("red,big", "blue,small", "blue,small")
+    assert perceptron.json("predict", "model", rows)["predictions"] == ["yes", "no", "no"]
+
+
+def test_a_skipped_line_is_named(perceptron, predict):
+    predict(FRUIT, ["id,size,colour", "A,1,red", "B,3,red", "Total,4,"])
+    assert "line 4" in perceptron.err
+
+
+def test_thousands_are_not_mistaken_for_decimals(perceptron, predict, file):
+    training = ["price;label", "1.250;cheap", "950;cheap", "9.500;dear", "12.000,50;dear"]
+    assert predict(training, ["id;price", "1;9.500"], "--decimal", ",") == ["dear"]
+    assert "--decimal" in perceptron.error("predict", "model", "data.csv")
+
+
+def test_a_saved_estimator_reads_svmlight_once_told_the_base(perceptron, file):
+    lab.save(lab.Perceptron().fit(np.eye(2), [0, 1]), "model")
+    rows = file("0 1:1", "1 2:1")
+    assert "--index-base" in perceptron.error("predict", "model", rows)
+    assert perceptron.json("predict", "model", rows, "--index-base", 1)["accuracy"] == 1
+
+
+def test_unused_svmlight_indices_cost_nothing(perceptron, predict):
+    rows = ["1 1:1 60000000:1", "0 2:1", "1 60000000:2", "0 2:3"]
+    assert predict(rows, [*rows, "0 2:9 77:5"]) == ["1", "0", "1", "0", "0"]
+    assert lab.load("model").predictor.coef.shape == (1, 3)
+    assert perceptron.json("prove", "training")["columns"][-1] == "index 60000000"

@@ -96,3 +96,16 @@ def test_pairs_and_blame(perceptron):
     blame = proofs[2]["blame"]
     assert (len(blame["lines"]), blame["fewest"]) == (1, True)
     assert "fewest possible" in perceptron("prove", "xor", "--blame")
+
+
+@pytest.mark.parametrize(
+    ("rows", "separable"),
+    [
+        (["point,x1,x2,y", "A,0,0,0", "B,0,1,1", "C,1,0,1", "D,1,1,0"], False),
+        (["x,label", "1/4,0", "1/2,1", "3/4,0"], False),
+        (["hours,sleep,label", *(f"{i},{i * 7 % 5},{int(i > 12)}" for i in range(1, 25))], True),
+        (["t,label", "2024-01-01 00:00:00.000001,0", "2024-01-01 00:00:00.000002,1"], True),
+    ],
+)
+def test_hand_made_tables_are_judged_as_meant(perceptron, file, rows, separable):
+    assert perceptron.json("prove", file(*rows))["separable"] == separable

@@ -80,7 +80,7 @@ def test_built_in_data(perceptron, name):
 def test_the_saved_model_is_the_estimator_on_all_rows(perceptron):
     perceptron("train", "wine", "-o", "model", "--margin", 2, "--class-weight", "CLASS_1=3")
     expected = lab.Perceptron(margin=2, class_weight={1: 3}).fit(*load_wine(return_X_y=True))
-    assert lab.load("model").linear.coef == pytest.approx(expected.coef_)
+    assert lab.load("model").predictor.coef == pytest.approx(expected.coef_)
 
 
 def test_every_format_gives_the_same_report(perceptron):

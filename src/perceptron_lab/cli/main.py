@@ -12,7 +12,7 @@ from perceptron_lab import __version__
 from perceptron_lab.cli.output import note
 from perceptron_lab.errors import InputError
 
-COMMANDS = ("train", "predict", "trace", "quiz", "prove", "verify")
+COMMANDS = ("solve", "train", "predict", "trace", "quiz", "prove", "verify", "gate")
 
 
 def run() -> None:

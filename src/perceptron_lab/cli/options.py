@@ -9,6 +9,8 @@ from cyclopts import Group, Parameter
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.formats import ENDINGS
 
+_NOT_TEXT = (".xlsx", ".xls", ".ods", ".pdf", ".doc", ".docx", ".pptx", ".png", ".svg")
+
 Data = Annotated[
     str,
     Parameter(
@@ -52,10 +54,14 @@ class Columns:
         default_factory=list
     )
     text: Annotated[Words, Parameter(help="Columns of free text.")] = field(default_factory=list)
+    features: Annotated[
+        Words,
+        Parameter(help="New features: square, product, log, sin, or a formula like x1^2 + x2^2."),
+    ] = field(default_factory=list)
     day_first: DayFirst = None
-    match_case: Annotated[bool, Parameter(help="Tell Yes from yes in labels and categories.")] = (
-        False
-    )
+    match_case: Annotated[
+        bool, Parameter(help="Tell Yes from yes, and 1.0 from 1, in labels and categories.")
+    ] = False
 
 
 @Parameter(name="*", group=Group("Output", sort_key=7))
@@ -70,6 +76,8 @@ class Output:
     standalone: Annotated[bool, Parameter(help="Make LaTeX or HTML a whole document.")] = False
 
     def chosen(self, *unsupported: str) -> str:
+        if self.output and self.output.suffix.lower() in _NOT_TEXT:
+            raise InputError(f"Cannot write {self.output}: use {', '.join(ENDINGS)} or .txt.")
         ending = ENDINGS.get(self.output.suffix.lower()) if self.output else None
         chosen = "json" if self.json else self.as_ or ending or "text"
         if chosen in unsupported:

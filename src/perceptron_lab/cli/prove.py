@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from perceptron_lab.cli.options import Columns, Data, Output, Reading
 from perceptron_lab.cli.output import emit, note
 from perceptron_lab.cli.progress import progress_bar
-from perceptron_lab.writing.document import Paragraph
+from perceptron_lab.writing.document import Paragraph, listing
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
 
@@ -73,6 +73,7 @@ def prove(
         emit([json.dumps(prove_report.summary(proofs, findings, rows))], out.output)
     else:
         left_out = [Paragraph(left_out_note(rows))] * bool(rows.left_out)
+        left_out += [Paragraph(f"Columns not used: {listing(rows.unused)}.")] * bool(rows.unused)
         emit(
             write([*left_out, *prove_report.document(findings)], format, out.standalone), out.output
         )

@@ -64,7 +64,12 @@ def document(findings: list[Findings]) -> Iterator[Block]:
 
 
 def summary(proofs: Proofs, findings: list[Findings], rows: ExactData) -> dict[str, Any]:
-    about = {"separable": proofs.separable, "columns": rows.names, "left_out_lines": rows.left_out}
+    about = {
+        "separable": proofs.separable,
+        "columns": rows.names,
+        "left_out_lines": rows.left_out,
+        "unused_columns": rows.unused,
+    }
     each = list(map(_summary, findings))
     return about | each[0] if len(each) == 1 else about | {"rows": len(rows.labels), "proofs": each}
 
@@ -117,5 +122,5 @@ def _real_run(proof: Proof, seconds: float) -> RealRun | None:
         codes = positive.astype(np.int32)
         result = fit(points.floats, codes, 2, settings, progress=lambda *_: deadline.check())
         if result.converged:
-            return RealRun(sum(result.mistakes), result.epochs)
+            return RealRun(sum(result.mistakes), len(result.mistakes))
     return None

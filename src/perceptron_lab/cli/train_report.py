@@ -5,20 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from perceptron_lab.writing.document import Block, Grid, Paragraph, count, listing
+from perceptron_lab.training.settings import Settings
+from perceptron_lab.writing.document import Block, Grid, Paragraph, count, listing, percent
 
 if TYPE_CHECKING:
     from perceptron_lab.data.columns.plan import Plan
     from perceptron_lab.data.table import SparseTable, Table
     from perceptron_lab.proofs.quick import Diagnosis
-    from perceptron_lab.training.settings import Settings
+    from perceptron_lab.training.settings import AnySettings
     from perceptron_lab.training.table_training import Trained
 
 _MATRIX_CLASSES, _JSON_MATRIX_CLASSES, _CLASSES_SHOWN = 12, 1000, 30
 
 
 def summarise(
-    table: "Table | SparseTable", plan: "Plan", settings: "Settings", trained: "Trained"
+    table: "Table | SparseTable", plan: "Plan", settings: "AnySettings", trained: "Trained"
 ) -> dict[str, Any]:
     fit, classes, held_out = trained.fit, trained.model.classes, trained.held_out
     truth, predicted = held_out or trained.training
@@ -27,7 +28,8 @@ def summarise(
         matrix = (
             np.bincount(truth * size + predicted, minlength=size**2).reshape(size, size).tolist()
         )
-    diagnosis = _diagnosis(plan, settings, trained)
+    linear = isinstance(settings, Settings)
+    diagnosis = _diagnosis(plan, settings, trained) if isinstance(settings, Settings) else None
     return {
         "rows": len(trained.training.truth),
         "rows_without_label": len(table) - len(trained.training.truth),
@@ -40,13 +42,14 @@ def summarise(
         "converged": fit.converged,
         "stop_reason": fit.reason,
         "message": f"{fit.ending} {diagnosis.sentence}" if diagnosis else fit.message,
-        "separable": diagnosis.separable if diagnosis else fit.converged or None,
-        "epochs": fit.epochs,
+        "separable": diagnosis.separable if diagnosis else (linear and fit.converged) or None,
+        "epochs": len(fit.mistakes),
         "train_accuracy": trained.training.accuracy,
         "validation_accuracy": held_out and held_out.accuracy,
         "validation_rows": len(truth) if held_out else 0,
         "confusion_matrix": matrix,
-        "heaviest_weights": _heaviest(trained),
+        "heaviest_weights": _heaviest(trained) if linear else [],
+        "boundary": trained.model.region(),
     }
 
 
@@ -59,9 +62,9 @@ def notes(summary: dict[str, Any]) -> Iterator[str]:
 
 def document(summary: dict[str, Any]) -> Iterator[Block]:
     held = summary["validation_rows"]
-    accuracies = [["training", _percent(summary["train_accuracy"]), f"{summary['rows']:,}"]]
+    accuracies = [["training", percent(summary["train_accuracy"]), f"{summary['rows']:,}"]]
     if held:
-        accuracies.append(["held out", _percent(summary["validation_accuracy"]), f"{held:,}"])
+        accuracies.append(["held out", percent(summary["validation_accuracy"]), f"{held:,}"])
     yield Paragraph(summary["message"])
     yield Grid(["", "accuracy", "rows"], lambda: accuracies, "l")
     if not held:
@@ -71,9 +74,11 @@ def document(summary: dict[str, Any]) -> Iterator[Block]:
             summary["classes"], summary["confusion_matrix"], "Held-out" if held else "Training"
         )
     yield from _weights(summary["heaviest_weights"], summary["classes"])
+    if summary["boundary"]:
+        yield Paragraph(summary["boundary"])
 
 
-def _diagnosis(plan: "Plan", settings: "Settings", trained: "Trained") -> "Diagnosis | None":
+def _diagnosis(plan: "Plan", settings: Settings, trained: "Trained") -> "Diagnosis | None":
     from perceptron_lab.proofs.quick import MAX_VALUES, diagnose
 
     if not trained.fit.mistakes[-1] or trained.X.size > MAX_VALUES:
@@ -96,10 +101,10 @@ def _diagnosis(plan: "Plan", settings: "Settings", trained: "Trained") -> "Diagn
 
 def _heaviest(trained: "Trained") -> list[dict[str, Any]]:
     """Weights are ranked, and given, in scaled units too, which makes columns comparable."""
-    model, spread, found = trained.model, trained.fit.spread, []
+    model, factor, found = trained.model, trained.fit.details.scaler.scaling.factor, []
     binary = len(model.classes) == 2
-    for label, coef in zip(model.classes[binary:], model.linear.coef, strict=True):
-        scaled, most = coef * spread, min(10 if binary else 3, len(coef))
+    for label, coef in zip(model.classes[binary:], model.predictor.coef, strict=True):
+        scaled, most = coef / factor, min(10 if binary else 3, len(coef))
         top = np.argpartition(-np.abs(scaled), most - 1)[:most].tolist()
         top = sorted((j for j in top if scaled[j]), key=lambda j: (-abs(scaled[j]), j))
         found += [
@@ -144,11 +149,6 @@ def _weights(heaviest: list[dict[str, Any]], classes: list[str]) -> Iterator[Blo
         )
     rows = [[_short(label), ", ".join(weights)] for label, weights in by_class.items()]
     yield Grid(["class", "features"], lambda: rows, "ll")
-
-
-def _percent(share: float) -> str:
-    """Never rounded up to 100%."""
-    return f"{share if share == 1 else min(share, 0.999):.1%}"
 
 
 def _short(text: str, most: int = 20) -> str:

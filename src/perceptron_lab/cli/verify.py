@@ -45,7 +45,8 @@ def verify(
         lines = [f"Verified: {claim}." for claim in proved]
         lines.append(f"That is for {count(len(rows.labels), 'row')} of {listing(rows.names)}.")
     except checker.Rejected as reason:
-        proved, lines = [], [f"Rejected: {reason}."]
+        places = "".join(f" ({rows.line_word} {rows.lines[i]})" for i in reason.args[1:])
+        proved, lines = [], [f"Rejected: {reason.args[0]}{places}."]
     lines += [left_out_note(rows)] if rows.left_out else []
     if json:
         emit(

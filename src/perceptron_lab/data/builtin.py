@@ -31,9 +31,14 @@ def _numbered(count: int) -> tuple[str, ...]:
     return tuple(f"x{number}" for number in range(1, count + 1))
 
 
+def all_inputs(size: int) -> NDArray[np.int64]:
+    """Every row of 0s and 1s, counting up in binary."""
+    return (np.arange(2**size)[:, None] >> np.arange(size)[::-1]) & 1
+
+
 def _truth_table(inputs: int, fires: Callable[[NDArray[np.int64]], NDArray[Any]]) -> Dataset:
     """Every gate here depends only on how many of its inputs are on."""
-    X = (np.arange(2**inputs)[:, None] >> np.arange(inputs)[::-1]) & 1
+    X = all_inputs(inputs)
     return Dataset(X, fires(X.sum(axis=1)).astype(np.int64), _numbered(inputs), complete=True)
 
 

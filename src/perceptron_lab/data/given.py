@@ -22,6 +22,8 @@ class ExactData(NamedTuple):
     lines: Any
     line_word: str
     left_out: list[int]  # the lines of the rows with a missing value
+    numeric: Sequence[int]  # the columns that new features can be made from
+    unused: Sequence[str] = ()  # the file's columns that were left out
 
 
 def shape_of(X: Any) -> tuple[int, int]:
@@ -99,6 +101,8 @@ def sorted_classes(labels: Sequence[Any]) -> list[Any]:
             row = next(row for row, found in enumerate(labels) if found is label)
             raise InputError(f"y has no label at row {row}: it is {label}.")
     numbers = [exact_or_none(label) for label in classes]
+    if len(set(map(str, classes))) < len(classes):
+        raise InputError("y mixes numbers and text that spell the same label, such as 1 and '1'.")
     if None in numbers:
         return sorted(classes, key=str)
     if len(classes) > 2 and any(isinstance(label, float) and label % 1 for label in classes):

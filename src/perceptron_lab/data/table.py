@@ -39,6 +39,9 @@ class Numbers(NamedTuple):
 
 
 class Column(Protocol):
+    decimal_comma: bool
+    """Known once the numbers have been asked for."""
+
     def text(self) -> pl.Series: ...
     def numbers(self) -> Numbers: ...
     def exact(self) -> list[str | None]: ...

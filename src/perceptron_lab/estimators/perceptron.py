@@ -1,17 +1,14 @@
 """`lab.Perceptron`, the scikit-learn face of the learner."""
 
-import warnings
 from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from perceptron_lab.data.matrices import Features, check_finite
 from perceptron_lab.errors import InputError
+from perceptron_lab.estimators.classifier import Classifier, Unchanged
 from perceptron_lab.estimators.inputs import as_features
 from perceptron_lab.estimators.labels import (
     as_labels,
@@ -24,13 +21,13 @@ from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.training.examples import row_weights
 from perceptron_lab.training.fitting import fit
 from perceptron_lab.training.linear import LinearModel
-from perceptron_lab.training.settings import Settings
+from perceptron_lab.training.settings import Settings, check
 from perceptron_lab.training.stream import Stream
 
 _setting_values = attrgetter(*Settings._fields)
 
 
-class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Perceptron(Classifier):
     """Rosenblatt's perceptron: on each mistake, w ← w + eta0·y·x and b ← b + eta0·y.
 
     With ``scale=False, keep="last", shuffle=False, stop="never"`` it is the plain textbook
@@ -94,6 +91,8 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     (True, ['new'])
     """
 
+    _holder = "coef_"
+
     def __init__(
         self,
         *,
@@ -142,7 +141,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Warns with a ConvergenceWarning if the run stops with mistakes left, unless
         ``stop="never"``. A fit that fails leaves the estimator as it was.
         """
-        with _Unchanged(self):
+        with Unchanged(self):
             warm = self.warm_start and hasattr(self, "coef_")
             X = as_features(self, X, reset=not warm)
             y = as_labels(y, X.shape[0])
@@ -153,11 +152,9 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 start = _given_start(coef_init, intercept_init, len(classes), X.shape[1])
             settings = self._settings(classes)
             result = fit(X, codes, len(classes), settings, sample_weight=sample_weight, start=start)
-        self.classes_: NDArray[Any] = classes
-        stream = Stream(len(classes), settings, result.model, result.learner)
-        self._publish(result.model, stream, result.mistakes, result.reason, result.message)
-        if result.reason in (Stop.PLATEAU, Stop.LIMIT) and self.stop != "never":
-            warnings.warn(result.message, ConvergenceWarning, stacklevel=2)
+        self.classes_ = classes
+        self._hold(result.model, Stream(len(classes), settings, result.model, result.details))
+        self._tell(result.mistakes, result.reason, result.message)
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -170,7 +167,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ``converged_`` stays False; ``mistakes_`` holds this batch's count.
         """
         if "coef_" not in self.__dict__:
-            with _Unchanged(self):
+            with Unchanged(self):
                 X = as_features(self, X, reset=True)
                 self.classes_ = stream_classes(as_labels(y, X.shape[0]), classes)
                 return self._learn_batch(X, y, sample_weight)
@@ -183,26 +180,10 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """w·x + b: one score a row for two classes, otherwise one a class."""
-        scores = self._model().scores(as_features(self, X, reset=False))
-        return scores[:, 0] if scores.shape[1] == 1 else scores
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's class, in the labels that were given."""
-        codes = self._model().predict(as_features(self, X, reset=False))
-        return self.classes_[codes]
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "coef_" in self.__dict__
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+        return self._scores(X)
 
     def _model(self) -> LinearModel:
-        if "coef_" not in self.__dict__:
-            check_is_fitted(self)
-        return LinearModel(self.coef_, self.intercept_, self.tie)
+        return LinearModel(super()._model(), self.intercept_, self.tie)
 
     def _settings(self, classes: NDArray[Any]) -> Settings:
         settings = Settings._make(_setting_values(self))
@@ -222,14 +203,15 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         stream = self._resumed_stream(settings)
         weights = row_weights(codes, stream.n_classes, sample_weight, settings.class_weight)
         model, mistakes = stream.learn(X, codes, weights)
-        self._publish(model, stream, [mistakes], Stop.BATCH, "Made one pass over a batch.")
+        self._hold(model, stream)
+        self._tell([mistakes], Stop.BATCH, "Made one pass over a batch.")
         return self
 
     def _resumed_stream(self, settings: Settings) -> Stream:
         """The stream so far, or a new one from `coef_` if that or the settings were changed."""
         stream: Stream | None = self.__dict__.get("_stream")
         if not (stream and stream.settings == settings):
-            settings.check()
+            check(settings)
         if (
             stream
             and stream.intact
@@ -242,28 +224,9 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         start = self._model() if "coef_" in self.__dict__ else None
         return Stream(len(self.classes_), settings, start)
 
-    def _publish(
-        self, model: LinearModel, stream: Stream, mistakes: list[int], reason: Stop, message: str
-    ) -> None:
+    def _hold(self, model: LinearModel, stream: Stream | None = None) -> None:
         self.coef_, self.intercept_, _ = model
         self._stream = stream
-        self.mistakes_, self.n_iter_ = np.array(mistakes), len(mistakes)
-        self.converged_ = reason is Stop.CONVERGED
-        self.stop_reason_, self.message_ = str(reason), message
-
-
-class _Unchanged:
-    """Put an estimator's attributes back if the block raises."""
-
-    def __init__(self, estimator: Any) -> None:
-        self._estimator, self._before = estimator, estimator.__dict__.copy()
-
-    def __enter__(self) -> None:
-        return None
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is not None:
-            self._estimator.__dict__ = self._before
 
 
 def _given_start(coef: Any, intercept: Any, n_classes: int, width: int) -> LinearModel:

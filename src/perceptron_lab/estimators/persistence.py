@@ -6,40 +6,40 @@ from typing import Any
 
 import numpy as np
 
+import perceptron_lab
 from perceptron_lab.data.columns.encoding import Encoding, Feature
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.model_file import read_model, write_model
 from perceptron_lab.training.table_model import TableModel
 
+_ESTIMATORS = ("Perceptron", "MLP", "KernelPerceptron")
 _STORY = ("n_iter_", "mistakes_", "converged_", "stop_reason_", "message_")
+_OWN_STORY = ("loss_curve_", "restarts_", "n_support_")
 
 
 def save(model: Any, path: str | Path) -> None:
-    """Write a fitted `lab.Perceptron`, or a loaded model, to one file, atomically.
+    """Write a fitted estimator, a `lab.solve` result or a loaded model to one file, atomically.
 
     `perceptron predict` can use the file: by column name if the estimator was fitted on a frame,
     and otherwise by position.
     """
-    if isinstance(model, TableModel):
-        write_model(path, model)
+    packaged = getattr(model, "model", model)
+    if isinstance(packaged, TableModel):
+        write_model(path, packaged)
         return
-    from perceptron_lab.estimators.perceptron import Perceptron
+    from perceptron_lab.estimators.classifier import Classifier
 
-    if not (isinstance(model, Perceptron) and hasattr(model, "coef_")):
+    if not (isinstance(model, Classifier) and model.__sklearn_is_fitted__()):
         raise InputError(
-            f"Only a fitted lab.Perceptron can be saved, not this {type(model).__name__}."
+            f"Only our fitted classifiers can be saved, not this {type(model).__name__}."
         )
     named = hasattr(model, "feature_names_in_")
-    names = (
-        list(model.feature_names_in_)
-        if named
-        else [f"column {j + 1}" for j in range(model.n_features_in_)]
-    )
+    numbered = (f"column {j + 1}" for j in range(model.n_features_in_))
+    names = list(model.feature_names_in_ if named else numbered)
     table_model = TableModel(
-        LinearModel(model.coef_, model.intercept_, model.tie),
+        model._model(),
         [str(label) for label in model.classes_.tolist()],
         Encoding([Feature(Input(name, Kind.NUMERIC)) for name in names]),
         Layout(names, named, None),
@@ -47,40 +47,41 @@ def save(model: Any, path: str | Path) -> None:
     parameters = model.get_params()
     if isinstance(model.random_state, np.random.RandomState | np.random.Generator):
         parameters["random_state"] = None
-    if isinstance(model.class_weight, Mapping):  # JSON would turn its keys into text
+    if isinstance(parameters.get("class_weight"), Mapping):  # JSON would turn its keys into text
         parameters["class_weight"] = list(model.class_weight.items())
-    story = {name: getattr(model, name) for name in _STORY}
     dtype = model.classes_.dtype
-    classes = model.classes_.astype(str) if dtype.kind in "MmS" else model.classes_
     details = {
+        "name": next(kind.__name__ for kind in type(model).__mro__ if kind.__name__ in _ESTIMATORS),
         "parameters": parameters,
-        "story": story,
-        "classes": classes,
+        "story": {
+            name: getattr(model, name) for name in _STORY + _OWN_STORY if hasattr(model, name)
+        },
+        "classes": model.classes_.astype(str) if dtype.kind in "MmS" else model.classes_,
         "class_type": dtype.str,
     }
     write_model(path, table_model, _plain(details))
 
 
 def load(path: str | Path) -> Any:
-    """A saved `lab.Perceptron`; or, from `perceptron train`, a model for files and frames."""
+    """A saved estimator; or, from `train` or `solve`, a model that predicts files and frames."""
     model, saved = read_model(path)
     if saved is None:
         return model
-    from perceptron_lab.estimators.perceptron import Perceptron
-
     try:
-        estimator = Perceptron(**saved["parameters"])
-        if isinstance(estimator.class_weight, list):
-            estimator.class_weight = dict(estimator.class_weight)
-        estimator.classes_ = np.array(saved["classes"], saved["class_type"]).reshape(
-            len(model.classes)
-        )
-        for name in _STORY:
-            setattr(estimator, name, saved["story"][name])
-    except (LookupError, TypeError, ValueError):
+        parameters = saved["parameters"]
+        for name, restore in [("class_weight", dict), ("hidden", tuple)]:
+            if isinstance(parameters.get(name), list):
+                parameters[name] = restore(parameters[name])
+        kind = getattr(perceptron_lab, _ESTIMATORS[_ESTIMATORS.index(saved["name"])])
+        estimator = kind(**parameters)
+        classes = np.array(saved["classes"], saved["class_type"])
+        estimator.classes_ = classes.reshape(len(model.classes))
+        for name in (*_STORY, *saved["story"].keys() & _OWN_STORY):
+            value = saved["story"][name]
+            setattr(estimator, name, np.array(value) if isinstance(value, list) else value)
+        estimator._hold(model.predictor)
+    except (AttributeError, LookupError, TypeError, ValueError):
         raise InputError(f"{path} is damaged: its estimator does not fit its weights.") from None
-    estimator.mistakes_ = np.array(estimator.mistakes_)
-    estimator.coef_, estimator.intercept_, _ = model.linear
     estimator.n_features_in_ = model.encoding.width
     if model.layout and model.layout.has_header:
         estimator.feature_names_in_ = np.array(model.layout.names, object)

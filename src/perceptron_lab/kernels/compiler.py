@@ -14,14 +14,24 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Kernels allocate nothing, so reference counting (_nrt) would only slow each row's view.
+# Where nothing is allocated, reference counting (_nrt) would only slow each row's view.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 INLINED = {**OPTIONS, "forceinline": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL and checks no bounds."""
-    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    return _cached(function, numba.njit(nogil=True, **OPTIONS)(function))
+
+
+def allocating_kernel(function: Function) -> Function:
+    """A kernel that may make new arrays, as NumPy expressions do."""
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher.targetctx.refresh()  # starts Numba's allocator, which a cache hit would skip
+    return _cached(function, dispatcher)
+
+
+def _cached(function: Function, dispatcher: Any) -> Function:
     try:
         dispatcher._cache = _KernelCache(function)
     except (RuntimeError, OSError):  # no folder is writable
@@ -70,7 +80,9 @@ class _NoCache(NullCache):  # type: ignore[misc]
 @cache
 def _source_digest() -> str:
     package = Path(__file__).parents[1]
-    sources = sorted([*package.glob("rules/*.py"), *package.glob("kernels/*.py")])
+    sources = sorted(
+        path for part in ("rules", "gradients", "kernels") for path in package.glob(f"{part}/*.py")
+    )
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 

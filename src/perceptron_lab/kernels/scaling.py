@@ -79,6 +79,26 @@ def choose_scaling(
     return n_centred
 
 
+def write_scaled(x: Row, scaling: Scaling, room: Array) -> None:
+    """The row in scaled units, with every column written out."""
+    raise TypeError("only kernels can call this")
+
+
+@overload(write_scaled, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
+def _write_scaled(x: Any, scaling: Any, room: Any) -> Any:
+    def dense(x: Row, scaling: Scaling, room: Array) -> None:
+        for j in range(len(x.values)):
+            room[j] = (x.values[j] - scaling.centre[j]) * scaling.factor[j]
+
+    def sparse(x: Row, scaling: Scaling, room: Array) -> None:
+        for j in range(len(room)):
+            room[j] = -scaling.centre[j] * scaling.factor[j]
+        for entry, j in enumerate(x.columns):
+            room[j] += x.values[entry] * scaling.factor[j]
+
+    return dense if x.types[1] == types.none else sparse
+
+
 def scaled(x: Row, wanted: bool, scaling: Scaling, scratch: Row) -> Row:
     """The row in scaled units, written into `scratch`, if that is wanted; else the row itself."""
     raise TypeError("only kernels can call this")
@@ -89,8 +109,7 @@ def _scaled(x: Any, wanted: Any, scaling: Any, scratch: Any) -> Any:
     def dense(x: Row, wanted: bool, scaling: Scaling, scratch: Row) -> Row:
         values = x.values
         if wanted:
-            for j in range(len(x.values)):
-                scratch.values[j] = (x.values[j] - scaling.centre[j]) * scaling.factor[j]
+            write_scaled(x, scaling, scratch.values)
             values = scratch.values
         return Row(values, None)
 

@@ -19,7 +19,7 @@ Row = Callable[[int], Iterable[tuple[int, Any]]]  # a row's (column, value) pair
 
 
 class Rejected(ValueError):
-    """The certificate does not prove what it claims about this data."""
+    """The certificate does not prove its claims. A second argument is the row at fault, from 0."""
 
 
 def check(certificate: Any, row: Row, labels: Sequence[Any], width: int) -> list[str]:
@@ -57,14 +57,14 @@ def check_claim(claim: Any, row: Row, labels: Sequence[Any], width: int) -> str:
         for i, label in enumerate(labels):
             if signs[label]:
                 score = sum(w[j] * number(value) for j, value in row(i) if w[j] and value) + b
-                require(signs[label] * score > 0, f"row {i} is not strictly on its side")
+                require(signs[label] * score > 0, "a row is not strictly on its side", i)
         return f"{sides} is separable"
 
     # If Σ multiplier·y·(x, 1) = 0, then so is Σ multiplier·y·score: not every y·score is above 0.
     require(claim["separable"] is False and claim["rows"], "it has no verdict, or no rows")
     totals: dict[int, Any] = defaultdict(int)
     for i, multiplier in zip(claim["rows"], map(number, claim["multipliers"]), strict=True):
-        require(0 <= i < len(labels) and signs[labels[i]], f"row {i} is not in either class")
+        require(0 <= i < len(labels) and signs[labels[i]], "it lists a row of neither class")
         require(multiplier > 0, "a multiplier is not positive")
         for j, value in [*row(i), (width, 1)]:
             totals[j] += signs[labels[i]] * multiplier * number(value)
@@ -72,9 +72,9 @@ def check_claim(claim: Any, row: Row, labels: Sequence[Any], width: int) -> str:
     return f"{sides} is not separable"
 
 
-def require(holds: Any, otherwise: str) -> None:
+def require(holds: Any, *otherwise: Any) -> None:
     if not holds:
-        raise Rejected(otherwise)
+        raise Rejected(*otherwise)
 
 
 def number(value: Any) -> int | Fraction:
@@ -103,4 +103,4 @@ if __name__ == "__main__":
     try:
         print(*check(certificate, lambda i: enumerate(records[i][:-1]), labels, width), sep="\n")
     except Rejected as reason:
-        sys.exit(f"Rejected: {reason}.")
+        sys.exit(f"Rejected: {reason.args[0]}.")

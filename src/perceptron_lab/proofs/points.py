@@ -15,7 +15,7 @@ from perceptron_lab.data import given
 from perceptron_lab.data.given import Written
 from perceptron_lab.data.matrices import check_finite, check_structure
 from perceptron_lab.errors import InputError
-from perceptron_lab.rules.numbers import exact
+from perceptron_lab.rules.numbers import exact, nearest_float
 
 
 class ExactRow(NamedTuple):
@@ -133,13 +133,6 @@ def as_points(X: Any) -> Points:
     if float in kinds and not np.isfinite(floats).all():
         rows = [given.exact_row(row, i) for i, row in enumerate(rows)]  # names any NaN
     return Points(floats, lambda i: enumerate(rows[i]), whole=kinds == {int})
-
-
-def nearest_float(value: Any) -> float:
-    try:
-        return float(value)
-    except OverflowError:
-        return np.inf if value > 0 else -np.inf
 
 
 def _is_plain(array: Any) -> bool:

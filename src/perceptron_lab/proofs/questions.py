@@ -47,7 +47,12 @@ class Proofs(dict[Any, Proof]):
 
 
 def separability(
-    X: Any, y: Any, *, pairs: bool = False, time_limit: float | None = TIME_LIMIT
+    X: Any,
+    y: Any,
+    *,
+    pairs: bool = False,
+    time_limit: float | None = TIME_LIMIT,
+    names: Sequence[str] | None = None,
 ) -> Proof | Proofs:
     """Prove whether a line (in general, a hyperplane) puts the classes strictly apart.
 
@@ -67,7 +72,7 @@ def separability(
     """
     points = as_points(X)
     labels = given.label_list(y, len(points))
-    names = given.column_names(X) or default_names(points.width)
+    names = names or given.column_names(X) or default_names(points.width)
     proofs = Proofs(
         (key, answer(question, time_limit)) for key, question in pose(points, labels, names, pairs)
     )

@@ -164,7 +164,7 @@ def _weights(question: "Question", w: Sequence[Any], b: Any) -> Paragraph:
             Math(f"w = {math(w)}"), ", ", Math(f"b = {math(b)}"), f". {region}{inequality}."
         )
     heaviest = sorted(range(len(w)), key=lambda j: -abs(w[j]))[:_WEIGHTS_SHOWN]
-    largest = ", ".join(f"{question.names[j]} {_rough(w[j])}" for j in heaviest if w[j])
+    largest = ", ".join(f"{_rough(w[j])} on {question.names[j]}" for j in heaviest if w[j])
     return Paragraph(
         region,
         Math("w·x + b > 0"),
@@ -192,4 +192,4 @@ def _shape(question: "Question") -> str:
 
 
 def _columns_used(proof: "Proof") -> int:
-    return int(np.count_nonzero(proof.question.points.peaks))
+    return max(int(np.count_nonzero(proof.question.points.peaks)), 1)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from decimal import Context
 from fractions import Fraction
 from itertools import product
 from typing import Any, Literal
@@ -68,6 +69,16 @@ class Boundary:
         length = self._length()
         return tuple(float(weight / length) for weight in self.w)
 
+    def rounded(self, digits: int) -> "Boundary":
+        """Scaled and rounded to read well. A large bias, which cancels, brings more digits."""
+        largest = max(map(abs, self.w)) or Fraction(1)
+        extra = min(len(str(int(abs(self.b) / largest))) - 1, 12)
+        w = [
+            Context(prec=digits + extra).divide(*(v / largest).as_integer_ratio())
+            for v in (*self.w, self.b)
+        ]
+        return Boundary(w[:-1], w[-1])
+
     def inequality(self, names: Sequence[str] | None = None, tie: str = "negative") -> str:
         """Where the class is positive. With `tie="positive"` that takes in the boundary itself."""
         if not self.exists:
@@ -96,8 +107,9 @@ class Boundary:
         """The distance from the boundary to x: negative on the negative side."""
         return float(self.score(x) / self._length())
 
-    def angle_to(self, other: "Boundary") -> float | None:
+    def angle_to(self, other: Any) -> float | None:
         """The degrees, 0 to 180, that the normal turns to reach the other's; None without one."""
+        other = other if isinstance(other, Boundary) else Boundary(other)
         self._point(other.w)
         if not (self.exists and other.exists):
             return None
@@ -143,6 +155,7 @@ class Boundary:
         names = names or default_names(size)
         if len(names) != size:
             raise InputError(f"There are {size} weights but {len(names)} names.")
+        names = [f"[{name}]" if " = " in name else name for name in names]  # 1 if true, else 0
         first, whole = next(filter(None, self.w)), smallest_integers(self.w)
         scale = next(filter(None, whole)) / first if max(map(abs, whole)) < _TIDY else Fraction(1)
         scale *= 1 if first > 0 else -1

@@ -49,6 +49,14 @@ def exact_or_none(value: Any) -> Fraction | None:
         return None
 
 
+def nearest_float(value: Any) -> float:
+    """Infinite where the number is beyond a float's range."""
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
 def is_sequence(value: Any) -> bool:
     """Whether this holds several numbers, as a list or array does and the text "0.1" does not."""
     several = isinstance(value, Iterable) and not isinstance(value, str)

@@ -1,9 +1,8 @@
 """Train on a whole data set: run the epochs, choose the weights, and say how it ended."""
 
-from collections.abc import Callable
 from functools import partial
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,41 +14,11 @@ from perceptron_lab.rules.update import TIES
 from perceptron_lab.training.examples import Examples, row_weights
 from perceptron_lab.training.learner import Learner
 from perceptron_lab.training.linear import LinearModel
-from perceptron_lab.training.outcome import describe, likely_cause
+from perceptron_lab.training.outcome import Fit, Progress, describe, likely_cause
 from perceptron_lab.training.pocket import Pocket
 from perceptron_lab.training.run import Run, make_plan
-from perceptron_lab.training.settings import Settings
+from perceptron_lab.training.settings import Settings, check
 from perceptron_lab.training.threads import finish
-
-Progress = Callable[[float, int | None], None]  # epochs done, and the latest epoch's mistakes
-
-
-class Fit(NamedTuple):
-    """A model, with the story of its training."""
-
-    model: LinearModel
-    reason: Stop
-    ending: str
-    mistakes: list[int]  # updates in each epoch, summed over the units
-    learner: Learner
-
-    @property
-    def converged(self) -> bool:
-        """Whether an epoch was clean and `model` gets every training row right."""
-        return self.reason is Stop.CONVERGED
-
-    @property
-    def message(self) -> str:
-        return self.ending + likely_cause(self.reason)
-
-    @property
-    def epochs(self) -> int:
-        return len(self.mistakes)
-
-    @property
-    def spread(self) -> NDArray[np.float64]:
-        """What each column was divided by. coef·spread compares columns of unlike units."""
-        return np.reciprocal(self.learner.scaling.factor, dtype=np.float64)  # type: ignore[no-any-return]
 
 
 def fit(
@@ -64,7 +33,7 @@ def fit(
     progress: Progress | None = None,
 ) -> Fit:
     """Learn class numbers `codes` from X, or from the given `rows` of it alone."""
-    settings.check()
+    check(settings)
     weights = row_weights(codes, n_classes, sample_weight, settings.class_weight, rows)
     examples = Examples(X, codes, weights, rows)
     learner = Learner(examples, n_classes, settings, start)
@@ -84,7 +53,8 @@ def fit(
     mistakes = runs[0].mistakes
     for run in runs[1:]:
         mistakes = [a + b for a, b in zip_longest(mistakes, run.mistakes, fillvalue=0)]
-    return Fit(model, reason, describe(reason, mistakes, settings), mistakes, learner)
+    ending = describe(reason, mistakes, settings.keep)
+    return Fit(model, reason, ending, mistakes, likely_cause(reason), learner)
 
 
 def _may_widen(settings: Settings, plan: Plan, step: float) -> bool:

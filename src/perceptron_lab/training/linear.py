@@ -32,13 +32,16 @@ class LinearModel(NamedTuple):
         return self.choose(self.scores(X))
 
     def choose(self, scores: NDArray[np.float64]) -> NDArray[np.intp]:
-        """The highest score wins. A tie goes to the earlier class, unless ties are positive."""
-        later_wins = self.tie == "positive"
-        if len(self.coef) == 1:
-            return (scores[:, 0] >= 0 if later_wins else scores[:, 0] > 0).astype(np.intp)
-        if later_wins:
-            return np.asarray(len(self.coef) - 1 - scores[:, ::-1].argmax(axis=1))
-        return np.asarray(scores.argmax(axis=1))
+        return highest(scores, later_wins=self.tie == "positive")
+
+
+def highest(scores: NDArray[np.float64], later_wins: bool = False) -> NDArray[np.intp]:
+    """The class with the highest score. One column scores class 1 against class 0's zero."""
+    if scores.shape[1] == 1:
+        return (scores[:, 0] >= 0 if later_wins else scores[:, 0] > 0).astype(np.intp)
+    if later_wins:
+        return np.asarray(scores.shape[1] - 1 - scores[:, ::-1].argmax(axis=1))
+    return np.asarray(scores.argmax(axis=1))
 
 
 def _product(X: Features, columns: NDArray[np.float64]) -> NDArray[Any]:

@@ -1,8 +1,9 @@
-"""The model file: a zip of one JSON description and the weights as raw floats. No pickle."""
+"""The model file: a zip of one JSON description and raw arrays. No pickle."""
 
 import json
 import zipfile
 import zlib
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,36 +13,42 @@ from perceptron_lab.data.columns.encoding import Encoding, Feature
 from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.matching import Layout
+from perceptron_lab.data.formulas import parse
 from perceptron_lab.errors import InputError
-from perceptron_lab.rules.update import TIES
-from perceptron_lab.training.linear import LinearModel
+from perceptron_lab.training.predictors import KINDS, put_together, require, taken_apart
 from perceptron_lab.training.table_model import TableModel
 from perceptron_lab.writing.files import replacing
 
 FORMAT, VERSION = "perceptron-lab model", 1
-MAX_BYTES = 2**31  # of either part, once unpacked
-_FLOAT = np.dtype("<f8")
+MAX_BYTES = 2**31  # once unpacked
+_TYPES = ("<f8", "<f4", "<i8", "<i4")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+_MISFIT = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
+
+
+class _TooNew(Exception):
+    pass
 
 
 def write_model(
     path: str | Path, model: TableModel, estimator: dict[str, Any] | None = None
 ) -> None:
     """`estimator` is what a scikit-learn class needs besides the model itself."""
+    settings, arrays = taken_apart(model.predictor)
+    arrays = {name: np.asarray(a, a.dtype.newbyteorder("<")) for name, a in arrays.items()}
     description = {
         "format": FORMAT,
         "version": VERSION,
-        "kind": "linear",
+        "model": settings,
+        "arrays": {name: [array.dtype.str, *array.shape] for name, array in arrays.items()},
         "classes": model.classes,
-        "tie": model.linear.tie,
         "columns": _describe_columns(model),
         "estimator": estimator,
     }
-    weights = np.column_stack([model.linear.coef, model.linear.intercept]).astype(_FLOAT)
-    parts = {"model.json": json.dumps(description, indent=1).encode(), "weights": weights.tobytes()}
-    if max(map(len, parts.values())) > MAX_BYTES or not np.isfinite(weights).all():
-        raise InputError(
-            f"A saved model must have finite weights, and at most {MAX_BYTES:,} bytes."
-        )
+    parts = {"model.json": json.dumps(description, indent=1).encode()}
+    parts |= {name: array.tobytes() for name, array in arrays.items()}
+    if sum(map(len, parts.values())) > MAX_BYTES or not all(map(_is_sound, arrays.values())):
+        raise InputError(f"A saved model needs finite weights, in at most {MAX_BYTES:,} bytes.")
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in parts.items():
             # A ZipInfo carries no date, so the same model is always the same file.
@@ -51,61 +58,71 @@ def write_model(
 def read_model(path: str | Path) -> tuple[TableModel, dict[str, Any] | None]:
     try:
         with open(path, "rb") as file, zipfile.ZipFile(file) as archive:
-            _require(all(part.file_size <= MAX_BYTES for part in archive.infolist()))
+            require(sum(part.file_size for part in archive.infolist()) <= MAX_BYTES)
             description = json.loads(archive.read("model.json"))
-            _require(description["format"] == FORMAT)
-            if description["version"] > VERSION or description["kind"] != "linear":
-                raise InputError(f"{path} was saved by a newer Perceptron Lab. Upgrade to open it.")
-            return _model(description, archive.read("weights")), description["estimator"]
-    except InputError:
-        raise
+            require(description["format"] == FORMAT)
+            if description["version"] > VERSION or description["model"]["kind"] not in KINDS:
+                raise _TooNew
+            arrays = {
+                name: np.frombuffer(archive.read(name), _TYPES[_TYPES.index(dtype)])
+                .reshape(shape)
+                .copy()
+                for name, (dtype, *shape) in description["arrays"].items()
+            }
+        require(all(map(_is_sound, arrays.values())))
+        return _model(description, arrays), description["estimator"]
+    except _TooNew:
+        raise InputError(
+            f"{path} was saved by a newer Perceptron Lab. Upgrade to open it."
+        ) from None
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror}.") from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        RuntimeError,
-        LookupError,
-        TypeError,
-        ValueError,
-    ):
+    except (*_DAMAGE, *_MISFIT):
         raise InputError(f"{path} is not a model file, or is truncated or damaged.") from None
 
 
+def _is_sound(array: Any) -> bool:
+    return array.dtype.str in _TYPES and bool(np.isfinite(array).all())
+
+
 def _describe_columns(model: TableModel) -> dict[str, Any]:
-    if isinstance(model.encoding, IndexEncoding):
-        return {"base": model.encoding.base, "width": model.encoding.width}
+    encoding = model.encoding
+    if isinstance(encoding, IndexEncoding):
+        return asdict(encoding)
     assert model.layout
-    features = [
-        column._asdict() | {"fill": fill, "terms": terms}
-        for column, fill, terms in model.encoding.features
-    ]
-    reading = {"missing": model.missing, "match_case": model.match_case}
-    return model.layout._asdict() | reading | {"features": features}
+    return model.layout._asdict() | {
+        "missing": model.missing,
+        "match_case": model.match_case,
+        "decimal_comma": model.decimal_comma,
+        "features": [
+            c._asdict() | {"fill": fill, "terms": terms} for c, fill, terms in encoding.features
+        ],
+        "formulas": [formula.source for formula in encoding.formulas],
+    }
 
 
-def _model(description: dict[str, Any], content: bytes) -> TableModel:
+def _model(description: dict[str, Any], arrays: dict[str, Any]) -> TableModel:
     classes, columns = _words(description["classes"]), description["columns"]
-    n_units = len(classes) if len(classes) > 2 else 1
-    weights = np.frombuffer(content, _FLOAT).reshape(n_units, -1)
-    _require(len(classes) > 1 and np.isfinite(weights).all() and description["tie"] in TIES)
-    linear = LinearModel(weights[:, :-1].copy(), weights[:, -1].copy(), description["tie"])
+    encoding: Encoding | IndexEncoding
+    reading: dict[str, Any] = {"layout": None}
     if "base" in columns:
-        _require(columns["base"] in (0, 1))
-        model = TableModel(
-            linear, classes, IndexEncoding(int(columns["base"]), int(columns["width"])), None
-        )
+        used = columns["used"] and sorted({int(index) for index in columns["used"]})
+        encoding = IndexEncoding(int(columns["base"]), int(columns["width"]), used)
+        require(encoding.base in (0, 1) and (used is None or len(used) == encoding.width))
     else:
         layout = Layout(_words(columns["names"]), bool(columns["has_header"]), columns["label"])
-        encoding = Encoding(list(map(_feature, columns["features"])))
-        used = {feature.column.name for feature in encoding.features} | {layout.label}
-        _require(used <= {*layout.names, None})
-        missing = tuple(_words(columns["missing"]))
-        model = TableModel(linear, classes, encoding, layout, missing, bool(columns["match_case"]))
-    _require(0 < model.encoding.width == linear.coef.shape[1])
-    return model
+        features = list(map(_feature, columns["features"]))
+        require({f.column.name for f in features} | {layout.label} <= {*layout.names, None})
+        numeric = [f.column.name for f in features if f.column.kind is Kind.NUMERIC]
+        encoding = Encoding(
+            features, [parse(text, numeric) for text in _words(columns["formulas"])]
+        )
+        reading = {"layout": layout, "missing": tuple(_words(columns["missing"]))}
+        reading |= {name: bool(columns[name]) for name in ("match_case", "decimal_comma")}
+    require(len(classes) > 1 and encoding.width > 0)
+    n_units = len(classes) if len(classes) > 2 else 1
+    predictor = put_together(description["model"], arrays, n_units, encoding.width)
+    return TableModel(predictor, classes, encoding, **reading)
 
 
 def _feature(saved: dict[str, Any]) -> Feature:
@@ -116,10 +133,5 @@ def _feature(saved: dict[str, Any]) -> Feature:
 
 
 def _words(values: Any) -> list[str]:
-    _require(isinstance(values, list) and all(isinstance(value, str) for value in values))
+    require(isinstance(values, list) and all(isinstance(value, str) for value in values))
     return values  # type: ignore[no-any-return]
-
-
-def _require(holds: Any) -> None:
-    if not holds:
-        raise ValueError

@@ -53,10 +53,10 @@ class Run:
         self.examples, self.plan = examples, plan
         self.mistakes: list[int] = []
         self._kernel = epochs_kernel(learner.show)
-        self._units, self._scaling = units, learner.scaling
+        self._units, self._scaling = units, learner.scaler.scaling
         self._first_class = 1 if len(learner.units.b) == 1 else first
         self._order = examples.rows.copy()
-        self._scratch = examples.scratch(len(learner.scaling.centred))
+        self._scratch = examples.scratch(len(learner.scaler.scaling.centred))
         self._cursor = np.zeros(1, CURSOR)
         self._log = np.empty(_EPOCHS_PER_CALL, np.int64)
 

@@ -1,26 +1,26 @@
 """What a user can choose about training, and the checks on those choices."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from perceptron_lab.errors import InputError
+from perceptron_lab.gradients.activations import NO_SLOPE
+from perceptron_lab.gradients.backpropagation import LOSSES
+from perceptron_lab.gradients.descent import SOLVERS
 from perceptron_lab.rules.update import TIES
 
-CHOICES = {
-    "keep": ("auto", "last", "average", "pocket"),
-    "stop": ("auto", "converged", "never"),
-    "tie": tuple(TIES),
-    "init": ("zeros", "random"),
-    "multiclass": ("ovr", "argmax"),
-}
 # The built-in types come first because a check against an abstract class is slow.
-_WHOLE = (int, Integral)
+_WHOLE: Any = (int, Integral)
+_REAL: Any = (float, int, Real)
 _FLAG = (bool, np.bool_)
-_REAL = (float, int, Real)
+_GENERATOR = (np.random.RandomState, np.random.Generator)
+
+Seed = int | np.random.RandomState | np.random.Generator | None
+Requirement = tuple[Callable[[Any], Any], str]
 
 
 class Settings(NamedTuple):
@@ -29,7 +29,7 @@ class Settings(NamedTuple):
     max_iter: int = 1000
     eta0: float = 1.0
     shuffle: bool = True
-    random_state: int | np.random.RandomState | np.random.Generator | None = 0
+    random_state: Seed = 0
     fit_intercept: bool = True
     scale: bool = True
     keep: str = "auto"
@@ -41,34 +41,105 @@ class Settings(NamedTuple):
     class_weight: str | Mapping[Any, float] | None = None
     n_jobs: int | None = None
 
-    def check(self) -> None:
-        """Raise an InputError that names the first bad setting."""
-        for name, choices in CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise self._bad(name, "one of " + ", ".join(map(repr, choices)))
-        for name in ("shuffle", "fit_intercept", "scale"):
-            if not isinstance(getattr(self, name), _FLAG):
-                raise self._bad(name, "True or False")
-        if not (isinstance(self.max_iter, _WHOLE) and 1 <= self.max_iter < 2**63):
-            raise self._bad("max_iter", "a whole number, 1 or more")
-        if not (isinstance(self.eta0, _REAL) and 0 < self.eta0 < math.inf):
-            raise self._bad("eta0", "a finite number above 0")
-        if not (isinstance(self.margin, _REAL) and 0 <= self.margin < math.inf):
-            raise self._bad("margin", "a finite number, 0 or more")
-        if not (self.n_jobs is None or (isinstance(self.n_jobs, _WHOLE) and self.n_jobs != 0)):
-            raise self._bad("n_jobs", "None or a whole number other than 0")
-        if not (self.class_weight in (None, "balanced") or isinstance(self.class_weight, Mapping)):
-            raise self._bad("class_weight", "None, 'balanced' or a dict from class to weight")
 
-    def seed(self) -> int:
-        """The run's seed. A generator gives a new one each time, and so does None."""
-        state = self.random_state
-        if isinstance(state, _WHOLE):
-            if state >= 0:
-                return int(state) % 2**63
-        elif state is None or isinstance(state, np.random.RandomState | np.random.Generator):
-            return int.from_bytes((state or np.random).bytes(7))
-        raise self._bad("random_state", "a whole number from 0 up, a NumPy generator or None")
+class NetworkSettings(NamedTuple):
+    """The parameters of `lab.MLP`, which documents them."""
 
-    def _bad(self, name: str, wanted: str) -> InputError:
-        return InputError(f"{name} must be {wanted}, not {getattr(self, name)!r}.")
+    hidden: Any = (16,)
+    activation: str = "tanh"
+    solver: str = "adam"
+    max_iter: int = 200
+    batch_size: int = 200
+    learning_rate: float | str = "auto"
+    momentum: float = 0.9
+    l1: float = 0.0
+    l2: float = 0.0
+    loss: str = "cross-entropy"
+    scale: bool = True
+    shuffle: bool = True
+    stop: str = "auto"
+    restarts: int | str = "auto"
+    random_state: Seed = 0
+
+
+class KernelSettings(NamedTuple):
+    """The parameters of `lab.KernelPerceptron`, which documents them."""
+
+    kernel: str = "poly"
+    degree: int = 4
+    gamma: float | str = "auto"
+    coef0: float = 1.0
+    max_iter: int = 100
+    keep: str = "auto"
+    stop: str = "auto"
+    scale: bool = True
+    shuffle: bool = True
+    random_state: Seed = 0
+
+
+AnySettings = Settings | NetworkSettings | KernelSettings
+
+
+def _one_of(*choices: str) -> Requirement:
+    return choices.__contains__, "one of " + ", ".join(map(repr, choices))
+
+
+def _or_auto(requirement: Requirement) -> Requirement:
+    return lambda v: v == "auto" or requirement[0](v), f"{requirement[1]}, or 'auto'"
+
+
+_SWITCH: Requirement = lambda v: isinstance(v, _FLAG), "True or False"
+_COUNT: Requirement = lambda v: isinstance(v, _WHOLE) and 1 <= v < 2**63, "a whole number from 1"
+_POSITIVE: Requirement = lambda v: isinstance(v, _REAL) and 0 < v < math.inf, "a number above 0"
+_AMOUNT: Requirement = lambda v: isinstance(v, _REAL) and 0 <= v < math.inf, "a number, 0 or more"
+
+_SHARED: dict[str, Requirement] = {
+    **dict.fromkeys(("shuffle", "fit_intercept", "scale"), _SWITCH),
+    **dict.fromkeys(("max_iter", "batch_size", "degree"), _COUNT),
+    **dict.fromkeys(("margin", "l1", "l2", "coef0"), _AMOUNT),
+    **dict.fromkeys(("learning_rate", "gamma"), _or_auto(_POSITIVE)),
+    "eta0": _POSITIVE,
+    "keep": _one_of("auto", "last", "average", "pocket"),
+    "stop": _one_of("auto", "converged", "never"),
+    "tie": _one_of(*TIES),
+    "init": _one_of("zeros", "random"),
+    "multiclass": _one_of("ovr", "argmax"),
+    "kernel": _one_of("poly", "rbf"),
+    "activation": _one_of("sigmoid", "tanh", "relu"),
+    "solver": _one_of(*SOLVERS),
+    "loss": _one_of(*LOSSES),
+    "momentum": (lambda v: isinstance(v, _REAL) and 0 <= v < 1, "at least 0 and below 1"),
+    "restarts": _or_auto((lambda v: isinstance(v, _WHOLE) and v >= 0, "a whole number from 0")),
+    "hidden": (
+        lambda v: all(map(_COUNT[0], v if isinstance(v, tuple | list) else [v])),
+        "each hidden layer's size, such as (8,), or () for none",
+    ),
+    "n_jobs": (lambda v: v is None or (isinstance(v, _WHOLE) and v), "None or a non-zero number"),
+    "class_weight": (
+        lambda v: v in (None, "balanced") or isinstance(v, Mapping),
+        "None, 'balanced' or a dict from class to weight",
+    ),
+    "random_state": (
+        lambda v: v >= 0 if isinstance(v, _WHOLE) else v is None or isinstance(v, _GENERATOR),
+        "a whole number from 0, a NumPy generator or None",
+    ),
+}
+_OF_KERNELS = _SHARED | {"keep": _one_of("auto", "last", "average", "voted")}
+
+
+def check(settings: AnySettings) -> None:
+    """Raise an InputError that names the first bad setting."""
+    requirements = _OF_KERNELS if isinstance(settings, KernelSettings) else _SHARED
+    for (name, default), value in zip(settings._field_defaults.items(), settings, strict=True):
+        if value is not default and not requirements[name][0](value):
+            if name == "activation" and value == "step":
+                raise InputError(NO_SLOPE)
+            raise InputError(f"{name} must be {requirements[name][1]}, not {value!r}.")
+
+
+def seed_of(settings: AnySettings) -> int:
+    """The run's seed. A generator gives a new one each time, and so does None."""
+    state = settings.random_state
+    if state is None or isinstance(state, _GENERATOR):
+        return int.from_bytes((state or np.random).bytes(7))
+    return int(state) % 2**63

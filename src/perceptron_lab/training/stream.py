@@ -67,7 +67,7 @@ class Stream:
         self._clean_streak = 0 if mistakes else self._clean_streak + n_rows
         if keep != "pocket" or self.model is None:
             # A stream has no clean epoch. The nearest thing: no mistake in its latter half.
-            settled = 2 * self._clean_streak >= learner.rows_seen
+            settled = 2 * self._clean_streak >= learner.scaler.rows_seen
             self.model = learner.model(keep == "average" or (keep == "auto" and not settled))
         self.intact = True
         return self.model, mistakes

@@ -1,5 +1,6 @@
 """A model together with the column handling that it was trained with."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +12,15 @@ from perceptron_lab.data.columns.encoding import Encoding, places_of
 from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Kind, date_input
 from perceptron_lab.data.columns.matching import Layout, match_columns
+from perceptron_lab.data.columns.reading import check_thousands, read_for_model
 from perceptron_lab.data.columns.spelling import ABSENT, levels_of, look_up
 from perceptron_lab.data.columns.values import Terms, read_values
+from perceptron_lab.data.formulas import BadValue
 from perceptron_lab.data.given import frame_columns
 from perceptron_lab.data.readers import read, read_frame
 from perceptron_lab.data.table import ReadOptions, SparseTable, Table
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.writing.document import count
 
@@ -32,28 +36,39 @@ class Predictions(NamedTuple):
 class TableModel:
     """What `perceptron train` saves, and `lab.load` gives back for it."""
 
-    linear: LinearModel
+    predictor: Any  # a LinearModel, a KernelModel or a Network
     classes: list[str]
     encoding: Encoding | IndexEncoding
     layout: Layout | None  # None for svmlight
     missing: tuple[str, ...] = ()  # the user's own markers of a missing value
     match_case: bool = False
+    decimal_comma: bool = False
 
     def predict(self, data: Any) -> NDArray[Any]:
-        """Each row's class, as spelled in the training file, for a path or a frame."""
+        """Each row's class, as text or as whole numbers, for a path or a frame."""
         if isinstance(data, str | Path):
             table = self.read(data, ReadOptions())
         else:
             table = read_frame(self._named_columns(data), ReadOptions(missing=self.missing))
-        return np.array(self.classes)[self.apply(table).codes]
+        whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in self.classes)
+        return np.array(self.classes).astype(np.int64 if whole else str)[self.apply(table).codes]
+
+    def region(self) -> str | None:
+        """Where a small two-class linear model is positive, in the original columns."""
+        model = self.predictor
+        if not isinstance(model, LinearModel) or len(model.coef) > 1 or model.coef.size > 8:
+            return None
+        boundary = Boundary(model.coef, model.intercept).rounded(4)
+        where = boundary.inequality(self.encoding.names(range(model.coef.size)), model.tie)
+        return f"The class is {self.classes[1]} {'where ' * boundary.exists}{where}."
 
     def read(self, source: str | Path, options: ReadOptions) -> Table | SparseTable:
         """Read a file with what training knew about it."""
         options = replace(options, missing=(*self.missing, *options.missing))
-        if self.layout is None:
+        if self.layout is None or isinstance(self.encoding, IndexEncoding):
             return read(source, replace(options, format=options.format or "svmlight"))
-        names = self.layout.names if self.layout.has_header else ()
-        return read(source, replace(options, expected_names=names))
+        inputs = [feature.column for feature in self.encoding.features]
+        return read_for_model(source, options, self.layout, inputs, self.classes)
 
     def apply(
         self, table: Table | SparseTable, label: str | None = None, day_first: bool | None = None
@@ -68,10 +83,14 @@ class TableModel:
         elif isinstance(table, Table) and isinstance(self.encoding, Encoding) and self.layout:
             X, labels, notes = self._features(table, self.encoding, self.layout, label, day_first)
         else:
-            kind = "svmlight data" if self.layout is None else "named or numbered columns"
-            raise InputError(f"The model was trained on {kind}, and {table.source} is not that.")
-        scores = self.linear.scores(X)
-        codes, accuracy = self.linear.choose(scores), None
+            if self.layout is None:
+                raise InputError(f"The model was trained on svmlight, which {table.source} is not.")
+            raise InputError(
+                f"{table.source} is svmlight, but the model was trained on columns. If those were "
+                "its indices in order, say which came first: --index-base 0 or 1."
+            )
+        scores = self.predictor.scores(X)
+        codes, accuracy = self.predictor.choose(scores), None
         if labels is not None and labels.count():
             names, given, _ = levels_of(labels, match_case=True)
             known, labelled = look_up(names, self.classes), given != ABSENT
@@ -101,6 +120,8 @@ class TableModel:
                 column = date_input(table, name, day_first, column.day_first) or column
             cells = read_values(table, column, match_case=self.match_case, can_override=False)
             values.append(cells)
+            if self.decimal_comma and column.kind is Kind.NUMERIC:
+                check_thousands(table, name)
             if isinstance(cells, Terms):
                 unseen = np.count_nonzero(places_of(cells, feature)[cells.codes] == ABSENT)
                 if unseen and column.kind is Kind.CATEGORICAL:
@@ -113,7 +134,10 @@ class TableModel:
                         f"{table.where(gaps[0], name)} is empty; the model cannot fill it in."
                     )
                 notes.append(f"{name}: the training mean fills {count(len(gaps), 'gap')}.")
-        return encoding.matrix(values, len(table)), label and table.text(label), notes
+        try:
+            return encoding.matrix(values, len(table)), label and table.text(label), notes
+        except BadValue as bad:
+            raise bad.placed(table.where) from None
 
     @staticmethod
     def _named_columns(frame: Any) -> dict[str, Any]:

@@ -21,6 +21,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def percent(share: float) -> str:
+    """Never rounded up to 100%."""
+    return f"{share if share == 1 else min(share, 0.999):.1%}"
+
+
 def listing(items: Sequence[Any], most: int = 10) -> str:
     """`1, 2 and 3`, cut short if there are many."""
     words = [str(item) for item in items[:most]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.spelling import ABSENT, look_up
 from perceptron_lab.data.columns.values import Terms, Values
+from perceptron_lab.data.expansion import check_size
+from perceptron_lab.data.formulas import Formula
 
 # Dense rows are quicker until they are about this many times longer than sparse ones.
 _DENSE_RATIO = 4
@@ -34,17 +37,31 @@ class Feature(NamedTuple):
 @dataclass(frozen=True)
 class Encoding:
     features: Sequence[Feature]
+    formulas: Sequence[Formula] = ()  # new features, which follow the others
 
     @classmethod
     def learn(
-        cls, inputs: Sequence[Input], values: Sequence[Values], chosen: NDArray[np.bool_]
+        cls,
+        inputs: Sequence[Input],
+        values: Sequence[Values],
+        chosen: NDArray[np.bool_],
+        formulas: Sequence[Formula] = (),
     ) -> Encoding:
         """Take fill values, categories and words from the chosen rows, and from no other."""
-        return cls([_learn(*column, chosen) for column in zip(inputs, values, strict=True)])
+        return cls(
+            [_learn(*column, chosen) for column in zip(inputs, values, strict=True)], formulas
+        )
 
     @property
     def width(self) -> int:
-        return sum(feature.width for feature in self.features)
+        return sum(feature.width for feature in self.features) + len(self.formulas)
+
+    @property
+    def numeric(self) -> dict[str, int]:
+        """Where each numeric column is in X."""
+        starts = accumulate((feature.width for feature in self.features), initial=0)
+        placed = zip(self.features, starts, strict=False)
+        return {f.column.name: start for f, start in placed if f.column.kind is Kind.NUMERIC}
 
     def names(self, indices: Sequence[int]) -> list[str]:
         """What to call these columns of X: `age`, `colour = red`, or a quoted word."""
@@ -52,6 +69,9 @@ class Encoding:
         alone = len(self.features) == 1
         names = []
         for index, owner in zip(indices, starts.searchsorted(indices, "right") - 1, strict=True):
+            if index >= starts[-1]:
+                names.append(self.formulas[index - starts[-1]].term)
+                continue
             column, _, terms = self.features[owner]
             if terms is None:
                 names.append(column.name)
@@ -77,6 +97,9 @@ class Encoding:
                 fill = feature.fill or 0.0
                 numbers[start] = np.where(missing, fill, column) if missing.any() else column
             start += feature.width
+        check_size(n_rows, len(self.formulas))
+        columns = {name: numbers[place] for name, place in self.numeric.items()}
+        numbers |= {start + k: formula.values(columns) for k, formula in enumerate(self.formulas)}
         if not ones:
             return _side_by_side(list(numbers.values()))
         rows, places = (np.concatenate(part) for part in zip(*ones, strict=True))

@@ -11,12 +11,18 @@ from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Kind
 from perceptron_lab.data.columns.plan import Plan
 from perceptron_lab.data.columns.spelling import ABSENT
-from perceptron_lab.data.columns.values import Terms, Values, read_numbers, read_values
+from perceptron_lab.data.columns.values import (
+    Terms,
+    Values,
+    exact_numbers,
+    read_numbers,
+    read_values,
+)
 from perceptron_lab.data.given import ExactData
 from perceptron_lab.data.table import SparseTable, Table
 from perceptron_lab.errors import InputError
 
-_MILLISECONDS_A_DAY = 86_400_000
+_SECONDS_A_DAY = 86_400
 
 
 def exact_data(table: Table | SparseTable, plan: Plan) -> ExactData:
@@ -26,11 +32,11 @@ def exact_data(table: Table | SparseTable, plan: Plan) -> ExactData:
         encoding = IndexEncoding.learn(table)
         rows, names = np.flatnonzero(complete), encoding.names(range(encoding.width))
         floats, whole = encoding.matrix(table, any_size=True), False
-        texts = cache(table.exact_values)
+        texts, numeric = cache(table.exact_values), []
 
         def written(row: int) -> Iterable[tuple[int, Any]]:
             start, end = table.indptr[row : row + 2]
-            columns = (table.indices[start:end] - encoding.base).tolist()
+            columns = encoding.columns(table.indices[start:end]).tolist()
             return zip(columns, texts()[start:end], strict=True)
 
         by_row: Callable[[int], Iterable[tuple[int, Any]]] = written
@@ -51,7 +57,7 @@ def exact_data(table: Table | SparseTable, plan: Plan) -> ExactData:
         rows, names = np.flatnonzero(complete), features.names(range(features.width))
         floats = features.matrix(values, len(table))
         whole = all(column.kind is not Kind.NUMERIC for column in plan.inputs)
-        by_row = _written(table, features, floats)
+        by_row, numeric = _written(table, features, floats), list(features.numeric.values())
 
     return ExactData(
         floats if complete.all() else floats[rows],
@@ -62,6 +68,8 @@ def exact_data(table: Table | SparseTable, plan: Plan) -> ExactData:
         table.lines[rows],
         getattr(table, "line_word", "line"),
         table.lines[~complete].tolist(),
+        numeric,
+        list(plan.left_out),
     )
 
 
@@ -78,19 +86,24 @@ def _values(table: Table, plan: Plan, k: int) -> Values:
         return values
     cells = read_values(table, column, match_case=plan.match_case)
     if not isinstance(cells, Terms) and (np.nan_to_num(cells) % 1).any():
-        return np.rint(cells * _MILLISECONDS_A_DAY)  # a time of day is no exact share of a day
+        # A time of day is no exact share of a day, so count in the finest unit written.
+        digits = (
+            table.text(column.name).str.extract(r":\d\d\.(\d*[1-9])").str.len_bytes().fill_null(0)
+        )
+        places = int(digits.to_numpy().max())
+        if places > 6 or (places > 4 and np.nanmax(np.abs(cells)) > 2**15):
+            raise InputError(
+                f"{table.where(digits.arg_max() or 0, column.name)}: times this fine cannot be "
+                "held exactly. Give them as plain numbers."
+            )
+        return np.asarray(np.rint(cells * (_SECONDS_A_DAY * 10**places)))
     return cells
 
 
 def _written(table: Table, encoding: Encoding, floats: Any) -> Callable[[int], Any]:
     """Numeric cells come from the file's text. Every other feature is a whole number."""
-    starts = np.cumsum([0] + [feature.width for feature in encoding.features]).tolist()
-    numeric = {
-        start: feature.column.name
-        for start, feature in zip(starts, encoding.features, strict=False)
-        if feature.column.kind is Kind.NUMERIC
-    }
-    texts = cache(table.exact)
+    numeric = {place: name for name, place in encoding.numeric.items()}
+    texts = cache(lambda name: exact_numbers(table, name))
 
     def written(row: int) -> Iterable[tuple[int, Any]]:
         if isinstance(floats, np.ndarray):

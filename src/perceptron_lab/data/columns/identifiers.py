@@ -10,6 +10,7 @@ from perceptron_lab.data.table import Table
 
 # Below this many rows, distinct whole numbers are no evidence of anything.
 ENOUGH_ROWS = 20
+_LONG = 100
 
 _ID_WORD = re.compile(r"(user|customer|client|patient|passenger|sample|row|record)?id|[ug]uid")
 _COUNTER_NAME = re.compile(
@@ -50,7 +51,9 @@ def why_identifier(table: Table, name: str) -> str | None:
     if rows < ENOUGH_ROWS or not is_first:
         return None
     counts_rows = values[0] <= 1 and (np.diff(values) == 1).all()
-    if counts_rows and not re.fullmatch(r"x\d*", name):
+    # In a short table, a named column such as hours may well run 1, 2, 3.
+    named_feature = table.has_header and (rows < _LONG or re.fullmatch(r"x\d*", name))
+    if counts_rows and not named_feature:
         return "the row number"
     # With a header, large distinct numbers under another name are an area or a price.
     is_code = not table.has_header and distinct >= 0.9 * rows and np.median(values) >= 1e5

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from perceptron_lab.data.columns.values import LARGEST, too_large
 from perceptron_lab.data.table import SparseTable
 from perceptron_lab.errors import InputError
 
-# Every index up to the highest costs several numbers of memory, used or not.
-HIGHEST_INDEX = 2**26
+# Past this width, indices that no row uses are given no weight.
+_ALWAYS_AFFORDABLE = 10_000
 
 
 def _where(table: SparseTable, entry: int) -> str:
@@ -27,22 +28,32 @@ class IndexEncoding:
 
     base: int
     width: int
+    used: list[int] | None = None  # the indices that are columns, where nearly all go unused
 
     @classmethod
     def learn(cls, table: SparseTable) -> IndexEncoding:
         if len(table.indices) == 0:
             raise InputError(f"{table.source}: no row has a feature.")
-        highest = int(table.indices.argmax())
-        if table.indices[highest] > HIGHEST_INDEX:
-            raise InputError(
-                f"{_where(table, highest)}: the highest index allowed is {HIGHEST_INDEX:,}, since "
-                "each takes a weight. Renumber the features, or hash them into a smaller range."
-            )
         base = min(1, int(table.indices.min()))
-        return cls(base, int(table.indices[highest]) + 1 - base)
+        width = int(table.indices.max()) + 1 - base
+        if width <= max(_ALWAYS_AFFORDABLE, len(table.indices)):
+            return cls(base, width)
+        used = np.unique(table.indices).tolist()
+        return cls(base, len(used), used)
 
-    def names(self, indices: Sequence[int]) -> list[str]:
-        return [f"index {index + self.base}" for index in indices]
+    def names(self, columns: Sequence[int]) -> list[str]:
+        return [f"index {self.used[j] if self.used else j + self.base}" for j in columns]
+
+    def columns(self, indices: Any) -> Any:
+        """Each index's column, or a number out of range if it has none."""
+        if self.used is None:
+            return indices - self.base
+        places = self._used.searchsorted(indices).clip(0, self.width - 1).astype(np.int32)
+        return np.where(self._used[places] == indices, places, np.int32(-1))
+
+    @cached_property
+    def _used(self) -> Any:
+        return np.array(self.used)
 
     def matrix(self, table: SparseTable, any_size: bool = False) -> Any:
         """X as CSR, without the indices that training never reached."""
@@ -53,7 +64,7 @@ class IndexEncoding:
         if not max(values.max(initial=0), -values.min(initial=0)) <= largest:
             entry = int(np.argmin(np.abs(values) <= largest))
             raise too_large(_where(table, entry), float(values[entry]))
-        indices = table.indices - self.base
+        indices = self.columns(table.indices)
         known = (indices >= 0) & (indices < self.width)
         if not known.all():
             values, indices = values[known], indices[known]

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from perceptron_lab.data.columns import dates, words
-from perceptron_lab.data.columns.identifiers import ENOUGH_ROWS, is_named_id
+from perceptron_lab.data.columns.identifiers import is_named_id
 from perceptron_lab.data.columns.names import is_unnamed
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
@@ -15,6 +15,7 @@ from perceptron_lab.errors import InputError
 _SAMPLE = 2000
 # An amount with a currency, a unit or digit groups, which the reader did not take as a number.
 _AMOUNT = r"^[-+−(]?\p{Sc}? ?[-+]?\d[\d.,' ]*( ?(%|\p{Sc})| \p{L}{1,3})?\)?$"
+FRACTION = r"^[-+]?[0-9]{1,18}/[1-9][0-9]{0,17}$"
 
 
 class Kind(StrEnum):
@@ -44,7 +45,7 @@ def why_empty(table: Table, name: str) -> str | None:
 def why_all_different(table: Table, name: str) -> str | None:
     """Categories that never repeat are names or codes, and nothing can be learned from them."""
     cells = table.text(name).drop_nulls()
-    if len(cells) >= ENOUGH_ROWS and cells.n_unique() >= 0.95 * len(cells):
+    if len(cells) > 2 and cells.n_unique() >= 0.95 * len(cells):
         return "a different value in nearly every row"
     return None
 
@@ -55,6 +56,8 @@ def _meant_as_numbers(table: Table, name: str) -> bool:
     numbers = values[~np.isnan(values)]
     odd = table.text(name).gather(strays)
     varied = len(np.unique(numbers)) > 10
+    if odd.str.contains(FRACTION).all():
+        return True
     if odd.head(_SAMPLE).str.contains(_AMOUNT).all():
         return varied or odd.n_unique() > 10 or len(strays) <= 2 <= len(numbers)
     if not varied and len(strays) >= 5 and odd.n_unique() <= 3:

@@ -53,7 +53,10 @@ def _by_position(
         if len(order) == len(present):
             place = dict(zip(order, present, strict=True))
             readings[tuple(place[name] for name in inputs), label or place.get(own or "")] = None
-    fitting = list(readings)
+    # A column with no class in it is not the label, unless the user says so.
+    fitting = [
+        each for each in readings if label or not each[1] or has_a_class(table, each[1], classes)
+    ]
     if len(fitting) > 1:
         fitting = [each for each in fitting if not each[1] or _holds(table, each[1], classes)]
     if len({columns for columns, _ in fitting}) == 1:
@@ -69,6 +72,12 @@ def _by_position(
         f"{'this' if layout.has_header else 'the training'} data has no header. "
         "If one is the label, name it with --label."
     )
+
+
+def has_a_class(table: Table, name: str, classes: Sequence[str]) -> bool:
+    """Whether a column is empty, or has one of the classes in it."""
+    values = table.text(name).drop_nulls().unique(maintain_order=True).head(1000).to_list()
+    return not values or bool((look_up(values, classes) != ABSENT).any())
 
 
 def _holds(table: Table, name: str, classes: Sequence[str]) -> bool:

@@ -27,12 +27,12 @@ def _as_number(text: pl.Expr) -> pl.Expr:
 
 def _meaning(text: pl.Expr, match_case: bool = False) -> pl.Expr:
     tidy = text.str.normalize("NFKC").str.replace_all(r"\s+", " ").str.strip_chars()
+    if match_case:
+        return tidy
     tidy = tidy.str.replace(r"(\p{L})\.$", "${1}")
     number = _as_number(tidy)
     unsigned_zero = pl.when(number == 0).then(0.0).otherwise(number)
-    return pl.coalesce(
-        unsigned_zero.cast(pl.String), tidy if match_case else tidy.str.to_lowercase()
-    )
+    return pl.coalesce(unsigned_zero.cast(pl.String), tidy.str.to_lowercase())
 
 
 def positions(cells: pl.Series, known: pl.Series) -> NDArray[np.int32]:

@@ -1,5 +1,6 @@
 """Reading a planned column's cells, once, as numbers or as terms. Bad cells are reported here."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns import dates, words
-from perceptron_lab.data.columns.kinds import Input, Kind
+from perceptron_lab.data.columns.kinds import FRACTION, Input, Kind
 from perceptron_lab.data.columns.spelling import ABSENT, levels_of, positions
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
@@ -52,8 +53,21 @@ def read_numbers(table: Table, name: str, can_override: bool = True) -> NDArray[
     """Numbers of any size, with NaN where a cell is missing."""
     values, strays = table.numbers(name)
     if len(strays):
-        raise _stray(table, name, strays, "number", _hint(name, can_override))
+        cells = table.text(name).gather(strays)
+        fractions = cells.str.contains(FRACTION).to_numpy()
+        if not fractions.all():
+            raise _stray(table, name, strays[~fractions], "number", _hint(name, can_override))
+        values = values.copy()
+        values[strays] = [float(Fraction(cell)) for cell in cells]
     return values
+
+
+def exact_numbers(table: Table, name: str) -> list[str | None]:
+    """The same numbers as text, with every digit."""
+    texts = table.exact(name)
+    for row in table.numbers(name).strays.tolist():
+        texts[row] = table.text(name)[row]
+    return texts
 
 
 def read_values(

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -31,15 +31,24 @@ def read(source: str | Path, options: ReadOptions = _DECIDE_ALL) -> Table | Spar
     >>> read("xor").numbers("label").values.tolist()
     [0.0, 1.0, 1.0, 0.0]
     """
-    options, path = _checked(options), str(source)
+    return reader(source)(options)
+
+
+def reader(source: str | Path) -> Callable[[ReadOptions], Table | SparseTable]:
+    """Fetch a source once, to read it under more than one set of options."""
+    path = str(source)
     if builtin.is_meant(path):
-        return assemble(read_dataset(builtin.load(path), options), path)
+        return lambda options: assemble(read_dataset(builtin.load(path), _checked(options)), path)
     if path != "-" and _is_absent(path):
         raise InputError(_not_found(path))
     name = "standard input" if path == "-" else path
     data = fetch(path, name)
     if not data:
         raise InputError(f"{name} is empty.")
+    return lambda options: _read_bytes(data, _checked(options), name)
+
+
+def _read_bytes(data: bytes, options: ReadOptions, name: str) -> Table | SparseTable:
     match options.format or _SIGNATURES.get(data[:4]):
         case "xlsx":
             from perceptron_lab.data.readers.workbook import read_workbook

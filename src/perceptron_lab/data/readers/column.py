@@ -1,5 +1,6 @@
 """One column of a table, turned into text or numbers when first asked."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 
@@ -18,6 +19,7 @@ from perceptron_lab.data.table import Numbers
 from perceptron_lab.errors import InputError
 
 _PADDING = " \t\n\r\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
+_PLAIN_COLUMN = re.compile(r"[-+.0-9eE ]*")
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
 
@@ -37,6 +39,7 @@ class CellColumn:
         self._fetch = fetch
         self._spelling = spelling
         self._place = place
+        self.decimal_comma = spelling.decimal == ","
         self._parsed = None if spelling.missing else parsed
 
     def text(self) -> pl.Series:
@@ -46,6 +49,13 @@ class CellColumn:
         return self._numbers
 
     def exact(self) -> list[str | None]:
+        parsed = self._parsed
+        plain = parsed is not None and self._spelling.reads_as_programs_do
+        if plain and np.isfinite(self._numbers.values).all():
+            cells = [cell.strip() for cell in self._fetch().to_list()]
+            # A wide table cannot afford the searches below for each of its columns.
+            if _PLAIN_COLUMN.fullmatch(" ".join(cells)):
+                return cells
         finite = self._plain.str.contains(f"^{PLAIN_NUMBER}$").fill_null(False)
         return self._plain.set(~finite, None).to_list()
 
@@ -100,7 +110,8 @@ class CellColumn:
         point, comma = as_plain_numbers(cells, "."), as_plain_numbers(cells, ",")
         if point.count() == comma.count():
             self._refuse_if_ambiguous(point, comma)
-        return point if point.count() >= comma.count() else comma
+        self.decimal_comma = comma.count() > point.count()
+        return comma if self.decimal_comma else point
 
     def _refuse_if_ambiguous(self, point: pl.Series, comma: pl.Series) -> None:
         cells = self._present

@@ -1,0 +1,62 @@
+"""perceptron solve"""
+
+import json as json_text
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from perceptron_lab.cli.options import Columns, Data, Reading
+from perceptron_lab.cli.output import emit, note
+from perceptron_lab.cli.progress import progress_bar
+from perceptron_lab.errors import InputError
+from perceptron_lab.writing.files import check_destinations
+from perceptron_lab.writing.formats import write
+
+
+def solve(
+    data: Data,
+    /,
+    *,
+    output: Annotated[
+        Path | None, Parameter(alias="-o", help="Save the chosen model here.")
+    ] = None,
+    time_limit: Annotated[float, Parameter(help="Seconds to spend on trying models.")] = 30,
+    seed: Annotated[int, Parameter(help="Seeds the folds and the training.")] = 0,
+    json: Annotated[bool, Parameter(help="Print the result as JSON.")] = False,
+    columns: Columns = Columns(),
+    reading: Reading = Reading(),
+) -> None:
+    """Find out whether the data needs a line, new features or a hidden layer."""
+    from perceptron_lab.cli.loading import decisions, load_table, save_model
+    from perceptron_lab.training.material import Material
+    from perceptron_lab.training.solving import solve_material
+
+    check_destinations([output], data)
+    if columns.features:
+        raise InputError("solve chooses its own features. Use train --features to set them.")
+    with progress_bar("Reading") as show:
+        table, plan = load_table(data, reading, columns)
+        material = Material.of_table(table, plan, reading.missing)
+        solution = solve_material(material, time_limit, seed, lambda name: show(f"Trying {name}"))
+    saved = save_model(solution.model, output, len(plan.labelled_rows))
+    filled = ["Gaps were filled with the mean, for the proof too."] * bool(material.gaps)
+    note(*decisions(table, plan), *filled, "")
+    trials = [
+        {
+            "kind": trial.kind,
+            "features": trial.features,
+            "hidden": trial.hidden,
+            "training_errors": trial.errors,
+            "cross_validated_accuracy": trial.accuracy,
+        }
+        for trial in (solution.chosen, *solution.trials)
+    ]
+    summary = trials[0] | {
+        "solved": solution.solved,
+        "separable": solution.proof.separable,
+        "out_of_time": solution.out_of_time,
+        "trials": trials[1:],
+    }
+    emit([json_text.dumps(summary)] if json else write(solution.document(), "text"))
+    note(*saved)

@@ -1,0 +1,91 @@
+"""New features from old: which formulas a request stands for, and adding them to exact rows."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import combinations, islice
+from typing import Any
+
+import numpy as np
+
+from perceptron_lab.data.formulas import BadValue, Formula, parse
+from perceptron_lab.data.given import ExactData
+from perceptron_lab.errors import InputError
+from perceptron_lab.rules.numbers import exact, nearest_float
+
+MAX_FEATURES = 100_000
+MAX_VALUES = 1_000_000_000
+MAX_EXACT_VALUES = 5_000_000
+_FAMILIES = {"square": "square", "product": "product", "log": "log", "sin": "sin", "sine": "sin"}
+
+
+def formulas_for(requests: Iterable[str] | str, columns: Sequence[str]) -> list[Formula]:
+    """Each request is a family, a formula, or several of those with commas between."""
+    formulas: dict[Formula, None] = {}
+    for request in [requests] if isinstance(requests, str) else requests:
+        if not isinstance(request, str):
+            raise InputError(f"Features are words or formulas, not {request!r}.")
+        if not columns:
+            raise InputError("New features are made from named numeric columns; there are none.")
+        for part in re.findall(r"(?:`[^`]*`|[^,])+", request) or [request]:
+            name = _FAMILIES.get(part.strip().lower().removesuffix("s"))
+            found = family(name, columns) if name else [parse(part, columns)]
+            formulas |= dict.fromkeys(islice(found, MAX_FEATURES + 1))
+            if len(formulas) > MAX_FEATURES:
+                raise InputError(
+                    f"That is over {MAX_FEATURES:,} new features. A polynomial kernel has them all "
+                    "without making them: try --model kernel (lab.KernelPerceptron)."
+                )
+    return list(formulas)
+
+
+def family(name: str, columns: Sequence[str]) -> Iterator[Formula]:
+    if name == "square":
+        return (Formula(("^", column, Fraction(2))) for column in columns)
+    if name == "product":
+        return (Formula(("*", *pair)) for pair in combinations(columns, 2))
+    return (Formula((name, column)) for column in columns)
+
+
+def check_size(n_rows: int, n_features: int, limit: int = MAX_VALUES) -> None:
+    if n_rows * n_features > limit:
+        raise InputError(
+            f"{n_features:,} features on {n_rows:,} rows are over the limit of {limit:,} cells."
+        )
+
+
+def with_features(data: ExactData, requests: Sequence[str], source: str) -> ExactData:
+    """Exact wherever a formula is rational. Each float is the exact value, rounded once."""
+    (n, width), numeric = data.floats.shape, {j: data.names[j] for j in data.numeric}
+    formulas = formulas_for(requests, list(numeric.values()))
+    check_size(n, len(formulas), MAX_EXACT_VALUES)
+    columns = {name: np.full(n, Fraction(0), object) for name in numeric.values()}
+    for i in range(n):
+        for j, value in data.written(i):
+            if j in numeric:
+                columns[numeric[j]][i] = exact(value)
+
+    def where(row: int, column: str | None) -> str:
+        return f"{source}, {data.line_word} {data.lines[row]}" + f", column {column!r}" * bool(
+            column
+        )
+
+    try:
+        new = np.column_stack([formula.values(columns) for formula in formulas])
+    except BadValue as bad:
+        raise bad.placed(where) from None
+    return data._replace(
+        floats=side_by_side(data.floats, np.vectorize(nearest_float)(new)),
+        written=lambda i: [*data.written(i), *enumerate(new[i], width)],
+        whole=False,
+        names=[*data.names, *(formula.term for formula in formulas)],
+    )
+
+
+def side_by_side(X: Any, more: Any) -> Any:
+    """Dense columns added to a dense or sparse matrix."""
+    if isinstance(X, np.ndarray):
+        return np.hstack([X, more])
+    from scipy.sparse import csr_array, hstack
+
+    return hstack([X, csr_array(more)], "csr")

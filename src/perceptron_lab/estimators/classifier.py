@@ -1,0 +1,85 @@
+"""What all our classifiers share."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from perceptron_lab.estimators.inputs import as_features
+from perceptron_lab.estimators.labels import as_labels, class_numbers, find_classes
+from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.training.outcome import Fit
+
+
+class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass keeps its trained model in the attribute that `_holder` names."""
+
+    _holder: str
+    stop: str
+    classes_: NDArray[Any]
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's class, in the labels that were given."""
+        codes = self._model().predict(as_features(self, X, reset=False))
+        return self.classes_[codes]  # type: ignore[no-any-return]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows predicted right. Unlike scikit-learn's, it takes labels like 0.5."""
+        predicted = self.predict(X)
+        right = predicted == as_labels(y, len(predicted))
+        return float(np.average(right, weights=sample_weight))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._holder in self.__dict__
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _model(self) -> Any:
+        if self._holder not in self.__dict__:
+            check_is_fitted(self)
+        return self.__dict__[self._holder]
+
+    def _hold(self, model: Any) -> None:
+        setattr(self, self._holder, model)
+
+    def _scores(self, X: Any) -> NDArray[np.float64]:
+        scores = self._model().scores(as_features(self, X, reset=False))
+        return scores[:, 0] if scores.shape[1] == 1 else scores  # type: ignore[no-any-return]
+
+    def _fit_with(self, fit: Any, settings: Any, X: Any, y: Any) -> Fit:
+        with Unchanged(self):
+            X = as_features(self, X, reset=True)
+            y = as_labels(y, X.shape[0])
+            self.classes_ = find_classes(y)
+            result: Fit = fit(X, class_numbers(y, self.classes_), len(self.classes_), settings)
+        self._hold(result.model)
+        self._tell(result.mistakes, result.reason, result.message, stacklevel=4)
+        return result
+
+    def _tell(self, mistakes: list[int], reason: Stop, message: str, stacklevel: int = 3) -> None:
+        self.mistakes_, self.n_iter_ = np.array(mistakes), len(mistakes)
+        self.converged_ = reason is Stop.CONVERGED
+        self.stop_reason_, self.message_ = str(reason), message
+        if reason in (Stop.PLATEAU, Stop.LIMIT) and self.stop != "never":
+            warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel)
+
+
+class Unchanged:
+    """Put an estimator's attributes back if the block raises."""
+
+    def __init__(self, estimator: Any) -> None:
+        self._estimator, self._before = estimator, estimator.__dict__.copy()
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is not None:
+            self._estimator.__dict__ = self._before

@@ -1,0 +1,83 @@
+"""`lab.KernelPerceptron`, the perceptron in a feature space that is never built."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.estimators.classifier import Classifier
+from perceptron_lab.training.kernel_fitting import fit_kernel
+from perceptron_lab.training.settings import KernelSettings
+
+
+class KernelPerceptron(Classifier):
+    """The score is Σ αi·yi·K(xi, x), and a mistake on row i adds 1 to αi.
+
+    Each class is learned against the rest, and a score of 0 is a mistake.
+
+    Parameters
+    ----------
+    kernel : {"poly", "rbf"}, default="poly"
+        (gamma·x·z + coef0)^degree, or exp(−gamma·|x − z|²).
+    degree : int, default=4
+    gamma : float or "auto", default="auto"
+        "auto" is 1 over the mean squared length of a row.
+    coef0 : float, default=1.0
+    max_iter : int, default=100
+    keep : {"auto", "last", "average", "voted"}, default="auto"
+        "voted" lets every weight vector vote for as long as it lasted. "auto" is the last after
+        a clean epoch, else the average.
+    shuffle : bool, default=True
+        Shuffle the rows, once.
+    stop, scale, random_state
+        As for `Perceptron`.
+
+    Attributes
+    ----------
+    n_support_ : int
+        How many rows the model holds. They are training rows, and are saved with it.
+    classes_, n_iter_, mistakes_, converged_, stop_reason_, message_
+        As for `Perceptron`.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    >>> KernelPerceptron(degree=2).fit(X, y).predict(X).tolist()
+    [0, 1, 1, 0]
+    """
+
+    _holder = "model_"
+
+    def __init__(
+        self,
+        kernel: str = "poly",
+        *,
+        degree: int = 4,
+        gamma: float | str = "auto",
+        coef0: float = 1.0,
+        max_iter: int = 100,
+        keep: str = "auto",
+        stop: str = "auto",
+        scale: bool = True,
+        shuffle: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.max_iter = max_iter
+        self.keep = keep
+        self.stop = stop
+        self.scale = scale
+        self.shuffle = shuffle
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        settings = KernelSettings._make(getattr(self, name) for name in KernelSettings._fields)
+        self.n_support_ = len(self._fit_with(fit_kernel, settings, X, y).model.weights)
+        return self
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """One score a row for two classes, otherwise one a class. A vote's is from -1 to 1."""
+        return self._scores(X)

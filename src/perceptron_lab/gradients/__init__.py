@@ -1,0 +1,1 @@
+"""Backpropagation and its optimisers, in NumPy that Numba can also compile."""

@@ -1,0 +1,58 @@
+"""What a unit does with its score, and the slope of that. The formulas take numbers or arrays."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any  # floats of either width; without slopes, also Fractions
+
+ACTIVATIONS = ("step", "sigmoid", "tanh", "relu", "identity", "softmax")
+STEP, SIGMOID, TANH, RELU, IDENTITY, SOFTMAX = range(len(ACTIVATIONS))
+NO_SLOPE = (
+    "Step units cannot be trained by backpropagation: a step is flat wherever it has a slope at "
+    "all, so no blame passes through it. The perceptron rule cannot train them either, since it "
+    "needs each unit's right answer and a hidden unit has none. Use sigmoid, a smooth step; or "
+    "tanh or relu. For step units from a truth table, use `perceptron gate` (lab.synthesize)."
+)
+
+
+def tanh(z: Array) -> Array:
+    return np.tanh(z)
+
+
+def output_of(kind: int, z: Array) -> Array:
+    """A unit's output for a score z."""
+    if kind == STEP:
+        return (z >= 0) + 0 * z
+    if kind == SIGMOID:  # 1 / (1 + exp(-z)), in a form that cannot overflow
+        return (1 + tanh(z / 2)) / 2
+    if kind == TANH:
+        return tanh(z)
+    if kind == RELU:
+        return z * (z > 0)
+    return z
+
+
+def slope_at(kind: int, output: Array) -> Array:
+    """How fast that output grows with the score. The step has no slope to use."""
+    if kind == SIGMOID:
+        return output * (1 - output)
+    if kind == TANH:
+        return 1 - output * output
+    if kind == RELU:
+        return (output > 0) * 1.0
+    return 1.0
+
+
+def activate(kind: int, sums: Array, biases: Array) -> Array:
+    """A layer's outputs from its weighted sums, with a row for each example."""
+    if kind != SOFTMAX:
+        return output_of(kind, sums + biases)
+    scores = sums + biases
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def times_slope(kind: int, outputs: Array, blame: Array) -> Array:
+    """The blame on each unit's output, carried back to its score."""
+    return blame * slope_at(kind, outputs)

@@ -1,0 +1,48 @@
+"""The forward pass, and the backward pass that shares out the blame (Rumelhart et al., 1986).
+
+A network is a list of weight matrices W[unit][input], a list of biases, and each layer's kind.
+"""
+
+import numpy as np
+
+from perceptron_lab.gradients.activations import SOFTMAX, Array, activate, times_slope
+
+LOSSES = ("cross-entropy", "squared")
+CROSS_ENTROPY, SQUARED = range(len(LOSSES))
+
+
+def forward(weights: list[Array], biases: list[Array], kinds: Array, X: Array) -> list[Array]:
+    """The inputs, then each layer's outputs."""
+    outputs = [X]
+    for k in range(len(weights)):
+        outputs.append(activate(kinds[k], outputs[k] @ weights[k].T, biases[k]))
+    return outputs
+
+
+def backward(
+    weights: list[Array], kinds: Array, outputs: list[Array], targets: Array, loss: int
+) -> list[Array]:
+    """Each layer's blame: how fast each example's loss grows with each unit's score."""
+    # Under cross-entropy the slope of a sigmoid or softmax cancels, which leaves the error itself.
+    blames = [outputs[-1] - targets]
+    if loss == SQUARED:
+        blames[0] = times_slope(kinds[-1], outputs[-1], blames[0])
+    for k in range(len(weights) - 1, 0, -1):
+        blames.append(times_slope(kinds[k - 1], outputs[k], blames[-1] @ weights[k]))
+    blames.reverse()
+    return blames
+
+
+def gradient(blame: Array, inputs: Array, of_weights: Array, of_biases: Array) -> None:
+    """Fill in a layer's gradient, summed over the examples: a weight's is blame × input."""
+    np.dot(blame.T, inputs, of_weights)
+    np.dot(np.ones(len(blame), blame.dtype), blame, of_biases)
+
+
+def loss_of(loss: int, kind: int, output: Array, target: Array) -> Array:
+    """Each output's part of the loss, for numbers or arrays. `kind` is the last layer's."""
+    if loss == SQUARED:
+        return (output - target) ** 2 / 2
+    if kind == SOFTMAX:
+        return -target * np.log(output + 1e-30)
+    return -target * np.log(output + 1e-30) - (1 - target) * np.log(1 - output + 1e-30)

@@ -1,0 +1,142 @@
+"""Backpropagation over mini-batches, compiled from the NumPy in `gradients`."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from perceptron_lab.gradients.activations import SOFTMAX
+from perceptron_lab.gradients.backpropagation import SQUARED, backward, forward, gradient, loss_of
+from perceptron_lab.gradients.descent import (
+    ADAM,
+    adam_rate,
+    adam_step,
+    as_layers,
+    fading,
+    momentum_step,
+    penalised,
+)
+from perceptron_lab.kernels import layers  # noqa: F401  (registers the loops over a layer)
+from perceptron_lab.kernels.compiler import allocating_kernel, inlined
+from perceptron_lab.kernels.rows import Array, Matrix, prefetch_row, row
+from perceptron_lab.kernels.scaling import Scaling, write_scaled
+from perceptron_lab.kernels.shuffle import shuffle
+from perceptron_lab.rules.vectors import like
+
+for _function in (as_layers, backward, forward, gradient):
+    register_jitable(error_model="numpy")(_function)
+for _formula in (adam_rate, adam_step, fading, loss_of, momentum_step, penalised):
+    inlined(_formula)
+
+
+class Descent(NamedTuple):
+    """The settings, as numbers."""
+
+    loss: int
+    adam: bool
+    rate: float
+    momentum: float
+    l1: float
+    l2: float
+    batch_size: int
+    shuffle: bool
+    seed: int
+    fade_over: int  # the steps over which the rate fades, or 0 to hold it
+
+
+@allocating_kernel
+def run_batches(
+    X: Matrix,
+    labels: Array,
+    order: Array,
+    scaling: Scaling,
+    sizes: Array,
+    kinds: Array,
+    state: Array,
+    plan: Descent,
+    first: int,
+    last: int,
+    losses: Array,
+    mistakes: Array,
+) -> None:
+    """Take steps `first` up to `last`, adding to each epoch's loss and mistakes.
+
+    The rows of `state` are the parameters, their gradient, and the optimiser's two averages.
+    """
+    weights, biases = as_layers(state[0], sizes)
+    of_weights, of_biases = as_layers(state[1], sizes)
+    n_weights = state.shape[1] - sizes[1:].sum()
+    per_epoch = (len(order) - 1) // plan.batch_size + 1
+    room = np.empty((plan.batch_size, sizes[0]), state.dtype)
+    for step in range(first, last):
+        epoch, batch = divmod(step, per_epoch)
+        if batch == 0 and plan.shuffle:
+            shuffle(order, plan.seed, epoch)
+        rows = order[batch * plan.batch_size : (batch + 1) * plan.batch_size]
+        inputs, targets = room[: len(rows)], np.zeros((len(rows), sizes[-1]), state.dtype)
+        _gather(X, labels, rows, scaling, inputs, targets)
+
+        outputs = forward(weights, biases, kinds, inputs)
+        blames = backward(weights, kinds, outputs, targets, plan.loss)
+        for k in range(len(weights)):
+            gradient(blames[k], outputs[k], of_weights[k], of_biases[k])
+        _descend(state, n_weights, len(rows), step + 1, plan)
+
+        loss, wrong = _judge(plan.loss, kinds[-1], outputs[-1], targets)
+        losses[epoch - first // per_epoch] += loss
+        mistakes[epoch - first // per_epoch] += wrong
+
+
+@inlined
+def _gather(
+    X: Matrix,
+    labels: Array,
+    rows: Array,
+    scaling: Scaling,
+    inputs: Array,
+    targets: Array,
+) -> None:
+    for place in range(len(rows)):
+        if place + 2 < len(rows):
+            prefetch_row(X, rows[place + 1], rows[place + 2])
+        write_scaled(row(X, rows[place]), scaling, inputs[place])
+        if targets.shape[1] == 1:
+            targets[place, 0] = labels[rows[place]]
+        else:
+            targets[place, labels[rows[place]]] = 1
+
+
+@inlined
+def _descend(state: Array, n_weights: int, n_rows: int, step: int, plan: Descent) -> None:
+    w, total, mean, square = state[0], state[1], state[2], state[3]
+    rate = plan.rate * fading(step, plan.fade_over) if plan.fade_over else plan.rate
+    share, stride = like(w, 1 / n_rows), like(w, adam_rate(rate, step))
+    constants = like(w, ADAM[0]), like(w, ADAM[1]), like(w, ADAM[2]), like(w, ADAM[3])
+    if plan.l1 or plan.l2:
+        for i in range(n_weights):  # biases go free
+            total[i] = penalised(total[i], w[i], n_rows * plan.l1, n_rows * plan.l2)
+    if plan.adam:
+        for i in range(len(w)):
+            slope = total[i] * share
+            w[i], mean[i], square[i] = adam_step(w[i], slope, mean[i], square[i], stride, constants)
+    else:
+        for i in range(len(w)):
+            w[i], mean[i] = momentum_step(w[i], total[i] * share, mean[i], rate, plan.momentum)
+
+
+@inlined
+def _judge(loss: int, kind: int, outputs: Array, targets: Array) -> tuple[float, int]:
+    """A batch's total loss, and its mistakes."""
+    total, wrong = 0.0, 0
+    for i in range(len(outputs)):
+        winner = 0
+        for k in range(outputs.shape[1]):
+            output, target = outputs[i, k], targets[i, k]
+            if loss == SQUARED:
+                total += loss_of(loss, kind, output, target)
+            elif target or kind != SOFTMAX:  # with a target of 0 or 1, one logarithm is enough
+                total += loss_of(loss, SOFTMAX, output if target else 1 - output, 1)
+            winner = k if outputs[i, k] > outputs[i, winner] else winner
+        chosen = outputs.shape[1] > 1 or outputs[i, 0] >= 0.5
+        wrong += chosen != (targets[i, winner] == 1)
+    return total, wrong

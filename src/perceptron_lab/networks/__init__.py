@@ -1,0 +1,1 @@
+"""Networks of units: set by hand, built from logic, or trained."""

@@ -1,0 +1,87 @@
+"""Networks with a step unit for each gate of an expression, just as it was written."""
+
+from collections.abc import Callable
+from functools import reduce
+from itertools import pairwise
+
+import numpy as np
+
+from perceptron_lab.errors import InputError
+from perceptron_lab.networks.logic import Gate, parse_logic
+from perceptron_lab.networks.network import Network
+
+MAX_UNITS = 1000
+# Every input of a gate has the same weight. Each entry gives that, and the bias, for n inputs.
+_UNITS: dict[str, Callable[[int], tuple[int, int]]] = {
+    "and": lambda n: (1, -n),
+    "or": lambda n: (1, -1),
+    "not": lambda n: (-1, 0),
+    "nand": lambda n: (-1, n - 1),
+    "nor": lambda n: (-1, 0),
+    "majority": lambda n: (1, -(n // 2 + 1)),
+}
+
+
+def compose(expression: str) -> Network:
+    """A network of named gates. An xor becomes and(or, nand), since no one unit can do it.
+
+    >>> print(compose("and(or(a, b), nand(a, b))").table(format="csv"))
+    a,b,"OR(a, b)","NAND(a, b)","AND(OR(a, b), NAND(a, b))"
+    0,0,0,1,0
+    0,1,1,1,1
+    1,0,1,1,1
+    1,1,1,0,0
+    """
+    tree, names = parse_logic(expression)
+    if expression.lower().count("xor") + expression.count("^") + expression.count("⊕") > 8:
+        raise InputError("Each xor doubles the gates before it, so up to 8 can be composed.")
+    top = _in_units(tree)
+    # Work back from the output. What is ready early is passed along by a unit of its own.
+    layers: list[list[Gate | str]] = [[top]]
+    for depth in range(max(_depth(top), 1), 1, -1):
+        needed = (part for node in layers[0] for part in _sources(node, depth))
+        layers.insert(0, list(dict.fromkeys(part for part in needed if part not in ("0", "1"))))
+    layers.insert(0, list(names))
+    if sum(map(len, layers)) > MAX_UNITS:
+        raise InputError(f"That takes over {MAX_UNITS:,} units.")
+    weights = []
+    for depth, (before, layer) in enumerate(pairwise(layers), 1):
+        W, b = np.zeros((len(layer), len(before)), int), np.zeros(len(layer), int)
+        for unit, node in enumerate(layer):
+            sources = _sources(node, depth)
+            passes_on = isinstance(node, str) or sources == (node,)
+            weight, b[unit] = _UNITS["or" if passes_on else node.name](len(sources))  # type: ignore[union-attr]
+            for source in sources:
+                if source in ("0", "1"):
+                    b[unit] += weight * (source == "1")
+                else:
+                    W[unit, before.index(source)] += weight
+        weights.append((W, b))
+    return Network(weights, "step", [list(map(str, layer)) for layer in layers])
+
+
+def _sources(node: Gate | str, depth: int) -> tuple[Gate | str, ...]:
+    return node.inputs if isinstance(node, Gate) and _depth(node) == depth else (node,)
+
+
+def _depth(node: Gate | str) -> int:
+    return 0 if isinstance(node, str) else 1 + max(map(_depth, node.inputs))
+
+
+def _in_units(node: Gate | str) -> Gate | str:
+    if isinstance(node, str):
+        return node
+    inputs = tuple(map(_in_units, node.inputs))
+    if node.name not in ("xor", "xnor"):
+        return Gate(node.name, inputs)
+    if len(inputs) > 8:
+        raise InputError("Each input of an xor doubles its gates, so it takes up to 8.")
+    odd = reduce(lambda a, b: Gate("and", (Gate("or", (a, b)), Gate("nand", (a, b)))), inputs)
+    return odd if node.name == "xor" else Gate("not", (odd,))
+
+
+LESSONS: dict[str, Callable[[], Network]] = {
+    # h1 is OR and h2 is AND; the output fires for "OR but not AND".
+    "xor-thresholds": lambda: Network([([[1, 1], [1, 1]], [-0.5, -1.5]), ([[1, -1]], [-0.5])]),
+    "xor-gates": lambda: compose("and(or(x1, x2), nand(x1, x2))"),
+}

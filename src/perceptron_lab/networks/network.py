@@ -1,0 +1,227 @@
+"""`lab.Network`: layers of units, whether set by hand, built from logic or trained."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.data import given
+from perceptron_lab.data.matrices import check_finite, overflow
+from perceptron_lab.errors import InputError
+from perceptron_lab.gradients.activations import ACTIVATIONS, IDENTITY, RELU, STEP, TANH
+from perceptron_lab.gradients.backpropagation import forward
+from perceptron_lab.networks import tables
+from perceptron_lab.proofs.points import as_points
+from perceptron_lab.rules.geometry import default_names
+from perceptron_lab.rules.numbers import exact
+from perceptron_lab.writing.document import Block
+from perceptron_lab.writing.formats import render
+
+if TYPE_CHECKING:
+    from perceptron_lab.networks.one_step import Backpropagation
+
+_BLOCK_VALUES = 1 << 20
+_as_fractions = np.frompyfunc(exact, 1, 1)
+
+
+class Network:
+    """Layers (W, b), with W[unit][input]. A step unit fires at a score of 0 or more.
+
+    `activation` is "step", "sigmoid", "tanh", "relu" or "identity", or a list with one for each
+    layer. `names` labels the inputs and then each layer's units.
+
+    >>> xor = Network([([[1, 1], [1, 1]], [-0.5, -1.5]), ([[1, -1]], [-0.5])])
+    >>> xor.predict([[0, 0], [0, 1], [1, 0], [1, 1]]).tolist()
+    [0, 1, 1, 0]
+    """
+
+    def __init__(
+        self,
+        layers: Sequence[tuple[Any, Any]],
+        activation: str | Sequence[str] = "step",
+        names: Sequence[Sequence[str]] | None = None,
+    ) -> None:
+        self._given = [_layer(layer, k) for k, layer in enumerate(layers)]
+        self.layers = [(_as_numbers(W), _as_numbers(b)) for W, b in self._given]
+        self.activations = (
+            [activation] * len(layers) if isinstance(activation, str) else list(activation)
+        )
+        if (
+            not layers
+            or len(self.activations) != len(layers)
+            or set(self.activations) - {*ACTIVATIONS}
+        ):
+            raise InputError(
+                "A network needs one or more layers, each with an activation from "
+                f"{', '.join(ACTIVATIONS)}; not {activation!r}."
+            )
+        self.kinds = [ACTIVATIONS.index(name) for name in self.activations]
+        self.sizes = [self.layers[0][0].shape[1], *(len(b) for _, b in self.layers)]
+        for k, (W, _) in enumerate(self.layers):
+            if W.shape[1] != self.sizes[k]:
+                raise InputError(
+                    f"Layer {k + 1} takes {W.shape[1]} inputs, but the one before has "
+                    f"{self.sizes[k]} units. W is indexed [unit][input]."
+                )
+        if names is not None:
+            if list(map(len, names)) != self.sizes:
+                raise InputError(f"names must be lists of {self.sizes} names.")
+            self.names = list(map(list, names))
+
+    @staticmethod
+    def named(name: str) -> "Network":
+        """The two networks of the lessons: "xor-thresholds" and "xor-gates"."""
+        from perceptron_lab.networks.gates import LESSONS
+
+        if name not in LESSONS:
+            raise InputError(f"The built-in networks are {' and '.join(LESSONS)}, not {name!r}.")
+        return LESSONS[name]()
+
+    @cached_property
+    def names(self) -> list[list[str]]:
+        starts = np.cumsum([0, *self.sizes[1:-1]]).tolist()
+        hidden = [[f"h{j + 1}" for j in range(*span)] for span in pairwise(starts)]
+        last = ["out"] if self.sizes[-1] == 1 else [f"out{j + 1}" for j in range(self.sizes[-1])]
+        return [default_names(self.sizes[0]), *hidden, last]
+
+    @property
+    def rational(self) -> bool:
+        """Whether exact inputs give exact outputs."""
+        return set(self.kinds) <= {STEP, RELU, IDENTITY}
+
+    @cached_property
+    def exact_layers(self) -> list[tuple[Any, Any]]:
+        """The weights as fractions; a float is the shortest decimal that prints it."""
+        return [(_as_fractions(W), _as_fractions(b)) for W, b in self._given]
+
+    def forward(self, X: Any, exact: bool = False) -> list[NDArray[Any]]:
+        """The inputs, then each layer's outputs; as Fractions if `exact` and the units allow it."""
+        if exact and self.rational:
+            rows = [given.exact_row(x, i) for i, x in enumerate(given.cells(X))]
+            return self._pass(self.exact_layers, self._checked(np.array(rows, object)))
+        points = as_points(X)
+        inputs = self._checked(points.floats)
+        with np.errstate(all="ignore"):
+            outputs = self._pass(self.layers, inputs)
+        if not np.isfinite(outputs[-1]).all():
+            raise overflow(inputs, "The network")
+        whole = points.whole and all(
+            part.dtype.kind == "i" for layer in self.layers for part in layer
+        )
+        if STEP in self.kinds and self.rational and not (whole and points.peaks.max() < 2**20):
+            self._settle_ties(points, outputs)
+        return outputs
+
+    def scores(self, X: Any) -> NDArray[np.float64]:
+        """The last layer's outputs, a row for each input."""
+        if not (isinstance(X, np.ndarray) or getattr(X, "format", "") == "csr"):
+            return self.forward(X)[-1]
+        step = _BLOCK_VALUES // max(self.sizes[1 - isinstance(X, np.ndarray) :]) + 1
+        if X.shape[0] > step and X.ndim == 2 and X.dtype.kind == "f":
+            check_finite(X)  # here, where the row's number is still the user's
+        return np.vstack(
+            [self.forward(X[i : i + step])[-1] for i in range(0, X.shape[0] or 1, step)]
+        )
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        """0 or 1 for one output, or for each of several steps; otherwise the highest output."""
+        output = self.scores(X)
+        if self.kinds[-1] == STEP and self.sizes[-1] > 1:
+            return output.astype(np.intp)
+        return self.choose(output)
+
+    def choose(self, output: NDArray[Any]) -> NDArray[np.intp]:
+        if self.sizes[-1] > 1:
+            return np.asarray(output.argmax(axis=1))
+        return (output[:, 0] >= (0 if self.kinds[-1] == TANH else 0.5)).astype(np.intp)
+
+    def hidden(self, X: Any, exact: bool = False) -> NDArray[Any]:
+        """Where each input lands in the space that the last layer sees."""
+        return self.forward(X, exact)[-2]
+
+    def separability(self, X: Any, y: Any) -> Any:
+        """`lab.separability` in the hidden space."""
+        from perceptron_lab.proofs.questions import separability
+
+        return separability(self.hidden(X, exact=True), y, names=self.names[-2])
+
+    def backpropagate(
+        self, x: Any, target: Any, rate: float = 0.5, loss: str = "squared", learn_bias: bool = True
+    ) -> "Backpropagation":
+        """One step of gradient descent on one example. Printing the result shows it in full."""
+        from perceptron_lab.networks.one_step import backpropagate
+
+        return backpropagate(self, x, target, rate, loss, learn_bias)
+
+    def table(self, X: Any = None, format: str = "text") -> str:
+        """A column for each unit. X defaults to every input of 0s and 1s."""
+        return render([tables.unit_table(self, X)], format)
+
+    def explain(self, X: Any = None, format: str = "text") -> str:
+        """The forward pass of each input, with its numbers put in."""
+        return render(tables.forward_passes(self, X), format)
+
+    def document(self) -> Iterator[Block]:
+        return tables.description(self)
+
+    def __str__(self) -> str:
+        return render(self.document(), "text")
+
+    def __repr__(self) -> str:
+        return f"<Network {'-'.join(map(str, self.sizes))}: {', '.join(self.activations)}>"
+
+    def _repr_html_(self) -> str:
+        return render(self.document(), "html")
+
+    def _pass(self, layers: Any, X: Any) -> list[NDArray[Any]]:
+        return forward([W for W, _ in layers], [b for _, b in layers], self.kinds, X)
+
+    def _checked(self, X: Any) -> Any:
+        if X.shape[1] != self.sizes[0]:
+            raise InputError(f"The network takes rows of {self.sizes[0]} inputs, not {X.shape[1]}.")
+        return X
+
+    def _settle_ties(self, points: Any, outputs: list[NDArray[Any]]) -> None:
+        """Work out again, exactly, the rows in which rounding may have decided a step."""
+        doubtful = np.zeros(len(points), bool)
+        for (W, b), kind, inputs in zip(self.layers, self.kinds, outputs, strict=False):
+            if kind == STEP:
+                slack = 1e4 * points.rounding.eps * (abs(inputs) @ np.abs(W).T + np.abs(b))
+                doubtful |= (np.abs(inputs @ W.T + b) < slack).any(axis=1)
+        if rows := np.flatnonzero(doubtful).tolist():
+            X = np.zeros((len(rows), self.sizes[0]), object)
+            for x, i in zip(X, rows, strict=True):
+                for j, value in points.written(i):
+                    x[j] = exact(value)
+            for rounded, true in zip(
+                outputs[1:], self._pass(self.exact_layers, X)[1:], strict=True
+            ):
+                rounded[rows] = true
+
+
+def _layer(layer: Any, k: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    try:
+        W, b = (part if isinstance(part, np.ndarray) else np.array(part, object) for part in layer)
+    except (TypeError, ValueError):
+        raise InputError(f"Layer {k + 1} must be a pair (W, b).") from None
+    W, b = np.array(W, ndmin=2), b.flatten()
+    if W.ndim != 2 or not W.size or len(W) != len(b):
+        raise InputError(
+            f"Layer {k + 1} has weights of shape {W.shape} and {len(b)} biases. "
+            "It needs a row of W, and a bias, for each unit."
+        )
+    return W, b
+
+
+def _as_numbers(values: NDArray[Any]) -> NDArray[Any]:
+    """Whole weights stay whole."""
+    if values.dtype.kind not in "if":
+        values = _as_fractions(values)
+        whole = all(value.denominator == 1 and abs(value) < 2**53 for value in values.flat)
+        values = values.astype(np.int64 if whole else np.float64)
+    if not np.isfinite(values).all():
+        raise InputError("A network's weights must be finite.")
+    return values.astype(np.int64 if values.dtype.kind == "i" else np.float64)

@@ -1,0 +1,139 @@
+"""Small networks for functions of five or more inputs, where trying them all is out of reach."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.networks.fewest import Layers
+from perceptron_lab.proofs.deadline import Deadline
+
+_IDLE_ROUNDS = 12
+
+
+def lightest_unit(X: Any, table: Any, known: Any, deadline: Deadline) -> tuple[Any, bool]:
+    """(w..., b) with the least Σ|w| that HiGHS finds, else `known`; and whether it is the least."""
+    from scipy.optimize import LinearConstraint, milp
+
+    # Each weight's sign is known, so only the rows on the edge of firing bind.
+    signs, rows = np.where(known[:-1] < 0, -1, 1), np.arange(len(X))
+    edge = np.ones(len(X), bool)
+    for j in range(X.shape[1]):
+        helps = (X[:, j] == 1) == (signs[j] > 0)
+        edge &= (helps != table) | (table[rows ^ (len(X) >> (j + 1))] != table)
+    A, fires = np.c_[X * signs, np.ones(len(X))][edge], table[edge]
+    result = milp(
+        np.append(np.ones(X.shape[1]), 0),
+        constraints=LinearConstraint(A, np.where(fires, 0, -np.inf), np.where(fires, np.inf, -1)),
+        integrality=1,
+        bounds=(np.append(np.zeros(X.shape[1]), -np.inf), np.inf),
+        options={"time_limit": min(max(deadline.remaining, 0.1), 1e6), "mip_rel_gap": 0},
+    )
+    if result.x is not None:
+        unit = np.rint(result.x).astype(np.int64) * np.append(signs, 1)
+        if ((X @ unit[:-1] + unit[-1] >= 0) == table).all():
+            return unit, result.status == 0
+    return known, False
+
+
+def small_network(X: Any, table: Any, deadline: Deadline) -> Layers:
+    """The best of two constructions, tried from random starts until they stop improving."""
+    random, points = np.random.default_rng(0), X.astype(np.float32)
+    # With weights 1, 2, 4, ... every input has a sum of its own, so this one always works.
+    best = _staircase(X, table, 1 << np.arange(X.shape[1])[::-1]) or []
+    idle = round_ = 0
+    while idle < _IDLE_ROUNDS and len(best[0][1]) > 2 and (round_ == 0 or deadline.remaining > 0):
+        direction = _fewest_turns(points, table, random, all_ones=round_ == 0)
+        peeled = _peeled(points, table, random, round_ % 3, len(best[0][1]), deadline)
+        idle, round_ = idle + 1, round_ + 1
+        for found in (_staircase(X, table, direction), peeled):
+            if found and len(found[0][1]) < len(best[0][1]):
+                best, idle = found, 0
+    return best
+
+
+def _staircase(X: Any, table: Any, w: Any) -> Layers | None:
+    """If the output depends only on w·x: a hidden unit at each sum where it turns on or off."""
+    levels, firsts, level_of = np.unique(X @ w, return_index=True, return_inverse=True)
+    outputs = table[firsts].astype(np.int64)
+    if (outputs[level_of] != table).any():
+        return None
+    turns = np.flatnonzero(np.diff(outputs)) + 1
+    hidden = np.tile(w, (len(turns), 1)), -levels[turns]
+    return [hidden, (np.diff(outputs)[None, turns - 1], outputs[:1] - 1)]
+
+
+def _fewest_turns(X: Any, table: Any, random: np.random.Generator, all_ones: bool) -> Any:
+    """Whole weights that leave few rows at odds with others of the same sum, by descent."""
+    n = X.shape[1]
+
+    def cost(w: Any) -> float:
+        sums = (X @ w).astype(np.intp) - int(w.clip(None, 0).sum())
+        on, off = (np.bincount(sums, flags) for flags in (table, ~table))
+        return np.minimum(on, off).sum() + np.count_nonzero(np.diff((on > off)[on + off > 0])) / 1e5  # type: ignore[no-any-return]
+
+    w = np.ones(n, np.float32) if all_ones else random.choice(np.array([-1, 1], np.float32), n)
+    moves = _moves(n)
+    for _ in range(4 * n):
+        move = np.argmin([cost(w + change) for change in moves])
+        if move == 0:
+            break
+        w += moves[move]
+    return w.astype(np.int64)
+
+
+def _peeled(
+    X: Any, table: Any, random: np.random.Generator, sides: int, most: int, deadline: Deadline
+) -> Layers | None:
+    """Cut off rows of one output, again and again. An earlier cut outvotes all the later ones.
+
+    `sides` is the output to cut off, or 2 for whichever gives the larger cut.
+    """
+    cuts: list[tuple[Any, int, int]] = []
+    while 0 < np.count_nonzero(table) < len(table):
+        if len(cuts) >= most or deadline.remaining <= 0:
+            return None
+        choices = [sides] * 2 if sides < 2 else [0, 1]
+        tries = [(_largest_cut(X, table == side, random), side) for side in choices]
+        (w, threshold, _), side = max(tries, key=lambda found: found[0][2])
+        kept = X @ w < threshold
+        X, table = X[kept], table[kept]
+        cuts.append((w, -threshold, side))
+    votes, bias = [], int(table[0]) - 1
+    highest = lowest = bias
+    for *_, side in reversed(cuts):
+        votes.append(max(-lowest, 1) if side else min(-highest - 1, -1))
+        highest, lowest = highest + max(votes[-1], 0), lowest + min(votes[-1], 0)
+    if highest - lowest > 10**6:
+        return None
+    W, b, _ = zip(*cuts, strict=True)
+    return [
+        (np.array(W, np.int64), np.array(b, np.int64)),
+        (np.array([votes[::-1]]), np.array([bias])),
+    ]
+
+
+def _largest_cut(
+    X: Any, wanted: NDArray[np.bool_], random: np.random.Generator
+) -> tuple[Any, int, int]:
+    """Weights, a threshold that only wanted rows reach, and how many do: by hill climbing."""
+    inside, outside, n = X[wanted], X[~wanted], X.shape[1]
+    moves = _moves(n)
+    w = (2 * inside[random.integers(len(inside))] - 1) * random.integers(
+        1, 5
+    )  # cuts off one corner
+    idle = best = 0
+    while idle < 4:
+        trials = w + moves
+        thresholds = (trials @ outside.T).max(axis=1) + 1
+        sizes = np.count_nonzero(trials @ inside.T >= thresholds[:, None], axis=1)
+        k = np.argmax(sizes + random.random(len(sizes)) / 2)  # wander among equals
+        idle = 0 if sizes[k] > best else idle + 1
+        w, best = trials[k], sizes[k]
+    return w, int(thresholds[k]), int(best)
+
+
+def _moves(n: int) -> Any:
+    """Staying put, and each small change to one weight."""
+    steps = (step * np.eye(n) for step in (1, -1, 2, -2))
+    return np.vstack([np.zeros(n), *steps]).astype(np.float32)

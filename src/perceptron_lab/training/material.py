@@ -1,0 +1,100 @@
+"""What there is to learn from: cells read once, and the features that any choice of rows gives."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.data.columns.encoding import Encoding
+from perceptron_lab.data.columns.indexed import IndexEncoding
+from perceptron_lab.data.columns.kinds import Input, Kind
+from perceptron_lab.data.columns.matching import Layout
+from perceptron_lab.data.columns.plan import Plan
+from perceptron_lab.data.columns.spelling import ABSENT
+from perceptron_lab.data.columns.values import Terms, Values, read_values
+from perceptron_lab.data.formulas import BadValue, Formula
+from perceptron_lab.data.table import SparseTable, Table
+from perceptron_lab.errors import InputError
+from perceptron_lab.training.table_model import TableModel
+
+
+class Material:
+    """Made by `of_table` or `of_matrix`. A row whose code is ABSENT has no label."""
+
+    def __init__(self, codes: NDArray[Any], classes: list[str], source: str) -> None:
+        if len(classes) < 2:
+            raise InputError(
+                f"{source}: there is only one class, {classes[0]!r}; training needs two."
+            )
+        self.codes, self.classes, self.source = codes, classes, source
+        self.labelled = codes != ABSENT
+        self._inputs: Sequence[Input] = ()
+        self._values: Sequence[Values] = ()
+        self._sparse: tuple[IndexEncoding, Any] | None = None
+        self._table: Table | None = None
+        self._reading: dict[str, Any] = {"layout": None}
+
+    @classmethod
+    def of_table(cls, table: Table | SparseTable, plan: Plan, missing: Sequence[str]) -> "Material":
+        place = table.source if plan.label is None else f"{table.source}, label {plan.label!r}"
+        material = cls(plan.classes.codes, plan.classes.names, place)
+        if isinstance(table, SparseTable):
+            material._sparse = (indices := IndexEncoding.learn(table)), indices.matrix(table)
+            return material
+        material._table, material._inputs = table, plan.inputs
+        material._values = [read_values(table, c, match_case=plan.match_case) for c in plan.inputs]
+        material._reading = {
+            "layout": Layout(table.names, table.has_header, plan.label),
+            "missing": tuple(missing),
+            "match_case": plan.match_case,
+            "decimal_comma": any(table.columns[name].decimal_comma for name in material.numeric),
+        }
+        return material
+
+    @classmethod
+    def of_matrix(
+        cls, X: Any, names: list[str], named: bool, codes: NDArray[Any], classes: list[str]
+    ) -> "Material":
+        material = cls(codes, classes, "y")
+        if isinstance(X, np.ndarray):
+            material._inputs, material._values = [Input(n, Kind.NUMERIC) for n in names], list(X.T)
+            material._reading = {"layout": Layout(names, named, None)}
+        else:
+            material._sparse = IndexEncoding(0, X.shape[1]), X
+        return material
+
+    @property
+    def numeric(self) -> list[str]:
+        return [column.name for column in self._inputs if column.kind is Kind.NUMERIC]
+
+    @property
+    def gaps(self) -> dict[str, NDArray[np.intp]]:
+        """For each column, the rows whose number gets filled in."""
+        return {
+            column.name: rows
+            for column, cells in zip(self._inputs, self._values, strict=True)
+            if not isinstance(cells, Terms) and (rows := np.flatnonzero(np.isnan(cells))).size
+        }
+
+    @property
+    def learns_from_rows(self) -> bool:
+        """Whether the features depend on which rows are chosen."""
+        return any(isinstance(cells, Terms) for cells in self._values) or bool(self.gaps)
+
+    def encoded(
+        self, chosen: NDArray[np.bool_], formulas: Sequence[Formula] = ()
+    ) -> tuple[Encoding | IndexEncoding, Any]:
+        """The features of every row, with nothing learned from those not chosen."""
+        if self._sparse:
+            return self._sparse
+        encoding = Encoding.learn(self._inputs, self._values, chosen, formulas)
+        if not encoding.width:
+            raise InputError(f"{self.source}: the rows to learn from have no features.")
+        try:
+            return encoding, encoding.matrix(self._values, len(self.codes))
+        except BadValue as bad:
+            raise bad.placed(self._table.where) if self._table else bad from None
+
+    def packaged(self, predictor: Any, encoding: Encoding | IndexEncoding) -> TableModel:
+        return TableModel(predictor, self.classes, encoding, **self._reading)

@@ -1,0 +1,182 @@
+"""Train a network by backpropagation: choose the rate, run the epochs, restart if stuck."""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.data.matrices import Features, check_finite
+from perceptron_lab.errors import InputError
+from perceptron_lab.gradients.activations import ACTIVATIONS
+from perceptron_lab.gradients.backpropagation import LOSSES
+from perceptron_lab.gradients.descent import as_layers, starting_weights
+from perceptron_lab.kernels.batches import Descent, run_batches
+from perceptron_lab.networks.network import Network
+from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.training.examples import Examples
+from perceptron_lab.training.outcome import Fit, Progress
+from perceptron_lab.training.scaler import Scaler
+from perceptron_lab.training.settings import NetworkSettings, check, seed_of
+from perceptron_lab.writing.document import count
+
+MAX_VALUES = 200_000_000  # of the weights, and of one batch in one layer
+TINY_ROWS, TINY_WEIGHTS, TINY_RESTARTS = 64, 500, 30
+_SLICE_WORK = 1 << 28  # multiply-adds in one kernel call
+_CONFIDENT = 0.01  # a mean loss this low, with no mistake, is not worth lowering
+
+
+class Attempt(NamedTuple):
+    """One run from one random start."""
+
+    network: Network
+    reason: Stop
+    losses: list[float]
+    mistakes: list[int]
+    restarts: int = 0
+
+
+def fit_network(
+    X: Features,
+    codes: NDArray[Any],
+    n_classes: int,
+    settings: NetworkSettings,
+    *,
+    rows: NDArray[Any] | None = None,
+    progress: Progress | None = None,
+) -> Fit:
+    check(settings)
+    trainer = _Trainer(Examples(X, codes, rows=rows), n_classes, settings, progress)
+    restarts = settings.restarts
+    if isinstance(restarts, str):
+        tiny = len(trainer.examples.rows) <= TINY_ROWS and trainer.size <= TINY_WEIGHTS
+        restarts = TINY_RESTARTS * (tiny and len(trainer.sizes) > 2 and settings.stop != "never")
+    best, made = trainer.attempt(), 0
+    while best.reason is not Stop.CONVERGED and made < restarts:
+        made += 1
+        best = min(
+            best, trainer.attempt(), key=lambda a: (a.reason is not Stop.CONVERGED, a.losses[-1])
+        )
+
+    epochs = count(len(best.losses), "epoch")
+    left = f"({count(best.mistakes[-1], 'mistake')} in the last)"
+    ending = {
+        Stop.CONVERGED: f"Converged after {epochs}: every training row is classified correctly.",
+        Stop.PLATEAU: f"Did not converge: after {epochs} the loss had stopped falling {left}.",
+        Stop.LIMIT: f"Did not converge within the limit of {epochs} {left}.",
+    }[best.reason]
+    if made:
+        ending += (
+            f" It stuck in a local minimum and restarted {count(made, 'time')} from new weights."
+        )
+    cause = " More hidden units or more epochs may help." * (best.reason is not Stop.CONVERGED)
+    return Fit(
+        best.network, best.reason, ending, best.mistakes, cause, best._replace(restarts=made)
+    )
+
+
+class _Trainer:
+    def __init__(
+        self,
+        examples: Examples,
+        n_classes: int,
+        settings: NetworkSettings,
+        progress: Progress | None,
+    ) -> None:
+        self.examples, self._settings, self._progress = examples, settings, progress
+        hidden = np.ravel(settings.hidden).astype(int).tolist()
+        self.sizes = [examples.X.shape[1], *hidden, 1 if n_classes == 2 else n_classes]
+        self.size = sum((inputs + 1) * units for inputs, units in pairwise(self.sizes))
+        batch_size = int(min(settings.batch_size, len(examples.rows)))
+        if max(self.size, batch_size * max(self.sizes)) > MAX_VALUES:
+            raise InputError(
+                f"Layers of {self.sizes} in batches of {batch_size:,} are past the limit of "
+                f"{MAX_VALUES:,} numbers. Use fewer units or smaller batches."
+            )
+        if not settings.scale:
+            check_finite(examples.X)
+        self._scaler = Scaler(examples, settings.scale)
+        shared = n_classes > 2 and settings.loss == "cross-entropy"
+        self._activations = [settings.activation] * len(hidden) + [
+            "softmax" if shared else "sigmoid"
+        ]
+        self._per_epoch = -(-len(examples.rows) // batch_size)
+        self._random = np.random.default_rng(seed := seed_of(settings))
+        self._plan = Descent(
+            LOSSES.index(settings.loss),
+            settings.solver == "adam",
+            self._rate(),
+            float(settings.momentum),
+            float(settings.l1),
+            float(settings.l2),
+            batch_size,
+            bool(settings.shuffle),
+            seed,
+            min(int(settings.max_iter) * self._per_epoch, 2**60)
+            * (settings.learning_rate == "auto"),
+        )
+
+    def _rate(self) -> float:
+        """Few weights can take long strides; many weights, or many noisy steps, need short ones."""
+        if not isinstance(self._settings.learning_rate, str):
+            return float(self._settings.learning_rate)
+        if self._settings.solver == "sgd":
+            return 0.3 if self._per_epoch == 1 else 0.05
+        return min(max(0.3 / (self.size * max(self._per_epoch / 10, 1)) ** 0.5, 0.002), 0.1)
+
+    def attempt(self) -> Attempt:
+        examples, settings, per_epoch = self.examples, self._settings, self._per_epoch
+        scaling, n = self._scaler.scaling, len(examples.rows)
+        state = np.zeros((4, self.size), examples.dtype)
+        state[0] = starting_weights(self.sizes, self._random)
+        kinds = np.array([ACTIVATIONS.index(name) for name in self._activations])
+        fixed = examples.matrix, examples.labels, examples.rows.copy(), scaling
+        shape = np.array(self.sizes), kinds, state, self._plan
+        # Short epochs run several to a round; a long one runs in slices, for Ctrl-C.
+        per_call = _SLICE_WORK // ((self._plan.batch_size + 20) * self.size) + 1
+        per_round = max(min(150 if settings.stop == "never" else 30, per_call) // per_epoch, 1)
+        losses: list[float] = []
+        mistakes: list[int] = []
+        reason = None
+        while reason is None:
+            epochs = min(per_round, settings.max_iter - len(losses))
+            summed, wrong = np.zeros(epochs), np.zeros(epochs, np.int64)
+            first, end = len(losses) * per_epoch, (len(losses) + epochs) * per_epoch
+            for start in range(first, end, per_call):
+                run_batches(*fixed, *shape, start, min(start + per_call, end), summed, wrong)
+                if self._progress:
+                    self._progress(start / per_epoch, mistakes[-1] if mistakes else None)
+            losses += (summed / n).tolist()
+            mistakes += wrong.tolist()
+            if not (np.isfinite(losses[-1]) and np.isfinite(state[0]).all()):
+                raise InputError(
+                    "The weights overflowed. Lower the learning rate, or scale the data."
+                )
+            reason = self._reason(losses, mistakes, state)
+        return Attempt(self._network(state), reason, losses, mistakes)
+
+    def _reason(self, losses: list[float], mistakes: list[int], state: NDArray[Any]) -> Stop | None:
+        stop, reason = self._settings.stop, None
+        # Wait ten epochs, and at least 200 steps, for the loss to fall by a hundredth.
+        wait = max(10, 200 // self._per_epoch)
+        if len(losses) >= self._settings.max_iter:
+            reason = Stop.LIMIT
+        elif (
+            stop == "auto"
+            and len(losses) > wait
+            and min(losses[-wait:]) > 0.99 * min(losses[:-wait])
+        ):
+            reason = Stop.PLATEAU
+        enough = stop == "converged" or (stop == "auto" and losses[-1] < _CONFIDENT)
+        near = mistakes[-1] <= (1 + len(self.examples.rows) // 1000 if reason else 0)
+        return Stop.CONVERGED if near and (reason or enough) and self._all_right(state) else reason
+
+    def _all_right(self, state: NDArray[Any]) -> bool:
+        network, examples = self._network(state), self.examples
+        blocks = np.array_split(examples.rows, len(examples.rows) // 2000 + 1)
+        return all((network.predict(examples.X[b]) == examples.labels[b]).all() for b in blocks)
+
+    def _network(self, state: NDArray[Any]) -> Network:
+        weights, biases = as_layers(state[0].astype(np.float64), self.sizes)
+        weights[0], biases[0] = self._scaler.in_users_units(weights[0], biases[0])
+        return Network(list(zip(weights, biases, strict=True)), self._activations)

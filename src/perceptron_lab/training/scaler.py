@@ -1,0 +1,53 @@
+"""The scaling of the columns, as measured on the rows seen so far."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.data.matrices import overflow
+from perceptron_lab.kernels.scaling import TALLY_ROWS, Scaling, choose_scaling, tally_columns
+from perceptron_lab.training.examples import Examples
+
+
+class Scaler:
+    """Unless `enabled`, the centres stay 0 and the factors 1."""
+
+    def __init__(self, examples: Examples, enabled: bool, may_centre: bool = True) -> None:
+        width, dtype = examples.X.shape[1], examples.dtype
+        self.rows_seen = 0
+        self._enabled, self._may_centre = bool(enabled), bool(may_centre)
+        # The tally is laid out for SIMD across a dense row, or for one cache line a sparse entry.
+        layout: Any = "C" if examples.dense else "F"
+        self._tally = np.zeros((TALLY_ROWS, width if enabled else 0), order=layout)
+        self._centred = np.empty(width, np.uint64)
+        self.scaling = Scaling(np.zeros(width, dtype), np.empty(width, dtype), self._centred[:0])
+        self.scaling.factor.fill(1)
+        self.measure(examples)
+
+    def measure(self, examples: Examples) -> None:
+        """Take in more rows, and match their arithmetic."""
+        centre, factor, centred = self.scaling
+        if examples.dtype != centre.dtype:
+            centre, factor = centre.astype(examples.dtype), factor.astype(examples.dtype)
+            self.scaling = Scaling(centre, factor, centred)
+        rows, fresh = examples.rows, self.rows_seen == 0
+        self.rows_seen += len(rows)
+        if not self._enabled:
+            return
+        step = examples.slice_rows(1)
+        for start in range(0, len(rows), step):
+            part = rows[start : start + step]
+            tally_columns(examples.matrix, part, self._tally, fresh and start == 0)
+        n_centred = choose_scaling(
+            self._tally, self.rows_seen, self._may_centre, centre, factor, self._centred
+        )
+        if n_centred < 0:
+            raise overflow(examples.X, "Scaling")
+        if n_centred != len(centred):
+            self.scaling = Scaling(centre, factor, self._centred[:n_centred])
+
+    def in_users_units(self, W: NDArray[Any], b: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """A layer that reads scaled columns, as one that reads them raw."""
+        W = W.astype(np.float64) * self.scaling.factor
+        return W, b - W @ self.scaling.centre

@@ -1,0 +1,177 @@
+"""`lab.solve`: find out whether data needs a line, new features or a hidden layer."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.data import given
+from perceptron_lab.data.columns.encoding import Encoding
+from perceptron_lab.data.matrices import check_finite
+from perceptron_lab.errors import InputError
+from perceptron_lab.proofs import report
+from perceptron_lab.proofs.points import as_points
+from perceptron_lab.proofs.proof import Proof
+from perceptron_lab.rules.geometry import default_names
+from perceptron_lab.training.material import Material
+from perceptron_lab.training.table_model import TableModel
+from perceptron_lab.training.trials import Trial, Trials, choose, lead
+from perceptron_lab.writing.document import Block, Grid, Paragraph, percent
+from perceptron_lab.writing.formats import render
+
+TIME_LIMIT = 30.0
+
+
+@dataclass(frozen=True, repr=False)
+class Solution:
+    """Every model tried, and the one chosen. Printing it gives the table."""
+
+    trials: list[Trial]
+    chosen: Trial
+    solved: bool  # False if the choice does no better than guessing the commonest class
+    guessing: float  # that guess's accuracy
+    out_of_time: bool
+    classes: NDArray[Any]
+
+    @property
+    def kind(self) -> str:
+        """One of "line", "features" and "hidden"."""
+        return self.chosen.kind
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.chosen.features
+
+    @property
+    def proof(self) -> Any:
+        """Whether a line separates the classes in the original columns."""
+        return self.trials[0].proof
+
+    @property
+    def model(self) -> TableModel:
+        return self.chosen.model
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        model, encoding = self.model, self.model.encoding
+        expected, names = (
+            model.layout and model.layout.has_header and model.layout.names,
+            given.column_names(X),
+        )
+        if expected and names and names != expected:
+            raise InputError(f"The columns must be {expected}, not {names}.")
+        X = as_points(X).floats
+        width = len(encoding.features) if isinstance(encoding, Encoding) else encoding.width
+        if X.shape[1] != width:
+            raise InputError(f"X must have {width} columns, not {X.shape[1]}.")
+        if isinstance(encoding, Encoding):
+            X = X if isinstance(X, np.ndarray) else X.toarray()
+            X = encoding.matrix(list(X.T), len(X))
+        return self.classes[model.predictor.predict(X)]  # type: ignore[no-any-return]
+
+    def score(self, X: Any, y: Any) -> float:
+        return float(np.mean(self.predict(X) == np.ravel(y)))
+
+    def document(self) -> Iterator[Block]:
+        tested = self.chosen.right is not None
+        yield Paragraph(_line_verdict(self.proof, tested))
+        rows = [
+            [
+                "→" * (trial is self.chosen),
+                trial.name,
+                f"{trial.errors:,}",
+                *([percent(trial.accuracy or 0)] * tested),
+            ]
+            for trial in self.trials
+        ]
+        yield Grid(
+            ["", "model", "training errors", *["cross-validated"] * tested], lambda: rows, "ll"
+        )
+        why = (
+            "the simplest that no other clearly beats"
+            if tested
+            else "the simplest with the fewest errors on this whole truth table"
+        )
+        yield Paragraph(
+            f"Chosen: {self.chosen.name}, {why}.",
+            " Time ran out before all were tried." * self.out_of_time,
+        )
+        if not self.solved and tested:
+            yield Paragraph(
+                "This is no solution: always guessing the commonest class gets "
+                f"{percent(self.guessing)}, and on these rows no model clearly does better. "
+                "A model without training errors has only memorised them."
+            )
+        elif region := self.model.region():
+            yield Paragraph(region)
+
+    def __repr__(self) -> str:
+        return render(self.document(), "text")
+
+    def _repr_html_(self) -> str:
+        return render(self.document(), "html")
+
+
+def solve(X: Any, y: Any, *, time_limit: float | None = TIME_LIMIT, seed: int = 0) -> Solution:
+    """Try a line, then the fewest new features, then a growing hidden layer.
+
+    The choice is the simplest model whose cross-validated accuracy no other clearly beats; on a
+    whole truth table, the simplest with no error. The line is tried whatever the `time_limit`.
+
+    >>> solution = solve([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+    >>> solution.kind, solution.features, solution.proof.separable
+    ('features', ('x1*x2',), False)
+    """
+    floats, names = as_points(X).floats, given.column_names(X)
+    check_finite(floats)
+    labels = given.label_list(y, floats.shape[0])
+    classes = given.sorted_classes(labels)
+    place = {label: code for code, label in enumerate(classes)}
+    codes = np.array([place[label] for label in labels])
+    spelled = list(map(str, classes))
+    material = Material.of_matrix(
+        floats, names or default_names(floats.shape[1]), bool(names), codes, spelled
+    )
+    return replace(solve_material(material, time_limit, seed), classes=np.array(classes))
+
+
+def solve_material(
+    material: Material,
+    seconds: float | None,
+    seed: int,
+    show: Callable[[str], None] = lambda _: None,
+) -> Solution:
+    if seed < 0:
+        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    trials = list(search := Trials(material, seconds, seed, show))
+    truth = material.codes[material.labelled]
+    guess = truth == np.bincount(truth).argmax()
+    chosen = choose(trials)
+    solved = (
+        not chosen.errors
+        if chosen.right is None
+        else chosen.convincing or lead(chosen.right, guess) > 2
+    )
+    if not solved and chosen.right is not None:
+        chosen = trials[0]
+    return Solution(
+        trials, chosen, solved, float(guess.mean()), search.out_of_time, np.array(material.classes)
+    )
+
+
+def _line_verdict(proofs: Any, sampled: bool) -> str:
+    each = [proofs] if isinstance(proofs, Proof) else list(proofs.values())
+    if proofs.separable:
+        which = "the classes" if len(each) == 1 else "each class from the rest"
+        caution = report.caution(each[0]) if sampled else ()
+        return " ".join([f"Proved: a line separates {which}.", *map("".join, caution)])
+    for proof in each:
+        if proof.rows:
+            which = (
+                "the classes"
+                if len(each) == 1
+                else f"{proof.question.positive_class} from the rest"
+            )
+            return f"Proved: no line separates {which}; {len(proof.rows):,} rows already conflict."
+    return "Whether a line separates the classes was not decided in the time allowed."

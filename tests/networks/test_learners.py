@@ -1,0 +1,142 @@
+"""The MLP and the kernel perceptron."""
+
+import signal
+import threading
+import time
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.datasets import load_digits, load_wine, make_moons
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
+from sklearn.neural_network import MLPClassifier
+from sklearn.utils import estimator_checks
+
+import perceptron_lab as lab
+
+GATE, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+
+
+@estimator_checks.parametrize_with_checks([lab.MLP(), lab.KernelPerceptron(), lab.Features()])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_two_hidden_units_solve_xor_on_every_seed_and_own_up_to_restarts():
+    models = [lab.MLP(hidden=(2,), random_state=seed).fit(GATE, XOR) for seed in range(100)]
+    assert all(model.predict(GATE).tolist() == XOR for model in models)
+    assert all(("restarted" in model.message_) == (model.restarts_ > 0) for model in models)
+    assert 0 < sum(model.restarts_ > 0 for model in models) < 100
+
+
+@pytest.mark.parametrize("solver", ["sgd", "adam"])
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_training_retraces_scikit_learns_from_the_same_start(solver, activation, n_classes):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(60, 4)), np.arange(60) % n_classes
+    shared = {"solver": solver, "batch_size": 20, "shuffle": False}
+    ours = lab.MLP((5, 3), activation=activation, scale=False, stop="never", **shared)
+    start = ours.set_params(max_iter=1, learning_rate=1e-300).fit(X, y).network_.layers
+    ours.set_params(max_iter=15, learning_rate=0.05, l2=0.01).fit(X, y)
+
+    name = activation.replace("sigmoid", "logistic")
+    peer = MLPClassifier((5, 3), name, alpha=0.01 * 20, learning_rate_init=0.05, **shared)
+    peer.set_params(nesterovs_momentum=False, max_iter=1, warm_start=True).fit(X, y)
+    peer.coefs_, peer.intercepts_ = [W.T.copy() for W, _ in start], [b.copy() for _, b in start]
+    peer.set_params(max_iter=15, n_iter_no_change=99).fit(X, y)
+    assert_allclose(ours.predict_proba(X), peer.predict_proba(X), atol=1e-7)
+
+
+def test_the_sigmoid_neuron_is_logistic_regression():
+    X, y = make_moons(200, noise=0.3, random_state=0)
+    ours = lab.MLP(hidden=(), max_iter=2000, stop="never").fit(X, y)
+    assert_allclose(
+        ours.predict_proba(X), LogisticRegression(C=1e9).fit(X, y).predict_proba(X), atol=2e-3
+    )
+
+
+def test_l1_empties_idle_weights():
+    X = np.random.default_rng(0).normal(size=(300, 6))
+    ((W, _),) = lab.MLP(hidden=(), l1=0.03, stop="never").fit(X, X[:, 0] > 0).network_.layers
+    assert np.abs(W[0, 1:]).max() < 0.01 < 1 < W[0, 0]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lab.MLP(),
+        lab.MLP(loss="squared"),
+        lab.MLP(solver="sgd"),
+        lab.KernelPerceptron(),
+        lab.KernelPerceptron("rbf"),
+    ],
+)
+def test_raw_and_sparse_data_work_by_default_and_survive_saving(model, tmp_path):
+    X, y = load_wine(return_X_y=True)
+    model.fit(X, y)
+    assert (model.converged_, model.score(X, y)) == (True, 1)
+    assert model.fit(sparse.csr_array(X[::2]), y[::2]).score(X[1::2], y[1::2]) > 0.88
+    lab.save(model, tmp_path / "model")
+    loaded = lab.load(tmp_path / "model")
+    assert loaded.get_params() == model.get_params()
+    assert_array_equal(loaded._scores(X), model._scores(X))
+
+
+@pytest.mark.parametrize("kernel", ["poly", "rbf"])
+@pytest.mark.parametrize("keep", ["last", "average", "voted"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_kernel_perceptron_matches_a_naive_one(kernel, keep, n_classes, monkeypatch):
+    monkeypatch.setattr("perceptron_lab.training.kernel_model._TILE_ROWS", 70)
+    rng = np.random.default_rng(1)
+    X, y, new = (
+        rng.normal(size=(600, 3)),
+        rng.integers(n_classes, size=600),
+        rng.normal(size=(9, 3)),
+    )
+    function = {
+        "poly": lambda A: polynomial_kernel(A, X, 3, 0.5),
+        "rbf": lambda A: rbf_kernel(A, X, 0.5),
+    }[kernel]
+    K, to_new, expected = function(X), function(new), []
+    for unit in [1] if n_classes == 2 else range(n_classes):
+        alpha, history = np.zeros(600), []
+        for i in [*range(600)] * 2:
+            sign = 1 if y[i] == unit else -1
+            alpha[i] += sign * (sign * (K[i] @ alpha) <= 0)
+            history.append(to_new @ alpha)
+        expected.append(
+            {
+                "last": history[-1],
+                "average": np.mean(history, 0),
+                "voted": np.sign(history).mean(0),
+            }[keep]
+        )
+    model = lab.KernelPerceptron(kernel, degree=3, gamma=0.5, max_iter=2, keep=keep, scale=False)
+    model.set_params(shuffle=False, stop="never").fit(X, y)
+    assert_allclose(model.decision_function(new), np.transpose(expected).squeeze(), atol=1e-7)
+
+
+def test_the_kernel_perceptron_holds_no_square_matrix():
+    X, y = make_moons(12_000, noise=0.3, random_state=0)
+    model = lab.KernelPerceptron("rbf", max_iter=2).fit(X[:50], y[:50])
+    tracemalloc.start()
+    accuracy = model.fit(X, y).score(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert accuracy > 0.9
+    assert peak < len(X) ** 2 / 2
+
+
+@pytest.mark.parametrize("model", [lab.MLP((64,)), lab.KernelPerceptron()])
+def test_ctrl_c(model):
+    X, y = load_digits(return_X_y=True)
+    model.set_params(max_iter=1, stop="never").fit(X, y)
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    start = time.perf_counter()
+    with pytest.raises(KeyboardInterrupt):
+        model.set_params(max_iter=10**9).fit(X, y)
+    assert time.perf_counter() - start < 0.1 + 0.5

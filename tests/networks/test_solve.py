@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_circles
+
+import perceptron_lab as lab
+from perceptron_lab.data import builtin
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "features"),
+    [
+        ("or", "line", ()),
+        ("blobs", "line", ()),
+        ("xor", "features", ("x1*x2",)),
+        ("circles", "features", ("x1^2", "x2^2")),
+        ("exponential", "features", ("log(x2)",)),
+        ("spirals", "hidden", ()),
+        ("parity", "hidden", ()),
+    ],
+)
+def test_each_built_in_set_gets_what_it_needs(name, kind, features):
+    data = builtin.load(name)
+    solution = lab.solve(data.X, data.y, time_limit=None)
+    assert (solution.kind, solution.features, solution.solved) == (kind, features, True)
+    assert solution.proof.separable == (kind == "line")
+    assert solution.score(data.X, data.y) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noisy_linear_data_gets_a_line(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(200, 2))
+    solution = lab.solve(X, (X @ [1, 2] > 0) ^ (rng.random(200) < 0.1), time_limit=None)
+    assert (solution.kind, solution.solved) == ("line", True)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_log_is_found_where_a_line_is_nearly_enough(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(0.5, 30, 300)
+    X = np.c_[x, np.log(x) + rng.choice([-1, 1], 300) * rng.uniform(0.05, 1, 300)]
+    assert lab.solve(X, X[:, 1] > np.log(x), time_limit=None).features == ("log(x1)",)
+
+
+def test_noisy_circles_get_squares():
+    X, y = make_circles(300, noise=0.15, factor=0.5, random_state=0)
+    assert lab.solve(X, y, time_limit=None).features == ("x1^2", "x2^2")
+
+
+@pytest.mark.parametrize("shape", [(80, 3), (30, 40)])
+def test_memorised_noise_is_no_solution(shape):
+    rng = np.random.default_rng(0)
+    solution = lab.solve(rng.normal(size=shape), rng.integers(2, size=shape[0]), time_limit=None)
+    assert min(trial.errors for trial in solution.trials) == 0
+    assert (solution.kind, solution.solved) == ("line", False)
+    assert "no solution" in str(solution)
+
+
+def test_out_of_time_still_gives_the_line(tmp_path):
+    data = builtin.load("moons")
+    solution = lab.solve(data.X, np.array(["a", "b"])[data.y], time_limit=0)
+    assert (solution.kind, solution.out_of_time) == ("line", True)
+    lab.save(solution, tmp_path / "model")
+    np.savetxt(tmp_path / "rows.csv", data.X, delimiter=",")
+    assert (
+        lab.load(tmp_path / "model").predict(tmp_path / "rows.csv") == solution.predict(data.X)
+    ).all()
