@@ -4,6 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench
 
 demo: .venv/.installed
+	$(BIN)/perceptron solve xor
 	$(BIN)/perceptron train wine
 
 test: .venv/.installed-dev

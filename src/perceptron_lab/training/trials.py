@@ -62,8 +62,11 @@ def choose(trials: Sequence[Trial]) -> Trial:
         return min(trials, key=lambda trial: trial.errors)
 
     def beats(other: Trial, trial: Trial) -> bool:
-        needed = 1 if other.convincing and not trial.convincing else 2
-        return lead(other.right, trial.right) > needed
+        if other.convincing and not trial.convincing:
+            return lead(other.right, trial.right) > 1
+        # About ten models get a try, so a lead of two standard errors is too often luck.
+        worthwhile = 1 - (other.accuracy or 0) < 0.9 * (1 - (trial.accuracy or 0))
+        return worthwhile and lead(other.right, trial.right) > 3
 
     return next(trial for trial in trials if not any(beats(other, trial) for other in trials))
 

@@ -38,14 +38,16 @@ def reader(source: str | Path) -> Callable[[ReadOptions], Table | SparseTable]:
     """Fetch a source once, to read it under more than one set of options."""
     path = str(source)
     if builtin.is_meant(path):
-        return lambda options: assemble(read_dataset(builtin.load(path), _checked(options)), path)
+        return lambda options: assemble(
+            read_dataset(builtin.load(path), checked_options(options)), path
+        )
     if path != "-" and _is_absent(path):
         raise InputError(_not_found(path))
     name = "standard input" if path == "-" else path
     data = fetch(path, name)
     if not data:
         raise InputError(f"{name} is empty.")
-    return lambda options: _read_bytes(data, _checked(options), name)
+    return lambda options: _read_bytes(data, checked_options(options), name)
 
 
 def _read_bytes(data: bytes, options: ReadOptions, name: str) -> Table | SparseTable:
@@ -83,7 +85,7 @@ def _read_text(data: bytes, options: ReadOptions, source: str) -> Table | Sparse
     return assemble(replace(grid, notes=notes + grid.notes), source, options.expected_names)
 
 
-def _checked(options: ReadOptions) -> ReadOptions:
+def checked_options(options: ReadOptions) -> ReadOptions:
     if options.decimal not in (None, ".", ","):
         raise InputError(f"--decimal must be . or , and not {options.decimal!r}.")
     if options.skip is not None and options.skip < 0:

@@ -7,7 +7,7 @@ blank means "no change", so the difference matters.
 from dataclasses import replace
 from typing import NamedTuple
 
-from perceptron_lab.data.readers import _checked
+from perceptron_lab.data.readers import checked_options
 from perceptron_lab.data.readers.assembly import Grid, assemble
 from perceptron_lab.data.readers.delimited import parse_delimited
 from perceptron_lab.data.readers.layout import decide_layout
@@ -24,7 +24,7 @@ class Sheet(NamedTuple):
 
 
 def read_sheet(path: str, options: ReadOptions) -> Sheet:
-    options = _checked(replace(options, header=True))
+    options = checked_options(replace(options, header=True))
     source = "standard input" if path == "-" else path
     data = fetch(path, source)
     if not data:
