@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from perceptron_lab import figures as plot  # noqa: F401
     from perceptron_lab.errors import InputError as InputError
     from perceptron_lab.estimators.features import Features as Features
     from perceptron_lab.estimators.kernel_perceptron import KernelPerceptron as KernelPerceptron
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from perceptron_lab.networks.gates import compose as compose
     from perceptron_lab.networks.network import Network as Network
     from perceptron_lab.networks.synthesis import synthesize as synthesize
+    from perceptron_lab.playground.widget import Playground as Playground
     from perceptron_lab.proofs.questions import separability as separability
     from perceptron_lab.proofs.verifying import verify as verify
     from perceptron_lab.rules.geometry import Boundary as Boundary
@@ -36,14 +38,17 @@ _HOMES = {
     "compose": "networks.gates",
     "synthesize": "networks.synthesis",
     "solve": "training.solving",
+    "Playground": "playground.widget",
     "load": "estimators.persistence",
     "save": "estimators.persistence",
     "Perceptron": "estimators.perceptron",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if name != "Playground"]  # which needs an extra
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module(f"{__name__}.figures")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
@@ -51,4 +56,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return sorted({*globals(), *_HOMES, "plot"})

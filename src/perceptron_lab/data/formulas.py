@@ -64,23 +64,26 @@ class Formula(NamedTuple):
     def spelled(self, renamed: Mapping[str, str]) -> str:
         return _spelled(self.tree, renamed.__getitem__)
 
-    def values(self, columns: Mapping[str, Any]) -> Any:
-        """From arrays of floats; or of Fractions, exactly wherever the formula is rational."""
-        with np.errstate(all="ignore"):
-            return self._evaluate(self.tree, columns)
+    def values(self, columns: Mapping[str, Any], strict: bool = True) -> Any:
+        """From arrays of floats; or of Fractions, exactly wherever the formula is rational.
 
-    def _evaluate(self, tree: Tree, columns: Mapping[str, Any]) -> Any:
+        Unless `strict`, a float that has no value is not finite, where it would be an error.
+        """
+        with np.errstate(all="ignore"):
+            return self._evaluate(self.tree, columns, strict)
+
+    def _evaluate(self, tree: Tree, columns: Mapping[str, Any], strict: bool) -> Any:
         if isinstance(tree, str):
             return columns[tree]
         like = next(iter(columns.values()))
         if isinstance(tree, Fraction):
             return np.full(len(like), tree if like.dtype == object else float(tree), like.dtype)
         operation, *parts = tree
-        values = [self._evaluate(part, columns) for part in parts]
+        values = [self._evaluate(part, columns, strict) for part in parts]
         power = parts[1] if operation == "^" and isinstance(parts[1], Fraction) else None
 
         def require(holds: Any, k: int, cause: str) -> None:
-            if not holds.all():
+            if strict and not holds.all():
                 row = int(np.argmin(holds))
                 found = (
                     f"{cause}, but {_spelled(parts[k], str)} is {nearest_float(values[k][row]):g}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -155,6 +155,16 @@ class Network:
         from perceptron_lab.networks.one_step import backpropagate
 
         return backpropagate(self, x, target, rate, loss, learn_bias)
+
+    def trained(self, X: Any, y: Any, epochs: int, **settings: Any) -> "Network":
+        """A copy after some epochs of uncompiled Adam on 0/1 labels, as in the playground.
+
+        `settings` are `rate`, `batch_size`, `l1`, `l2` and `seed`. For real work, use `lab.MLP`.
+        """
+        from perceptron_lab.networks.descending import descend, with_weights
+
+        path = descend(self, self._checked(as_points(X).floats), np.asarray(y), **settings)
+        return with_weights(self, next(islice(path, epochs, None)))
 
     def table(self, X: Any = None, format: str = "text") -> str:
         """A column for each unit. X defaults to every input of 0s and 1s."""

@@ -1,13 +1,10 @@
-"""The model file: a zip of one JSON description and raw arrays. No pickle."""
+"""Save a model with its column handling, and check all of it on the way back in."""
 
-import json
 import zipfile
 import zlib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from perceptron_lab.data.columns.encoding import Encoding, Feature
 from perceptron_lab.data.columns.indexed import IndexEncoding
@@ -15,63 +12,29 @@ from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.data.formulas import parse
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.predictors import KINDS, put_together, require, taken_apart
+from perceptron_lab.training.archive import TooNew, pack, unpack
+from perceptron_lab.training.predictors import put_together, require
 from perceptron_lab.training.table_model import TableModel
 from perceptron_lab.writing.files import replacing
 
-FORMAT, VERSION = "perceptron-lab model", 1
-MAX_BYTES = 2**31  # once unpacked
-_TYPES = ("<f8", "<f4", "<i8", "<i4")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _MISFIT = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
-
-
-class _TooNew(Exception):
-    pass
 
 
 def write_model(
     path: str | Path, model: TableModel, estimator: dict[str, Any] | None = None
 ) -> None:
     """`estimator` is what a scikit-learn class needs besides the model itself."""
-    settings, arrays = taken_apart(model.predictor)
-    arrays = {name: np.asarray(a, a.dtype.newbyteorder("<")) for name, a in arrays.items()}
-    description = {
-        "format": FORMAT,
-        "version": VERSION,
-        "model": settings,
-        "arrays": {name: [array.dtype.str, *array.shape] for name, array in arrays.items()},
-        "classes": model.classes,
-        "columns": _describe_columns(model),
-        "estimator": estimator,
-    }
-    parts = {"model.json": json.dumps(description, indent=1).encode()}
-    parts |= {name: array.tobytes() for name, array in arrays.items()}
-    if sum(map(len, parts.values())) > MAX_BYTES or not all(map(_is_sound, arrays.values())):
-        raise InputError(f"A saved model needs finite weights, in at most {MAX_BYTES:,} bytes.")
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for name, content in parts.items():
-            # A ZipInfo carries no date, so the same model is always the same file.
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+    with replacing(path) as file:
+        pack(file, model.predictor, model.classes, _describe_columns(model), estimator)
 
 
 def read_model(path: str | Path) -> tuple[TableModel, dict[str, Any] | None]:
     try:
-        with open(path, "rb") as file, zipfile.ZipFile(file) as archive:
-            require(sum(part.file_size for part in archive.infolist()) <= MAX_BYTES)
-            description = json.loads(archive.read("model.json"))
-            require(description["format"] == FORMAT)
-            if description["version"] > VERSION or description["model"]["kind"] not in KINDS:
-                raise _TooNew
-            arrays = {
-                name: np.frombuffer(archive.read(name), _TYPES[_TYPES.index(dtype)])
-                .reshape(shape)
-                .copy()
-                for name, (dtype, *shape) in description["arrays"].items()
-            }
-        require(all(map(_is_sound, arrays.values())))
+        with open(path, "rb") as file:
+            description, arrays = unpack(file)
         return _model(description, arrays), description["estimator"]
-    except _TooNew:
+    except TooNew:
         raise InputError(
             f"{path} was saved by a newer Perceptron Lab. Upgrade to open it."
         ) from None
@@ -79,10 +42,6 @@ def read_model(path: str | Path) -> tuple[TableModel, dict[str, Any] | None]:
         raise InputError(f"Cannot read the model {path}: {error.strerror}.") from None
     except (*_DAMAGE, *_MISFIT):
         raise InputError(f"{path} is not a model file, or is truncated or damaged.") from None
-
-
-def _is_sound(array: Any) -> bool:
-    return array.dtype.str in _TYPES and bool(np.isfinite(array).all())
 
 
 def _describe_columns(model: TableModel) -> dict[str, Any]:
@@ -117,8 +76,8 @@ def _model(description: dict[str, Any], arrays: dict[str, Any]) -> TableModel:
         encoding = Encoding(
             features, [parse(text, numeric) for text in _words(columns["formulas"])]
         )
-        reading = {"layout": layout, "missing": tuple(_words(columns["missing"]))}
-        reading |= {name: bool(columns[name]) for name in ("match_case", "decimal_comma")}
+        reading = {"layout": layout, "missing": tuple(_words(columns.get("missing", [])))}
+        reading |= {name: bool(columns.get(name)) for name in ("match_case", "decimal_comma")}
     require(len(classes) > 1 and encoding.width > 0)
     n_units = len(classes) if len(classes) > 2 else 1
     predictor = put_together(description["model"], arrays, n_units, encoding.width)
@@ -126,10 +85,10 @@ def _model(description: dict[str, Any], arrays: dict[str, Any]) -> TableModel:
 
 
 def _feature(saved: dict[str, Any]) -> Feature:
-    column = Input(saved["name"], Kind(saved["kind"]), saved["day_first"])
+    column = Input(saved["name"], Kind(saved["kind"]), saved.get("day_first"))
     if column.kind in (Kind.CATEGORICAL, Kind.TEXT):
         return Feature(column, terms=_words(saved["terms"]))
-    return Feature(column, fill=None if saved["fill"] is None else float(saved["fill"]))
+    return Feature(column, fill=None if saved.get("fill") is None else float(saved["fill"]))
 
 
 def _words(values: Any) -> list[str]:

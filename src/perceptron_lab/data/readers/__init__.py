@@ -47,10 +47,11 @@ def reader(source: str | Path) -> Callable[[ReadOptions], Table | SparseTable]:
     data = fetch(path, name)
     if not data:
         raise InputError(f"{name} is empty.")
-    return lambda options: _read_bytes(data, checked_options(options), name)
+    return lambda options: read_bytes(data, checked_options(options), name)
 
 
-def _read_bytes(data: bytes, options: ReadOptions, name: str) -> Table | SparseTable:
+def read_bytes(data: bytes, options: ReadOptions, name: str) -> Table | SparseTable:
+    """Read a file's content, once unzipped. `name` is for messages."""
     match options.format or _SIGNATURES.get(data[:4]):
         case "xlsx":
             from perceptron_lab.data.readers.workbook import read_workbook

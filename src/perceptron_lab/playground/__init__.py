@@ -1,0 +1,1 @@
+"""The playground: one front end over one function from settings to a result."""

@@ -1,0 +1,118 @@
+"""The front end, wrapped for each place that it runs."""
+
+import io
+import json
+import re
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from perceptron_lab.errors import InputError
+from perceptron_lab.playground import state as states
+from perceptron_lab.playground.service import MAX_UPLOAD_BYTES, view
+from perceptron_lab.playground.state import State, as_json
+from perceptron_lab.writing.files import replacing
+
+WEB = Path(__file__).with_name("web")
+PYODIDE_CDN = "https://cdn.jsdelivr.net/pyodide/v314.0.8/full/"
+_PYODIDE_FILES = (
+    "pyodide.mjs",
+    "pyodide.asm.mjs",
+    "pyodide.asm.wasm",
+    "pyodide-lock.json",
+    "python_stdlib.zip",
+)
+_REPLAY_FRAMES, _REPLAY_EPOCHS = 60, 300
+
+
+def script() -> str:
+    """The modules as one, each after those it imports. A widget or a lone page can load no more."""
+    texts: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        text = (WEB / name).read_text("utf-8")
+        imports = re.compile(r'^import [^;]* from "\./(\w+\.js)";\n', re.MULTILINE)
+        for needed in imports.findall(text):
+            if needed not in texts:
+                add(needed)
+        texts[name] = imports.sub("", text)
+
+    add("hosts.js")
+    return "\n".join(texts.values())
+
+
+def style() -> str:
+    return (WEB / "style.css").read_text("utf-8")
+
+
+def facts(state: State) -> dict[str, Any]:
+    """What the front end is told once."""
+    return {
+        "defaults": as_json(State()),
+        "initial": as_json(state),
+        "data": states.DATA,
+        "features": states.FEATURES,
+        "hideable": states.HIDEABLE,
+        "most": {
+            "points": states.MAX_POINTS,
+            "layers": states.MAX_LAYERS,
+            "units": states.MAX_UNITS,
+            "upload": MAX_UPLOAD_BYTES,
+        },
+    }
+
+
+def page(start: str, state: State, **more: Any) -> str:
+    """`start` names the function in hosts.js that runs the page."""
+    # With no < left in it, nothing that a user wrote can close the script.
+    given = json.dumps(facts(state) | more, separators=(",", ":")).replace("<", "\\u003c")
+    return (
+        '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        '<title>Perceptron Lab</title><link rel="icon" href="data:,">'
+        f'<style>body {{ margin: 0; background: #f5f6f8; }}\n{style()}</style><body><div id="lab"></div>'
+        f'<script type="module">{script()}\n{start}(document.getElementById("lab"), {given});</script>'
+    )
+
+
+def replay_page(state: State) -> str:
+    """One file that needs no Python: the learning, the proof and the network, worked out already."""
+    results = {name: view(replace(state, view=name)) for name in ("learn", "prove")}
+    epochs = np.unique(np.linspace(0, state.epoch or _REPLAY_EPOCHS, _REPLAY_FRAMES).astype(int))
+    frames = [view(replace(state, view="deeper", epoch=int(epoch))) for epoch in epochs]
+    if state.view == "hand":
+        state = replace(state, view="learn")
+    return page("startReplay", state, results=results, frames=frames)
+
+
+def write_site(folder: Path, state: State, pyodide: Path | None) -> None:
+    """A static site that runs this package's Python in the browser."""
+    files: dict[str, bytes] = {}
+    runtime, numpy = PYODIDE_CDN, "numpy"
+    if pyodide:
+        wheels = sorted(pyodide.glob("numpy-*wasm32.whl"))
+        if not wheels or not all((pyodide / name).is_file() for name in _PYODIDE_FILES):
+            raise InputError(
+                f"{pyodide} needs {', '.join(_PYODIDE_FILES)} and NumPy's wasm32 wheel."
+            )
+        runtime, numpy = "pyodide/", f"pyodide/{wheels[-1].name}"
+        files |= {
+            f"pyodide/{name}": (pyodide / name).read_bytes()
+            for name in (*_PYODIDE_FILES, wheels[-1].name)
+        }
+    package = Path(__file__).parents[1]
+    with zipfile.ZipFile(source := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(package.rglob("*.py")):
+            archive.write(path, path.relative_to(package.parent))
+    files["perceptron_lab.zip"] = source.getvalue()
+    files["worker.js"] = (WEB / "worker.js").read_bytes()
+    files["index.html"] = page("startSite", state, runtime=runtime, numpy=numpy).encode()
+    if (folder / "index.html").exists() and not (folder / "perceptron_lab.zip").exists():
+        raise InputError(f"{folder} holds another site's index.html. Choose an empty folder.")
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / name) as file:
+            file.write(content)

@@ -1,0 +1,73 @@
+"""The one function behind every playground: from a request in JSON to a result in JSON."""
+
+import base64
+import binascii
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from perceptron_lab.errors import InputError
+from perceptron_lab.playground import downloads, lines
+from perceptron_lab.playground.deeper import going_deeper
+from perceptron_lab.playground.scene import scene_of
+from perceptron_lab.playground.state import State, checked
+
+MAX_UPLOAD_BYTES = 10_000_000
+_LINE_VIEWS = {"hand": lines.by_hand, "learn": lines.learning, "prove": lines.proving}
+_DOWNLOADS = {
+    "table": ("table.csv", downloads.table),
+    "model": ("playground.model", downloads.model),
+    "python": ("playground_run.py", downloads.python),
+}
+_one_at_a_time = Lock()  # a network's run is remembered between requests
+
+
+def respond(request: Any) -> dict[str, Any]:
+    """For {state}, {state, download} or {upload, name, choice}. A refusal is {error}."""
+    try:
+        with _one_at_a_time, np.errstate(all="ignore"):
+            if not isinstance(request, dict):
+                raise InputError("A request must be a mapping.")
+            if "upload" in request:
+                return _upload(request)
+            state = checked(request.get("state", {}))
+            if "download" not in request:
+                return view(state)
+            if str(request["download"]) not in _DOWNLOADS:
+                raise InputError(f"The downloads are {', '.join(_DOWNLOADS)}.")
+            name, make = _DOWNLOADS[request["download"]]
+            return {
+                "name": name,
+                "content": base64.b64encode(make(state, scene_of(state))).decode(),
+            }
+    except InputError as error:
+        return {"error": str(error)}
+
+
+def view(state: State) -> dict[str, Any]:
+    """The points come even with an error, so that they can be moved to mend it."""
+    scene = scene_of(state)
+    result = {"view": state.view, "points": scene.points, "box": scene.box}
+    try:
+        if state.view == "deeper":
+            return result | going_deeper(state)
+        return result | _LINE_VIEWS[state.view](state, scene)
+    except InputError as error:
+        return result | {"error": str(error)}
+
+
+def _upload(request: dict[str, Any]) -> dict[str, Any]:
+    from perceptron_lab.data.readers import read_bytes
+    from perceptron_lab.data.table import ReadOptions
+    from perceptron_lab.playground.uploads import choose_points
+
+    name, choice = str(request.get("name", "the file"))[:100], request.get("choice")
+    try:
+        content = base64.b64decode(str(request["upload"]), validate=True)
+    except (binascii.Error, ValueError):
+        raise InputError("The upload was damaged on the way.") from None
+    if not 0 < len(content) <= MAX_UPLOAD_BYTES:
+        raise InputError(f"{name} is empty, or over the limit of {MAX_UPLOAD_BYTES // 10**6} MB.")
+    table = read_bytes(content, ReadOptions(), name)
+    return choose_points(table, choice if isinstance(choice, dict) else {})

@@ -1,0 +1,144 @@
+"""Everything that a link holds. It comes from outside, so every field is checked."""
+
+import base64
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from perceptron_lab.errors import InputError
+
+VERSION = 1
+MAX_POINTS, MAX_LAYERS, MAX_UNITS, MAX_EPOCH = 1000, 4, 8, 3000
+VIEWS = ("hand", "learn", "prove", "deeper")
+DATA = ("or", "and", "nand", "xor", "blobs", "circles", "moons", "spirals", "exponential")
+FEATURES = ("x1", "x2", "x1^2", "x2^2", "x1*x2", "sin(x1)", "sin(x2)")
+HIDEABLE = ("views", "data", "settings", "downloads")
+
+
+@dataclass(frozen=True)
+class State:
+    version: int = VERSION
+    view: str = "hand"
+    hide: tuple[str, ...] = ()
+    seed: int = 0
+    # The data: a built-in set with some noise, or the user's own points as (x1, x2, 0 or 1).
+    data: str = "or"
+    noise: float = 0
+    points: tuple[tuple[float, float, int], ...] | None = None
+    box: tuple[float, ...] | None = None
+    names: tuple[str, ...] = ("x1", "x2")
+    classes: tuple[str, ...] = ("0", "1")
+    # By hand
+    line: tuple[float, ...] = (1, -1, 0.4)
+    # Learn
+    convention: str = "A"
+    rate: str = "0.1"
+    start: str = "zero"
+    epochs: int = 25
+    step: int = 0
+    # Go deeper
+    features: tuple[str, ...] = ("x1", "x2")
+    formula: str = ""
+    hidden: tuple[int, ...] = (4,)
+    activation: str = "tanh"
+    pace: float = 0.03
+    penalty: str = "none"
+    strength: float = 0.003
+    batch: int = 30
+    test: float = 0.2
+    weights: tuple[float, ...] | None = None
+    epoch: int = 0
+
+
+Check = Callable[[Any], Any]
+
+
+def _number(low: float = -1e100, high: float = 1e100) -> Check:
+    return lambda v: type(v) in (int, float) and low <= v <= high
+
+
+def _whole(low: int, high: int) -> Check:
+    return lambda v: type(v) is int and low <= v <= high
+
+
+def _text(most: int) -> Check:
+    return lambda v: isinstance(v, str) and len(v) <= most
+
+
+def _list(check: Check, least: int, most: int) -> Check:
+    return lambda v: isinstance(v, tuple) and least <= len(v) <= most and all(map(check, v))
+
+
+def _optional(check: Check) -> Check:
+    return lambda v: v is None or check(v)
+
+
+def _pair_of_names(v: Any) -> bool:
+    return bool(_list(_text(200), 2, 2)(v) and all(v) and v[0] != v[1])
+
+
+_CHECKS: dict[str, Check] = {
+    "version": _whole(1, VERSION),
+    "view": VIEWS.__contains__,
+    "hide": _list(HIDEABLE.__contains__, 0, len(HIDEABLE)),
+    "seed": _whole(0, 2**31),
+    "data": DATA.__contains__,
+    "noise": _number(0, 1),
+    "points": _optional(
+        _list(lambda p: _list(_number(), 3, 3)(p) and p[2] in (0, 1), 0, MAX_POINTS)
+    ),
+    "box": _optional(lambda v: _list(_number(), 4, 4)(v) and v[0] < v[1] and v[2] < v[3]),
+    "names": _pair_of_names,
+    "classes": _pair_of_names,
+    "line": _list(_number(), 3, 3),
+    "convention": ("A", "B", "mistake").__contains__,
+    "rate": lambda v: _text(12)(v) and "e" not in v.lower(),
+    "start": ("zero", "random", "hand").__contains__,
+    "epochs": _whole(1, 1000),
+    "step": _whole(0, 10**6),
+    "features": _list(FEATURES.__contains__, 0, len(FEATURES)),
+    "formula": _text(200),
+    "hidden": _list(_whole(1, MAX_UNITS), 0, MAX_LAYERS),
+    "activation": ("step", "sigmoid", "tanh", "relu").__contains__,
+    "pace": _number(1e-6, 10),
+    "penalty": ("none", "l1", "l2").__contains__,
+    "strength": _number(0, 10),
+    "batch": _whole(1, MAX_POINTS),
+    "test": _number(0, 0.9),
+    "weights": _optional(_list(_number(-1e9, 1e9), 1, 1000)),
+    "epoch": _whole(0, MAX_EPOCH),
+}
+
+
+def checked(given: Any) -> State:
+    """A state from JSON. What it leaves out takes its default."""
+    if not isinstance(given, dict):
+        raise InputError("The playground's settings must be a mapping.")
+    if _whole(VERSION + 1, 10**9)(given.get("version")):
+        raise InputError("This link was made by a newer Perceptron Lab.")
+    values = {name: _frozen(value) for name, value in given.items()}
+    for name, value in values.items():
+        if name not in _CHECKS or not _CHECKS[name](value):
+            limit = f" It takes up to {MAX_POINTS:,}." if name == "points" else ""
+            raise InputError(f"The playground cannot use this value of {name!r}.{limit}")
+    return State(**values)
+
+
+def as_json(state: State) -> dict[str, Any]:
+    return json.loads(json.dumps(asdict(state)))  # type: ignore[no-any-return]
+
+
+def from_link(link: str) -> State:
+    """What follows the # is the state's JSON in URL-safe base64."""
+    try:
+        given = json.loads(base64.urlsafe_b64decode(link.rpartition("#")[2] + "=="))
+    except (ValueError, RecursionError):
+        raise InputError("That is not a whole playground link.") from None
+    return checked(given)
+
+
+def _frozen(value: Any, depth: int = 2) -> Any:
+    if depth and isinstance(value, list | tuple):
+        return tuple(_frozen(item, depth - 1) for item in value)
+    return value

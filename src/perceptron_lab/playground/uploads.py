@@ -1,0 +1,67 @@
+"""Two columns and two classes out of an uploaded file, read as `train` would read it."""
+
+from typing import Any
+
+import numpy as np
+
+from perceptron_lab.data.columns.kinds import Kind
+from perceptron_lab.data.columns.plan import Overrides, make_plan
+from perceptron_lab.data.columns.spelling import ABSENT
+from perceptron_lab.data.columns.values import read_values
+from perceptron_lab.data.table import SparseTable, Table
+from perceptron_lab.errors import InputError
+from perceptron_lab.playground.state import MAX_POINTS
+from perceptron_lab.writing.document import count
+
+_MOST_COLUMNS = 1000
+
+
+def choose_points(table: Table | SparseTable, choice: dict[str, Any]) -> dict[str, Any]:
+    """`choice` may name the `label`, `x` and `y` columns and the `positive` class.
+
+    The answer always lists the columns, so that a refusal can be mended by another choice.
+    """
+    if not isinstance(table, Table) or len(table.names) > _MOST_COLUMNS:
+        raise InputError(f"The playground takes a table of up to {_MOST_COLUMNS:,} columns.")
+    try:
+        return {"columns": table.names} | _chosen(table, choice)
+    except InputError as error:
+        return {"columns": table.names, "refusal": str(error)}
+
+
+def _chosen(table: Table, choice: dict[str, Any]) -> dict[str, Any]:
+    plan = make_plan(table, Overrides(label=str(choice["label"]) if choice.get("label") else None))
+    numeric = {
+        column.name: column for column in plan.inputs if column.kind in (Kind.NUMERIC, Kind.DATE)
+    }
+    if len(numeric) < 2:
+        raise InputError(f"{table.source} needs two columns of numbers beside the label.")
+    wanted = [name for name in (choice.get("x"), choice.get("y")) if name in list(numeric)]
+    names = list(dict.fromkeys([*wanted, *numeric]))[:2]
+    classes, codes = plan.classes.names, plan.classes.codes
+    positive = choice["positive"] if choice.get("positive") in classes else classes[-1]
+    others = [name for name in classes if name != positive]
+
+    X = np.column_stack([np.asarray(read_values(table, numeric[name])) for name in names])
+    rows = np.flatnonzero((codes != ABSENT) & ~np.isnan(X).any(axis=1))
+    notes = [f"Left out {count(len(table) - len(rows), 'row')} with a gap."] * (
+        len(rows) < len(table)
+    )
+    if len(rows) > MAX_POINTS:
+        notes.append(f"Showing a random {MAX_POINTS:,} of {len(rows):,} rows.")
+        rows = np.sort(np.random.RandomState(0).choice(rows, MAX_POINTS, replace=False))
+    is_positive = codes == classes.index(positive)
+    return {
+        "numeric": list(numeric),
+        "classes": classes[:100],
+        "choice": {"label": plan.label, "x": names[0], "y": names[1], "positive": positive},
+        "note": " ".join(notes),
+        "state": {
+            "points": [[*X[i].tolist(), int(is_positive[i])] for i in rows],
+            "names": [name[:200] for name in names],
+            "classes": [
+                (others[0] if len(others) == 1 else f"not {positive}")[:200],
+                positive[:200],
+            ],
+        },
+    }

@@ -1,0 +1,23 @@
+// Runs the package under Pyodide, off the page's thread.
+let starting;
+
+async function start({ runtime, numpy }) {
+  const here = (path) => new URL(path, location.href).href;
+  const { loadPyodide } = await import(here(`${runtime}pyodide.mjs`));
+  const python = await loadPyodide({ indexURL: here(runtime) });
+  await python.loadPackage(numpy.endsWith(".whl") ? here(numpy) : numpy, { messageCallback() {} });
+  python.unpackArchive(await (await fetch("perceptron_lab.zip")).arrayBuffer(), "zip");
+  return python.runPython(`
+import json
+from perceptron_lab.playground.service import respond
+lambda text: json.dumps(respond(json.loads(text)))`);
+}
+
+onmessage = async ({ data }) => {
+  try {
+    const respond = await (starting ??= start(data));
+    postMessage({ id: data.id, result: JSON.parse(respond(JSON.stringify(data.body))) });
+  } catch (error) {
+    postMessage({ id: data.id, result: { error: `Python did not answer: ${error.message}` } });
+  }
+};
