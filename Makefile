@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench browser-extras pictures
 
 demo: .venv/.installed
 	$(BIN)/perceptron solve xor
@@ -18,6 +18,17 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# JupyterLab, and a local Pyodide in .venv/node_modules/pyodide, for two more browser tests.
+browser-extras: .venv/.installed-dev
+	$(BIN)/python -m pip install --quiet jupyterlab
+	npm install --silent --no-save --prefix .venv pyodide@314.0.8
+	$(BIN)/python -m pip download --quiet --no-deps --only-binary :all: --python-version 3.14 \
+		--platform pyemscripten_2026_0_wasm32 --dest .venv/node_modules/pyodide numpy
+
+pictures: .venv/.installed-dev
+	$(BIN)/perceptron plot or --figure animation -o docs/images/or.gif
+	$(BIN)/python -m benchmarks.browser docs/images/playground.png
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -50,14 +50,18 @@ class Training:
             self.test[np.random.RandomState(state.seed).permutation(n)[: int(n * state.test)]] = (
                 True
             )
-        self.settings = {"rate": state.pace, "batch_size": state.batch, "seed": state.seed}
+        self.settings: dict[str, Any] = {
+            "rate": state.pace,
+            "batch_size": state.batch,
+            "seed": state.seed,
+        }
         self.settings |= {} if state.penalty == "none" else {state.penalty: state.strength}
         self.start = _starting_network(state, [formula.name for formula in self.formulas])
         self.trainable = state.activation != "step"
         self.last_epoch = self.trainable * min(MAX_EPOCH, MAX_BATCHES // -(-n // state.batch))
         self._epochs = descend(
             self.start, self.inputs[~self.test], scene.y[~self.test], **self.settings
-        )  # type: ignore[arg-type]
+        )
         self.path: list[Any] = []
         self.losses: list[list[float]] = []
 

@@ -46,7 +46,8 @@ def traced(state: State, scene: Scene) -> Trace:
     """A cycle runs on to the last epoch, so that it can be watched coming round."""
     scene.require_points()
     labels = [state.classes[k] for k in scene.y]
-    settings = trace_settings(state, scene) | {"classes": state.classes, "names": state.names}
+    settings = trace_settings(state, scene)
+    settings.update(classes=state.classes, names=state.names)
     run = trace(scene.X.tolist(), labels, **settings)
     return trace(scene.X.tolist(), labels, stop=False, **settings) if run.cycle else run
 

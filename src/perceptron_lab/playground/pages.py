@@ -69,17 +69,19 @@ def page(start: str, state: State, **more: Any) -> str:
     """`start` names the function in hosts.js that runs the page."""
     # With no < left in it, nothing that a user wrote can close the script.
     given = json.dumps(facts(state) | more, separators=(",", ":")).replace("<", "\\u003c")
-    return (
-        '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        '<title>Perceptron Lab</title><link rel="icon" href="data:,">'
-        f'<style>body {{ margin: 0; background: #f5f6f8; }}\n{style()}</style><body><div id="lab"></div>'
-        f'<script type="module">{script()}\n{start}(document.getElementById("lab"), {given});</script>'
-    )
+    return f"""<!doctype html>
+<html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Perceptron Lab</title><link rel="icon" href="data:,">
+<style>body {{ margin: 0; background: #f5f6f8; }}
+{style()}</style>
+<body><div id="lab"></div>
+<script type="module">{script()}
+{start}(document.getElementById("lab"), {given});</script>"""
 
 
 def replay_page(state: State) -> str:
-    """One file that needs no Python: the learning, the proof and the network, worked out already."""
+    """One file that needs no Python: the learning, the proof and the network are in it."""
     results = {name: view(replace(state, view=name)) for name in ("learn", "prove")}
     epochs = np.unique(np.linspace(0, state.epoch or _REPLAY_EPOCHS, _REPLAY_FRAMES).astype(int))
     frames = [view(replace(state, view="deeper", epoch=int(epoch))) for epoch in epochs]

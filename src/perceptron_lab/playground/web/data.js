@@ -9,7 +9,9 @@ export function dataPanel(app) {
   const fresh = { points: null, box: null, names, classes };
   const columns = element("div", { class: "fields" });
   const note = element("p", { class: "hint", role: "status" });
+  let turns = 0; // only the latest choice of data counts
   const leaveUpload = (changes) => {
+    turns++;
     columns.replaceChildren();
     setText(note, "");
     app.change({ ...fresh, ...changes });
@@ -33,9 +35,11 @@ export function dataPanel(app) {
   };
 
   async function choose(upload, choice) {
+    const turn = ++turns;
     const answer = await app.ask({ ...upload, choice });
+    if (turn !== turns) return;
     setText(note, answer.error ?? answer.refusal ?? answer.note);
-    const chosen = answer.choice ?? choice;
+    const chosen = { ...(answer.choice ?? choice) };
     const lists = [
       ["label", "Label", answer.columns],
       ["positive", "Blue class", answer.classes],
@@ -43,7 +47,7 @@ export function dataPanel(app) {
       ["y", "Up", answer.numeric],
     ];
     const selects = lists.filter(([, , options]) => options).map(([name, title, options]) => {
-      const select = element("select", { onchange: () => choose(upload, { ...chosen, [name]: select.value }) });
+      const select = element("select", { onchange: () => choose(upload, Object.assign(chosen, { [name]: select.value })) });
       setOptions(select, options.map((option) => [option, option]), chosen[name]);
       return field(title, select);
     });

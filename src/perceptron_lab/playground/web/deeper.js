@@ -100,7 +100,7 @@ export function deeperView(app) {
       const [epoch, ...now] = losses.at(-1);
       setText(lossTitle, `Loss ${now[0].toFixed(3)}${now[1] === undefined ? "" : `, test (dashed) ${now[1].toFixed(3)}`}`);
       const top = Math.max(...losses.flatMap((mark) => mark.slice(1)), 1e-6) * 1.08;
-      curves.draw([0, Math.max(epoch, 10), 0, top], ["epoch", "loss"], (plot) =>
+      curves.draw([0, Math.max(epoch, 10) * 1.06, 0, top], ["epoch", "loss"], (plot) =>
         now.forEach((_, k) => {
           const path = losses.map((mark) => [mark[0], mark[k + 1]]);
           plot.path(path, { colour: k ? TEST_COLOUR : INK, dashed: k, width: 2 });

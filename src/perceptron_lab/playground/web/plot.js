@@ -196,8 +196,8 @@ export class Plot {
       pen.fill();
       pen.stroke();
     });
-    const width = ringed.length > 12 ? 1 : 2;
-    for (const i of ringed) if (points[i]) this.disc(points[i], radius * 1.7 + 1, { colour: INK, width });
+    const [width, reach] = ringed.length > 12 ? [1.2, radius * 1.3] : [2, radius * 1.7 + 1];
+    for (const i of ringed) if (points[i]) this.disc(points[i], reach, { colour: INK, width });
     return radius;
   }
 }

@@ -1,0 +1,58 @@
+"""The playground in a real Chromium, for tests and timings. Run it to take the README's picture."""
+
+import base64
+import json
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@contextmanager
+def running(*arguments, **options):
+    """Start a Python module that serves on loopback, and give the first address that it prints."""
+    command = [sys.executable, "-u", "-m", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, **pipes, **options) as process:
+        try:
+            found = (
+                re.search(r"http://127\.0\.0\.1:[1-9]\d*/[^\s)]*", line) for line in process.stdout
+            )
+            yield next(filter(None, found))[0]
+        finally:
+            process.terminate()
+
+
+def served():
+    return running("perceptron_lab", "play", "--port", 0, "--no-browser")
+
+
+def link(address, **state):
+    return f"{address}#{base64.urlsafe_b64encode(json.dumps(state).encode()).decode().rstrip('=')}"
+
+
+def settled(page, timeout=30_000):
+    """Wait until Python has answered and the answer is drawn."""
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    page.wait_for_selector(".perceptron-lab[aria-busy=false]", timeout=timeout)
+    return page
+
+
+if __name__ == "__main__":
+    with served() as address, chromium() as browser:
+        page = browser.new_page(viewport={"width": 1440, "height": 880})
+        page.goto(link(address, view="deeper", data="spirals", hidden=[8, 4], epoch=400, seed=1))
+        settled(page).screenshot(path=sys.argv[1])

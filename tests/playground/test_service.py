@@ -1,0 +1,129 @@
+"""The function behind the playground, and the server around it."""
+
+import base64
+import http.client
+import json
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+
+import perceptron_lab as lab
+from benchmarks.browser import served
+from perceptron_lab.playground.service import respond
+from perceptron_lab.playground.state import DATA, VIEWS, State, from_link
+
+NASTY = {"names": ["a`'\"\n", "=b"], "classes": ["'); import os #", "=1+1"]}
+
+
+def download(kind, **state):
+    return base64.b64decode(respond({"state": state, "download": kind})["content"])
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_every_view_answers_any_data_in_strict_json(view):
+    drawn = [
+        [[1, 2, 0]],
+        [[0, 0, 0], [0, 0, 1]],
+        [[1e100, 1e-300, 0], [-1e100, 0, 1], [1.7e9, 5, 1]],
+    ]
+    for state in [
+        *({"data": data, "noise": 0.1} for data in DATA),
+        *({"points": p} for p in drawn),
+    ]:
+        result = respond({"state": state | {"view": view, "epoch": 3}})
+        assert "error" not in json.loads(json.dumps(result, allow_nan=False)), state
+
+
+def test_any_field_can_be_junk():
+    for name in vars(State()):
+        for junk in (None, -1, 1e300, "", "x" * 300, [], [[]], {}, [1, "a"], float("nan"), 10**400):
+            for view in VIEWS:
+                assert {"error", "view"} & respond({"state": {"view": view, name: junk}}).keys()
+    assert "1,000" in respond({"state": {"points": [[0, 0, 0]] * 1001}})["error"]
+    assert "newer" in respond({"state": {"version": 2}})["error"]
+
+
+@pytest.mark.parametrize("convention", ["A", "B", "mistake"])
+def test_learning_is_the_trace(convention):
+    state = {"view": "learn", "data": "moons", "convention": convention, "epochs": 2}
+    result = respond({"state": state})
+    settings = {"tie": "mistake"} if convention == "mistake" else {"convention": convention}
+    X, y = [point[:2] for point in result["points"]], [point[2] for point in result["points"]]
+    steps = json.loads(lab.trace(X, y, epochs=2, **settings).table("json"))["steps"]
+    assert result["scores"] == [step["score"] for step in steps]
+    assert [result["weights"][k] for k in result["standing"][1:]] == [
+        [*s["w"], s["b"]] for s in steps
+    ]
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        {"view": "hand", "data": "blobs"},
+        {"view": "deeper", "data": "circles", "epoch": 7, "features": ["x2"], "formula": "x1^2"},
+        {
+            "view": "deeper",
+            "data": "exponential",
+            "epoch": 5,
+            "penalty": "l1",
+            "activation": "relu",
+        },
+    ],
+)
+def test_the_downloaded_python_and_model_repeat_what_is_shown(state, tmp_path, capsys):
+    result = respond({"state": state | NASTY})
+    exec(download("python", **state | NASTY), {})
+    assert capsys.readouterr().out.splitlines()[-1] == f"{len(result['wrong'])} wrong"
+    (tmp_path / "model").write_bytes(download("model", **state))
+    (tmp_path / "points.csv").write_bytes(download("table", **state))
+    predicted = lab.load(tmp_path / "model").predict(tmp_path / "points.csv")
+    assert np.flatnonzero(predicted != [p[2] for p in result["points"]]).tolist() == result["wrong"]
+    assert b",=" not in download("table", **state | NASTY)
+
+
+def test_downloads_of_a_trace_and_a_proof(capsys):
+    exec(download("python", view="learn", data="xor", start="random"), {})
+    exec(download("python", view="prove", data="xor"), {})
+    assert "Cycle" in (printed := capsys.readouterr().out)
+    assert "cannot be both" in printed
+    assert (
+        "no line"
+        in respond({"state": {"view": "prove", "data": "xor"}, "download": "model"})["error"]
+    )
+
+
+def test_a_version_1_link_opens():
+    link = (
+        "https://example.org/#eyJ2ZXJzaW9uIjoxLCJ2aWV3IjoibGVhcm4iLCJkYXRhIjoieG9yIiwic3RlcCI6NX0"
+    )
+    assert from_link(link) == State(view="learn", data="xor", step=5)
+
+
+def test_every_view_loads_only_numpy():
+    code = (
+        "import sys; from perceptron_lab.playground.service import respond\n"
+        f"for view in {VIEWS}:\n"
+        "    for more in ({}, {'download': 'model'}):\n"
+        "        respond({'state': {'view': view, 'data': 'moons', 'epoch': 1}, **more})\n"
+        "print({'numba', 'scipy', 'sklearn', 'polars', 'flint'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"set()"
+
+
+def test_the_server_checks_host_origin_and_size():
+    with served() as address:
+
+        def status(method, path, body=None, **headers):
+            connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=30)
+            connection.request(method, path, body, headers)
+            return connection.getresponse().status
+
+        assert status("GET", "/") == status("POST", "/respond", "{}", Origin=address[:-1]) == 200
+        assert status("GET", "/", Host="example.org") == 400
+        assert status("POST", "/respond", "{}", Origin="https://example.org") == 403
+        assert status("POST", "/respond", "[" * 10**5) == 400
+        assert status("POST", "/respond", " " * 15_000_001) == 413
+        assert status("GET", "/../pyproject.toml") == 404
