@@ -1,0 +1,78 @@
+"""Figures that are graphs: mistakes per epoch, and what a unit does with its score."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from perceptron_lab.errors import InputError
+from perceptron_lab.figures import style
+from perceptron_lab.gradients.activations import ACTIVATIONS, STEP, output_of, slope_at
+from perceptron_lab.writing.document import count
+
+_MOST_BARS = 40
+_SLOPES = {
+    "step": "Flat on both sides: no gradient to learn by.",
+    "sigmoid": "A smooth step: its slope says which way to move.",
+    "tanh": "A sigmoid that runs from −1 to 1.",
+    "relu": "A slope of 1 wherever the unit is on.",
+}
+
+
+def mistakes(run: Any, *, ax: Any = None) -> Any:
+    """The mistakes in each epoch of a trace, or of a fitted estimator or pipeline."""
+    if isinstance(getattr(run, "steps", None), list):
+        run = run.steps[-1][1]
+    counts = np.asarray(getattr(run, "mistakes_", getattr(run, "mistakes", ())))
+    if not counts.size:
+        raise InputError(
+            f"This {type(run).__name__} has no record of mistakes: give a trace, or one of our "
+            "estimators once fitted."
+        )
+    [ax] = style.panels(ax, [False], (8, 4.8))
+    epochs = np.arange(1, len(counts) + 1)
+    if len(counts) <= _MOST_BARS:
+        bars = ax.bar(epochs, counts, color=style.POSITIVE, width=0.7)
+        if len(counts) * len(str(counts.max())) <= _MOST_BARS:
+            ax.bar_label(bars, [f"{number:,}" for number in counts], padding=3, **style.TEXT)
+        ax.set_xlim(0.4, len(counts) + 0.6)
+    else:
+        ax.plot(epochs, counts, color=style.POSITIVE, linewidth=2 if len(counts) < 300 else 1)
+    ax.set_ylim(0, 1.15 * max(counts.max(), 1))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    _graph(ax, "epoch", "mistakes")
+    last = f"{counts[-1]:,} in the last" if counts[-1] else "the last is clean"
+    style.headline(ax, "Mistakes in each epoch", [f"{count(len(counts), 'epoch')}; {last}."])
+    return ax
+
+
+def activations(names: Sequence[str] = ("step", "sigmoid"), *, ax: Any = None) -> Any:
+    """Each of "step", "sigmoid", "tanh" and "relu" that is named, with its slope."""
+    names = [names] if isinstance(names, str) else names
+    if not names or set(names) - set(_SLOPES):
+        raise InputError(f"The activations are {', '.join(_SLOPES)}; not {names!r}.")
+    axes = style.panels(ax, [False] * len(names), (5.8, 5))
+    # The gap at 0 keeps a jump from being drawn as a steep slope.
+    z = np.concatenate([np.linspace(-6, -1e-9, 200), [np.nan], np.linspace(0, 6, 200)])
+    for panel, name in zip(axes, names, strict=True):
+        kind = ACTIVATIONS.index(name)
+        output = output_of(kind, z)
+        slope = 0 * z if kind == STEP else slope_at(kind, output) + 0 * z
+        curves = panel.plot(z, output, color=style.POSITIVE, linewidth=4, label="output")
+        curves += panel.plot(z, slope, "--", color=style.NEGATIVE, linewidth=2.5, label="slope")
+        if kind == STEP:
+            ends = {"edgecolors": style.POSITIVE, "linewidths": 2.5, "zorder": 4}
+            panel.scatter([0, 0], [0, 1], s=90, c=["white", style.POSITIVE], **ends)
+        _graph(panel, "score  w·x + b", "")
+        style.legend(panel, curves)
+        style.headline(panel, "ReLU" if name == "relu" else name.capitalize(), [_SLOPES[name]])
+    return axes
+
+
+def _graph(ax: Any, across: str, up: str) -> None:
+    style.label_axes(ax, [across, up])
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis="y", color="#e6e8ec")
+    ax.set_axisbelow(True)

@@ -1,0 +1,48 @@
+"""A model's regions over its data, with the mistakes ringed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from perceptron_lab.figures import regions, style
+from perceptron_lab.figures.dots import Dots, ring, scatter
+from perceptron_lab.figures.models import Judge, judged
+from perceptron_lab.figures.view import View, panel_size, view_of
+
+
+def boundary(
+    model: Any, X: Any = None, y: Any = None, *, names: Sequence[str] | None = None, ax: Any = None
+) -> Any:
+    """Where a model predicts each class, with its weight vector and its mistakes.
+
+    `model` is a fitted classifier or pipeline, a Network, a Boundary, a result of `lab.solve`,
+    or a trace, which brings its own X and y. One column gives a number line. Three give a plane
+    if the model is linear and `ax` is 3-D or left out. The rest give a labelled projection.
+    """
+    judge, dots = judged(model, X, y, names)
+    [ax] = style.panels(ax, [has_plane(judge)], panel_size(dots))
+    draw_decision(ax, judge, dots)
+    return ax
+
+
+def has_plane(judge: Judge) -> bool:
+    return judge.line is not None and len(judge.line.w) == 3
+
+
+def draw_decision(ax: Any, judge: Judge, dots: Dots, title: str = "") -> View:
+    view = view_of(dots, judge, style.is_solid(ax))
+    view.frame(ax)
+    wrong = judge.predict(dots.X) != dots.codes
+    notes = regions.shade(ax, judge, dots, view)
+    if style.is_solid(ax) and len(wrong) <= 16:
+        for x, y, z in view.places:  # stems show how deep each point stands
+            ax.plot([x, x], [y, y], [view.low[2], z], ":", color=style.GREY, linewidth=1.2)
+    entries = scatter(ax, dots, view.places) + ring(ax, dots, view.places[wrong], "mistake")
+    style.legend(ax, entries)
+    tally = f"{wrong.sum():,} of {len(wrong):,} wrong"
+    tally = tally if wrong.any() else f"all {len(wrong):,} right"
+    style.headline(
+        ax,
+        f"{title}: {tally}" if title else tally.capitalize(),
+        [regions.inequality(judge.line, dots, judge.tie), *notes, dots.note],
+    )
+    return view

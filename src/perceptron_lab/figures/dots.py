@@ -1,0 +1,111 @@
+"""The rows that a figure shows, and their markers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from perceptron_lab.data import given
+from perceptron_lab.data.matrices import check_finite
+from perceptron_lab.errors import InputError
+from perceptron_lab.figures import style
+from perceptron_lab.proofs.points import as_points
+from perceptron_lab.rules.geometry import default_names
+
+MOST_ROWS = 2000
+MOST_CLASSES = 200
+_MOST_VALUES = 20_000_000  # wide sparse rows become dense here
+
+
+@dataclass(frozen=True)
+class Dots:
+    X: Any  # dense floats
+    codes: Any  # each row's place in `classes`
+    classes: list[Any]
+    names: list[str]
+    rows: Any  # where each row is in the whole data, in rising order
+    total: int
+
+    @property
+    def note(self) -> str:
+        shown = len(self.rows)
+        return f"A sample: {shown:,} of {self.total:,} rows." * (shown < self.total)
+
+    @property
+    def area(self) -> float:
+        """Of a marker, in square points."""
+        return float(np.clip(620 / len(self.rows) ** 0.5, 16, 210))
+
+    def places_of(self, rows: Sequence[int]) -> Any:
+        return np.searchsorted(self.rows, rows)
+
+
+def dots_of(
+    X: Any,
+    y: Any,
+    names: Sequence[str] | None = None,
+    classes: Sequence[Any] | None = None,
+    keep: Sequence[int] = (),
+) -> Dots:
+    """All the rows, or a fixed sample that holds every class and the rows to `keep`."""
+    floats = as_points(X).floats
+    check_finite(floats)
+    total, width = floats.shape
+    labels = given.label_list(y, total)
+    classes = given.sorted_classes(labels) if classes is None else list(classes)
+    if len(classes) > MOST_CLASSES:
+        raise InputError(f"A figure shows up to {MOST_CLASSES} classes, not {len(classes):,}.")
+    names = list(names or given.column_names(X) or default_names(width))
+    if len(names) != width:
+        raise InputError(f"X has {width:,} columns, but there are {len(names):,} names.")
+    codes, rows = codes_of(labels, classes), np.arange(total)
+    if (codes < 0).any():
+        raise InputError(f"y holds {labels[np.argmin(codes)]!r}, which the model does not know.")
+    most = min(MOST_ROWS, max(_MOST_VALUES // width, 20))
+    if total > most:
+        needed = np.union1d(np.unique(codes, return_index=True)[1], np.array(keep, int))
+        drawn = np.random.default_rng(0).choice(total, most, replace=False)
+        rows = np.union1d(needed, drawn[~np.isin(drawn, needed)][: max(most - len(needed), 0)])
+    shown = floats[rows] if isinstance(floats, np.ndarray) else floats[rows].toarray()
+    return Dots(shown.astype(float), codes[rows], classes, names, rows, total)
+
+
+def codes_of(labels: Any, classes: Sequence[Any]) -> Any:
+    """Each label's place among the classes, by value or else by spelling; -1 if it has none."""
+    labels = labels.tolist() if isinstance(labels, np.ndarray) else labels
+    place = {key: k for k, label in enumerate(classes) for key in (str(label), label)}
+    found = {label: place.get(label, place.get(str(label), -1)) for label in set(labels)}
+    return np.fromiter(map(found.__getitem__, labels), np.intp, len(labels))
+
+
+def scatter(ax: Any, dots: Dots, places: Any) -> list[Any]:
+    """One collection for each class, in the order for a legend: positive first."""
+    order = [1, 0] if len(dots.classes) == 2 else range(len(dots.classes))
+    return [
+        ax.scatter(
+            *places[dots.codes == code].T,
+            s=dots.area * {"s": 0.85, "D": 0.7, "*": 1.8}.get(style.marker(code), 1.1),
+            color=style.colour(code),
+            marker=style.marker(code),
+            edgecolors="white",
+            linewidths=0.9 if dots.area > 30 else 0.3,
+            label=style.short(dots.classes[code]),
+            zorder=5,
+            **_unshaded(ax),
+        )
+        for code in order
+    ]
+
+
+def ring(ax: Any, dots: Dots, places: Any, label: str) -> list[Any]:
+    """Circle some points. Returns the entry for the legend, if there is one."""
+    if not len(places):
+        return []
+    look = {"facecolors": "none", "edgecolors": style.INK, "zorder": 6, **_unshaded(ax)}
+    width = 1.8 if len(places) < 30 else 0.8
+    return [ax.scatter(*places.T, s=3 * dots.area, linewidths=width, label=label, **look)]
+
+
+def _unshaded(ax: Any) -> dict[str, Any]:
+    return {"depthshade": False} if style.is_solid(ax) else {}

@@ -1,0 +1,136 @@
+"""A proof as a picture: two hulls that meet, or the margin between them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Polygon
+
+from perceptron_lab.errors import InputError
+from perceptron_lab.figures import regions, style
+from perceptron_lab.figures.dots import Dots, dots_of, ring, scatter
+from perceptron_lab.figures.models import of_line
+from perceptron_lab.figures.view import View, view_of
+from perceptron_lab.proofs.proof import Proof
+from perceptron_lab.rules.geometry import Boundary
+from perceptron_lab.rules.numbers import spell
+
+MOST_PANELS = 12
+_MARGIN_SECONDS = 3
+
+
+def proof(proof: Any, *, ax: Any = None) -> Any:
+    """Each class's convex hull, and a point in both or the widest margin between them.
+
+    The proofs for three or more classes get a panel each, up to twelve.
+    """
+    proofs = list(proof.values()) if isinstance(proof, Mapping) else [proof]
+    if not proofs or not all(isinstance(each, Proof) for each in proofs):
+        raise InputError(f"Give a result of lab.separability, not a {type(proof).__name__}.")
+    shown = proofs[:MOST_PANELS]
+    size = (7, 4.2) if shown[0].question.points.width == 1 else (6, 7.2)
+    axes = style.panels(ax, [False] * len(shown), size)
+    note = f"The first {len(shown)} of {len(proofs):,} proofs." * (len(shown) < len(proofs))
+    for panel, each in zip(axes, shown, strict=True):
+        draw_proof(panel, each, note, _MARGIN_SECONDS / len(shown))
+    return axes if isinstance(proof, Mapping) else axes[0]
+
+
+def best_line(proof: Proof, seconds: float = _MARGIN_SECONDS) -> tuple[Boundary | None, Any]:
+    """The widest line and its margin if that is found in time, or else the proof's own line."""
+    positive = proof.question.positive
+    widest = proof.widest(seconds) if proof.separable and np.ptp(positive * 1) else None
+    return (Boundary(widest.w, widest.b) if widest else proof.boundary), widest
+
+
+def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_SECONDS) -> None:
+    question = proof.question
+    line, widest = best_line(proof, seconds)
+    marked = np.searchsorted(
+        question.points.source_rows, widest.support if widest else proof.rows or ()
+    )
+    sides = (question.negative_class, question.positive_class)
+    classes = ["the rest" if label is None else label for label in sides]
+    numbered = dots_of(question.points, question.positive * 1, question.names, [0, 1], marked)
+    dots = replace(numbered, classes=classes)
+    judge = None if line is None else of_line(line)
+    view, marked = view_of(dots, judge), dots.places_of(marked)
+    view.frame(ax)
+    for code in np.unique(dots.codes):
+        look = {"facecolor": to_rgba(style.colour(code), 0.2), "edgecolor": style.colour(code)}
+        outline = hull(view.places[dots.codes == code])
+        width = 2 if len(outline) > 2 else 4
+        ax.add_patch(Polygon(outline, linewidth=width, joinstyle="round", zorder=3, **look))
+    entries = scatter(ax, dots, view.places)
+    if judge:
+        title = "Separable" + (f", with a margin of {widest.margin:.3g}" if widest else "")
+        notes = [regions.inequality(line, dots), *regions.shade(ax, judge, dots, view, False)]
+        if widest:
+            entries += _margin(ax, view, Boundary(widest.w, widest.b))
+            entries += ring(ax, dots, view.places[marked], "support")
+    elif proof.multipliers:
+        title = "Not separable: the hulls meet"
+        notes = [
+            "The star is a weighted mean of each class's ringed rows, so it would have to lie on "
+            "both sides.",
+            view.note,
+            "The hulls may overlap less than their shadows do." * view.projected,
+        ]
+        entries += ring(ax, dots, view.places[marked], "conflict")
+        entries.append(_meeting(ax, view, dots, marked, proof.multipliers))
+    else:
+        title = "Undecided"
+        notes = [
+            f"{proof.obstacle.capitalize()}.",
+            view.note,
+        ]
+    style.legend(ax, entries)
+    style.headline(ax, title, [*notes, dots.note, note])
+
+
+def hull(places: Any) -> Any:
+    """The corners of the convex hull, by Andrew's chains, which allow points all in a line."""
+    ordered = np.unique(places, axis=0).tolist()
+    corners = []
+    for sweep in (ordered, ordered[::-1]):
+        chain: list[list[float]] = []
+        for x, y in sweep:
+            while len(chain) > 1:
+                (x0, y0), (x1, y1) = chain[-2:]
+                if (x1 - x0) * (y - y0) > (y1 - y0) * (x - x0):
+                    break
+                chain.pop()
+            chain.append([x, y])
+        corners += chain[:-1]
+    return np.array(corners or ordered)
+
+
+def _margin(ax: Any, view: View, line: Boundary) -> list[Any]:
+    edges = []
+    for score in (-1, 1):
+        ends = view.corners(*view.cut(Boundary(line.w, line.b - score)))
+        if len(ends) > 1:
+            edges += ax.plot(*ends.T, "--", color=style.GREY, zorder=4, label="margin")
+    return edges[:1]
+
+
+def _meeting(ax: Any, view: View, dots: Dots, marked: Any, multipliers: Any) -> Any:
+    """The point that both classes average to, tied to the rows that make it."""
+    places = view.places[marked]
+    meeting = np.array(multipliers, float) @ places / 2
+    if len(marked) <= 12:
+        for place, code in zip(places, dots.codes[marked], strict=True):
+            tie = np.array([place, meeting]).T
+            ax.plot(*tie, color=style.colour(code), linewidth=2, zorder=4)
+    apart = np.linalg.norm((places[:, None] - places) / (view.high - view.low), axis=2)
+    if (apart + np.eye(len(places))).min() > 0.12:
+        for place, share in zip(places, multipliers, strict=True):
+            text = f"{float(share):.2g}" if share.denominator > 99 else spell(share)
+            rise = (dots.area**0.5 + 14) * (1 if place[1] >= meeting[1] else -1)
+            style.tag(ax, f"× {text}", place, (0, rise))
+    # Smaller when it sits on a row, which would otherwise be hidden.
+    on_row = (np.linalg.norm((places - meeting) / (view.high - view.low), axis=1) < 0.02).any()
+    look = {"color": style.GOLD, "edgecolors": style.INK, "marker": "*", "zorder": 7}
+    return ax.scatter(*meeting, s=170 if on_row else 520, label="in both hulls", **look)

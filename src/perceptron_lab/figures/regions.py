@@ -1,0 +1,145 @@
+"""Shading each class's region, and drawing the boundary between them."""
+
+from contextlib import suppress
+from itertools import product
+from typing import Any
+
+import numpy as np
+from matplotlib.patches import Polygon
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+
+from perceptron_lab.figures import style
+from perceptron_lab.figures.dots import Dots
+from perceptron_lab.figures.models import Judge
+from perceptron_lab.figures.view import View
+from perceptron_lab.rules.geometry import Boundary
+
+_GRID, _COARSEST, _GRID_VALUES = 320, 24, 10_000_000
+ZERO_WEIGHTS = "The weights are zero, so there is no boundary."
+
+
+def shade(ax: Any, judge: Judge, dots: Dots, view: View, arrow: bool = True) -> list[str]:
+    """Returns what the reader must be told about it."""
+    if judge.line is None:
+        return [view.note, _shade_grid(ax, judge, dots, view)]
+    if not judge.line.exists:
+        if (code := judge.predict(dots.X[:1])[0]) >= 0 and not style.is_solid(ax):
+            ax.set_facecolor(style.tint(code))
+        return [view.note, ZERO_WEIGHTS]
+    w, b = view.cut(judge.line)
+    corners = view.corners(w, b)
+    if style.is_solid(ax):
+        _plane(ax, view, w, corners)
+    else:
+        _halves(ax, view, w, b, corners)
+    if len(corners) > 1 and arrow:
+        _arrow(ax, view, w, corners)
+    return [
+        view.note,
+        "The boundary is seen edge-on, so every point is on its true side." * view.projected,
+        "The boundary lies outside the picture." * (len(corners) < 2),
+    ]
+
+
+def inequality(line: Boundary | None, dots: Dots, tie: str = "negative") -> str:
+    """Where the class is positive, if that is short enough to read."""
+    if line is None or not line.exists or len(line.w) > 3:
+        return ""
+    where = line.rounded(3).inequality([style.short(name, 24) for name in dots.names], tie)
+    where = where.replace(" ", "\N{NO-BREAK SPACE}") if len(where) < 36 else where
+    return f"Class {style.short(dots.classes[1], 24)} where {where}."
+
+
+def _halves(ax: Any, view: View, w: Any, b: float, ends: Any) -> None:
+    box = np.array(list(product(*zip(view.low, view.high, strict=True))))
+    for code, sign in enumerate((-1, 1)):
+        if len(inside := box[sign * (box @ w + b) > 0]):
+            outline = np.vstack([inside, *ends])
+            x, y = (outline - outline.mean(axis=0)).T
+            ordered = outline[np.argsort(np.arctan2(y, x))]
+            ax.add_patch(Polygon(ordered, facecolor=style.tint(code), linewidth=0, zorder=0))
+    if len(ends) > 1:
+        ax.plot(*ends.T, color=style.INK, linewidth=2.5, zorder=4, gid="boundary")
+
+
+def _plane(ax: Any, view: View, w: Any, corners: Any) -> None:
+    if len(corners) > 2:
+        look = {"facecolor": (*style.tint(6) * 0.75, 0.35), "edgecolor": style.INK}
+        ax.add_collection3d(Poly3DCollection([corners], linewidth=1.5, gid="boundary", **look))
+    normal = w * (view.high - view.low)
+
+    def awkwardness(angles: tuple[int, int]) -> float:
+        """Least when the plane is nearly edge-on, so that both of its sides can be seen."""
+        up, around = np.radians(angles)
+        eye = np.array([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+        return float(abs(abs(eye @ normal) / np.linalg.norm(normal) - 0.2))
+
+    turns = [-60, -70, -30, -20, -120, -110, -150, -160]
+    ax.view_init(*min(product([12, 18, 24], turns), key=awkwardness))
+
+
+def _arrow(ax: Any, view: View, w: Any, corners: Any) -> None:
+    """At right angles on the page. That is w's own direction only if the axes share a scale."""
+    spans = view.high - view.low
+    direction = w * spans / np.linalg.norm(w * spans)
+    label = "w" if view.true_angles else "+"
+    look = style.TEXT | {"fontsize": 16, "fontweight": "bold", "zorder": 7}
+    if style.is_solid(ax):
+        foot, step = corners.mean(axis=0), 0.22 * direction * spans
+        ax.plot(*np.array([foot, foot + step]).T, color=style.INK, linewidth=2)
+        ax.text(*(foot + 1.2 * step), label, ha="center", va="center", **look)
+        return
+    step = (0.08 if view.width == 1 else 0.13) * direction * spans
+    feet = corners[0] + np.outer([0.5, 0.35, 0.65, 0.2, 0.8], corners[1] - corners[0])
+
+    def room(foot: Any) -> float:
+        path = foot + np.outer([0.5, 1, 1.3], step)
+        to_edge = (np.minimum(path - view.low, view.high - path) / spans).min()
+        to_dots = np.linalg.norm((view.places[:, None] - path) / spans, axis=2).min()
+        return float(min(2 * to_edge, to_dots, 0.1))
+
+    foot = feet[-1] if view.width == 1 else max(feet, key=room)
+    if room(foot) > 0:
+        head = {"arrowstyle": "-|>", "color": style.INK, "linewidth": 2.2, "shrinkB": 0}
+        ax.annotate("", foot + step, foot, arrowprops=head | {"mutation_scale": 20}, zorder=7)
+        ax.text(*(foot + 1.25 * step), label, ha="center", va="center", **look)
+
+
+def _shade_grid(ax: Any, judge: Judge, dots: Dots, view: View) -> str:
+    from scipy.ndimage import gaussian_filter
+
+    size = min(_GRID, int((_GRID_VALUES / view.width) ** 0.5))
+    if size < _COARSEST:
+        return "There are too many to shade the regions."
+    xs = np.linspace(view.low[0], view.high[0], size * (4 if view.width == 1 else 1))
+    ys = np.linspace(view.low[1], view.high[1], 2 if view.width == 1 else size)
+    grid = np.stack(np.meshgrid(xs, ys), axis=-1)
+    codes = _where_defined(judge, view.rows_at(grid.reshape(-1, 2)), dots.X).reshape(len(ys), -1)
+    tints = np.array([*map(style.tint, range(len(dots.classes))), (1, 1, 1)])
+    extent = (xs[0], xs[-1], ys[0], ys[-1])
+    ax.imshow(tints[codes], extent=extent, origin="lower", aspect="auto", interpolation="bilinear")
+    two = len(dots.classes) == 2
+    for code in [1] if two else np.unique(codes[codes >= 0]):
+        # Blurring takes the grid's stairs out of the outline.
+        share = np.ma.masked_array(gaussian_filter((codes == code) * 1.0, 1.3), codes < 0)
+        if share.count() and share.min() < 0.5 < share.max():
+            look = {"colors": style.INK if two else style.GREY, "linewidths": 2.2 if two else 1}
+            ax.contour(xs, ys, share, [0.5], zorder=4, **look)
+    blank = "White areas have no prediction." * bool((codes < 0).any())
+    if not view.projected:
+        return blank
+    in_slice = _where_defined(judge, view.rows_at(view.places), dots.X)
+    agreed = np.count_nonzero(in_slice == judge.predict(dots.X))
+    share_of = "every point" if agreed == len(in_slice) else f"{agreed:,} of the points"
+    return f"The shading is one slice; it matches the prediction for {share_of}. {blank}"
+
+
+def _where_defined(judge: Judge, rows: Any, X: Any) -> Any:
+    """Predictions, and -1 where a feature such as a log has no value."""
+    low, high, codes = X.min(axis=0), X.max(axis=0), np.full(len(rows), -1)
+    for floor, ceiling in [(-np.inf, np.inf), (np.where(low > 0, 0, -np.inf), np.inf), (low, high)]:
+        inside = ((rows > floor) & (rows <= ceiling)).all(axis=1)
+        with suppress(ValueError), np.errstate(all="ignore"):
+            codes[inside] = judge.predict(rows[inside])
+            break
+    return codes

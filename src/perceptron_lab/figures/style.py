@@ -1,0 +1,152 @@
+"""The look that all figures share. It is set on each artist, never in matplotlib's settings."""
+
+import colorsys
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.transforms import ScaledTranslation
+
+from perceptron_lab.errors import InputError
+from perceptron_lab.writing.text import escape
+
+POSITIVE, NEGATIVE = "#2166ac", "#d6452f"
+INK, GREY, GOLD = "#1f2430", "#5b6270", "#f2b705"
+TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "color": INK, "fontsize": 13}
+PLATE = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "none", "alpha": 0.9}
+
+# After our own two, colours from Okabe and Ito's and Paul Tol's sets for colour-blind readers.
+_COLOURS = [NEGATIVE, POSITIVE, "#e69f00", "#009e73", "#aa4499", "#56b4e9"]
+_COLOURS += ["#222222", "#999933", "#882255", "#332288", "#ee99aa", "#888888"]
+_MARKERS = "so^DvPX*<>ph"
+_MOST_IN_A_LEGEND = 40
+
+
+def colour(code: int) -> str:
+    if code < len(_COLOURS):
+        return _COLOURS[code]
+    # Steps of the golden ratio never come back to a hue.
+    return to_hex(colorsys.hls_to_rgb(code * 0.618034 % 1, 0.32 + 0.12 * (code % 3), 0.65))
+
+
+def tint(code: int) -> Any:
+    """The pale colour of a class's region."""
+    return 1 - 0.17 * (1 - np.array(to_rgb(colour(code))))
+
+
+def marker(code: int) -> Any:
+    if code < len(_MARKERS):
+        return _MARKERS[code]
+    extra = code - len(_MARKERS)
+    return 3 + extra % 4, 1, 17 * (extra // 4)  # stars, by their points and their turn
+
+
+def short(text: Any, most: int = 40) -> str:
+    """A user's name or label on one line of bounded length."""
+    line = escape(str(text))
+    return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
+def panels(ax: Any, solid: Sequence[bool], size: tuple[float, float] = (6, 6.8)) -> Any:
+    """The Axes given, or new ones: one for each entry of `solid`, which asks for three axes."""
+    if ax is not None:
+        given = np.ravel(np.array(ax, object))
+        if len(given) != len(solid):
+            raise InputError(f"This figure needs {len(solid)} Axes in ax, not {len(given)}.")
+        if any(is_solid(axes) > wanted for axes, wanted in zip(given, solid, strict=True)):
+            raise InputError("This panel is flat: give it ordinary Axes, not 3-D ones.")
+        return given
+    from matplotlib import pyplot  # a notebook shows only the figures that pyplot knows
+
+    rows = -(-len(solid) // 4)
+    columns = -(-len(solid) // rows)
+    figure = pyplot.figure(
+        figsize=(size[0] * columns, size[1] * rows), layout="constrained", facecolor="white"
+    )
+    return np.array(
+        [
+            figure.add_subplot(rows, columns, k + 1, projection="3d" if deep else None)
+            for k, deep in enumerate(solid)
+        ]
+    )
+
+
+def is_solid(ax: Any) -> bool:
+    return bool(ax.name == "3d")
+
+
+def label_axes(ax: Any, labels: Sequence[str]) -> None:
+    ax.set_facecolor("white")
+    ax.tick_params(labelsize=11 if is_solid(ax) else 12, colors=GREY)
+    for name, label in zip("xyz", labels, strict=False):
+        getattr(ax, f"set_{name}label")(short(label, 48), **TEXT | {"fontsize": 14})
+    for spine in ax.spines.values():
+        spine.set_color("#c3c7cf")
+
+
+def headline(ax: Any, title: str, notes: Sequence[str] = ()) -> None:
+    """A title, and under it whatever the reader needs so as not to be misled."""
+    slot = ax.get_subplotspec()
+    share = len(slot.colspan) / slot.get_gridspec().ncols if slot else ax.get_position().width
+    points = 72 * 0.84 * share * ax.figure.bbox.width / ax.figure.dpi
+    if ax.get_box_aspect() is not None and not is_solid(ax):
+        height = 72 * ax.get_position(original=True).height * ax.figure.bbox.height / ax.figure.dpi
+        points = min(points, height / ax.get_box_aspect())
+    lines = textwrap.wrap(" ".join(filter(None, notes)), max(int(points / 5.9), 24))
+    ax.set_title(
+        textwrap.fill(title, max(int(points / 9.3), 16)),
+        loc="center",
+        pad=10 + 14.5 * len(lines),
+        **TEXT | {"fontsize": 15, "fontweight": "bold"},
+    )
+    if lines:
+        ax.annotate(
+            "\n".join(lines),
+            (0.5, 1),
+            (0, 7),
+            xycoords="axes fraction",
+            textcoords="offset points",
+            ha="center",
+            va="bottom",
+            **TEXT | {"fontsize": 11, "color": GREY},
+        )
+
+
+def legend(ax: Any, entries: Sequence[Any], drop: float = 0.62) -> None:
+    """Name the labelled artists, `drop` inches under the Axes so that no point is hidden."""
+    handles, labels = list(entries), [entry.get_label() for entry in entries]
+    title = None
+    if len(handles) > _MOST_IN_A_LEGEND:
+        title = f"{_MOST_IN_A_LEGEND} of {len(handles):,}"
+        handles, labels = handles[:_MOST_IN_A_LEGEND], labels[:_MOST_IN_A_LEGEND]
+    widest = max(map(len, labels))
+    columns = len(labels) if sum(len(label) + 5 for label in labels) <= 52 else 52 // (widest + 5)
+    shift = ScaledTranslation(0, -0.2 if is_solid(ax) else -drop, ax.figure.dpi_scale_trans)
+    box = ax.legend(
+        handles,
+        labels,
+        title=title,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=ax.transAxes + shift,
+        ncols=max(columns, 1),
+        frameon=False,
+        fontsize=12,
+        handletextpad=0.4,
+        handlelength=1.5,
+        columnspacing=1.1,
+        borderaxespad=0,
+    )
+    for text in box.get_texts():
+        text.update(TEXT | {"fontsize": 12})
+    for handle in box.legend_handles:
+        if hasattr(handle, "set_sizes"):
+            handle.set_sizes([90])
+
+
+def tag(ax: Any, text: str, place: Any, offset: tuple[float, float], **more: Any) -> None:
+    """A few words beside a place, on a plate that keeps them readable."""
+    settings = TEXT | {"ha": "center", "va": "center", "bbox": PLATE, "zorder": 8} | more
+    ax.annotate(text, place, offset, textcoords="offset points", **settings)

@@ -1,0 +1,129 @@
+"""Where rows land in a picture: on a number line, a square, a box, or a projection."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from perceptron_lab.figures import style
+from perceptron_lab.figures.dots import Dots
+from perceptron_lab.figures.models import Judge, floats_of
+from perceptron_lab.rules.geometry import Boundary
+
+_ALIKE = 2.5  # columns whose ranges are within this ratio share one scale
+
+
+@dataclass(frozen=True)
+class View:
+    """A row x is drawn at (x - origin) @ forth, and a place p stands for origin + p @ back."""
+
+    origin: Any
+    forth: Any
+    back: Any
+    labels: list[str]
+    places: Any  # of the dots
+    low: Any
+    high: Any
+
+    @property
+    def width(self) -> int:
+        return len(self.origin)
+
+    @property
+    def projected(self) -> bool:
+        return self.width > len(self.low)
+
+    @property
+    def note(self) -> str:
+        return f"A projection of {self.width:,} columns." * self.projected
+
+    @property
+    def true_angles(self) -> bool:
+        spans = self.high - self.low
+        return self.width == 1 or (not self.projected and np.ptp(spans) < 1e-6 * spans[0])
+
+    def place(self, X: Any) -> Any:
+        return (X - self.origin) @ self.forth
+
+    def rows_at(self, places: Any) -> Any:
+        return self.origin + places @ self.back
+
+    def cut(self, line: Boundary) -> tuple[Any, float]:
+        """The weights and the bias of a boundary in the picture's own coordinates."""
+        w, b = floats_of(line)
+        return self.back @ w, b + self.origin @ w
+
+    def corners(self, w: Any, b: float) -> Any:
+        """The ends of such a line, or the corners of such a plane, inside the picture."""
+        return np.array(Boundary(w, b).clip(self.low, self.high), float)
+
+    def frame(self, ax: Any) -> None:
+        style.label_axes(ax, self.labels)
+        for name, low, high in zip("xyz", self.low, self.high, strict=False):
+            getattr(ax, f"set_{name}lim")(low, high)
+            getattr(ax, f"{name}axis").set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        if style.is_solid(ax):
+            ax.set_box_aspect((1, 1, 1), zoom=0.88)
+            ax.computed_zorder = False
+            return
+        ax.set_box_aspect(0.3 if self.width == 1 else 1)
+        if self.width == 1:
+            ax.set_yticks([])
+            ax.axhline(0, color=style.GREY, linewidth=1.2, zorder=2)
+
+
+def panel_size(dots: Dots) -> tuple[float, float]:
+    return (7, 4) if len(dots.names) == 1 else (6, 6.9 + 0.25 * (min(len(dots.classes), 40) // 4))
+
+
+def view_of(dots: Dots, judge: Judge | None = None, solid: bool = False) -> View:
+    X, width = dots.X, len(dots.names)
+    if width > 2 + solid:
+        origin, forth, back, labels = _projection(X, judge)
+    else:
+        origin, forth, labels = np.zeros(width), np.eye(width, max(width, 2)), dots.names
+        back = forth.T
+    places = (X - origin) @ forth
+    low, high = places.min(axis=0), places.max(axis=0)
+    middle, spans = (low + high) / 2, high - low
+    spans = np.where(spans > 1e-12 * abs(middle), spans, np.where(middle, abs(middle), 1))
+    if width == len(spans) and spans.max() <= _ALIKE * spans.min():
+        spans[:] = spans.max()
+    reach = spans * (0.85 if len(X) <= 16 and not solid else 0.58)
+    if width == 1:
+        reach[1] = 1
+        if len(X) > 16:  # a lane for each class, or one would bury another
+            places[:, 1] = 0.5 * (dots.codes / max(len(dots.classes) - 1, 1) - 0.5)
+    return View(origin, forth, back, labels, places, middle - reach, middle + reach)
+
+
+def _projection(X: Any, judge: Judge | None) -> tuple[Any, Any, Any, list[str]]:
+    """Keep the directions that a linear model looks along, then those of the most spread."""
+    origin, ranges = X.mean(axis=0), np.where(np.ptp(X, axis=0), np.ptp(X, axis=0), 1)
+    Z, stretch = (X - origin) / ranges, np.ones(2)
+    if judge and judge.line is not None and judge.line.exists:
+        w, b = floats_of(judge.line)
+        length = np.linalg.norm(w * ranges)
+        across = w * ranges / length
+        rest = _principal(Z - np.outer(Z @ across, across))
+        basis = np.linalg.qr(np.column_stack([across, rest]))[0][:, :2]
+        basis[:, 0], stretch[0] = across, length / np.linalg.norm(w)
+        origin = origin - (origin @ w + b) / length * across * ranges
+        labels = ["distance from the boundary", "main direction along it"]
+    elif judge and np.shape(judge.weights) == (3, len(ranges)):
+        # Three scores have only two differences, and those decide the class.
+        basis = np.linalg.qr(((judge.weights[1:] - judge.weights[0]) * ranges).T)[0]
+        labels = ["direction 1 of the weights", "direction 2 of the weights"]
+    else:
+        basis, labels = _principal(Z), ["principal component 1", "principal component 2"]
+    return origin, basis * stretch / ranges[:, None], (basis / stretch).T * ranges, labels
+
+
+def _principal(Z: Any) -> Any:
+    """The two directions of most spread, by subspace iteration: a full SVD is slow when wide."""
+    basis = np.random.default_rng(0).normal(size=(Z.shape[1], min(Z.shape[1], 10)))
+    for _ in range(5):
+        basis = np.linalg.qr(Z.T @ (Z @ basis))[0]
+    small = Z @ basis
+    return basis @ np.linalg.eigh(small.T @ small)[1][:, :-3:-1]
