@@ -1,4 +1,5 @@
 import json
+import pickle
 from fractions import Fraction as F
 from itertools import product
 from pathlib import Path
@@ -134,3 +135,12 @@ def test_expressions_mean_what_python_says(text, meaning):
 def test_bad_input(call, cause):
     with pytest.raises(lab.InputError, match=cause):
         call()
+
+
+def test_a_network_survives_saving_and_pickling(tmp_path):
+    network = lab.synthesize("0110")
+    lab.save(network, tmp_path / "model")
+    assert lab.load(tmp_path / "model").predict(GATE).tolist() == XOR
+    assert str(pickle.loads(pickle.dumps(network))) == str(network)
+    with pytest.raises(lab.InputError, match="would change"):
+        lab.save(lab.Network([([["1/3"]], [0])]), tmp_path / "model")

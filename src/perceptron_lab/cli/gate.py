@@ -2,13 +2,14 @@
 
 import json
 import os
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from perceptron_lab.cli.drawing import check_plot, draw
 from perceptron_lab.cli.options import Output, Reading
 from perceptron_lab.cli.output import emit
-from perceptron_lab.errors import InputError
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
 
@@ -16,9 +17,6 @@ if TYPE_CHECKING:
     from perceptron_lab.networks.network import Network
 
 _MOST_INPUTS_IN_A_TABLE = 5
-_BITS = dict.fromkeys(["0", "-1", "f", "false", "no"], 0) | dict.fromkeys(
-    ["1", "+1", "t", "true", "yes"], 1
-)
 
 
 def gate(
@@ -38,8 +36,10 @@ def gate(
     explain: Annotated[bool, Parameter(help="Spell out each input's forward pass.")] = False,
     time_limit: Annotated[float, Parameter(help="Seconds to search, past four inputs.")] = 5,
     label: Annotated[
-        str | None, Parameter(help="A file's output column; the last by default.")
+        str | None,
+        Parameter(help="A file's output column; by default the one named out, or the last."),
     ] = None,
+    plot: Annotated[Path | None, Parameter(help="Draw the network, as PNG, SVG or PDF.")] = None,
     out: Output = Output(),
     reading: Reading = Reading(),
 ) -> None:
@@ -49,7 +49,8 @@ def gate(
     from perceptron_lab.networks.synthesis import Circuit, synthesize
 
     format = out.chosen()
-    check_destinations([out.output], function)
+    check_plot(plot)
+    check_destinations([out.output, plot], function)
     is_file = (
         function == "-" or os.path.isfile(function) or function.lower().endswith((".csv", ".xlsx"))
     )
@@ -59,11 +60,16 @@ def gate(
     elif as_written:
         network = gates.compose(function)
     elif is_file or (function.lower().startswith("parity") and builtin.is_meant(function)):
-        outputs, names = _read_truth_table(function, reading, label)
+        from perceptron_lab.data.columns.truth_table import truth_table
+        from perceptron_lab.data.readers import read
+        from perceptron_lab.data.table import ReadOptions
+
+        outputs, names = truth_table(read(function, ReadOptions(**vars(reading))), label)
         network = synthesize(outputs, names=names, time_limit=time_limit)
     else:
         network = synthesize(function, time_limit=time_limit)
 
+    draw(plot, lambda figures: figures.network(network))
     if format == "json":
         layers = [{"W": W.tolist(), "b": b.tolist()} for W, b in network.layers]
         summary = {"inputs": network.names[0], "hidden": network.sizes[1:-1], "layers": layers}
@@ -77,38 +83,3 @@ def gate(
     if explain:
         blocks += tables.forward_passes(network)
     emit(write(blocks, format, out.standalone), out.output)
-
-
-def _read_truth_table(
-    path: str, reading: Reading, label: str | None
-) -> tuple[Any, list[str] | None]:
-    import numpy as np
-
-    from perceptron_lab.data.columns.names import find
-    from perceptron_lab.data.readers import read
-    from perceptron_lab.data.table import ReadOptions, Table
-
-    table = read(path, ReadOptions(**vars(reading)))
-    if not isinstance(table, Table) or len(table.names) < 2:
-        raise InputError(f"{path} needs a column for each input, and one for the output.")
-    output = find(table, label, "--label") if label else table.names[-1]
-    inputs = [name for name in table.names if name != output]
-    bits = np.empty((len(table), len(table.names)), np.int64)
-    for j, name in enumerate([*inputs, output]):
-        for row, cell in enumerate(table.text(name)):
-            word = (cell or "").lower().removesuffix(".0").removesuffix(",0")
-            if word not in _BITS:
-                raise InputError(f"{table.where(row, name)}: {cell!r} is not 0, 1, true or false.")
-            bits[row, j] = _BITS[word]
-    outputs: dict[tuple[int, ...], int] = {}
-    for row, (*x, y) in enumerate(bits.tolist()):
-        if outputs.setdefault(tuple(x), y) != y:
-            raise InputError(
-                f"{table.where(row)}: an earlier row gives these inputs another output."
-            )
-    if len(outputs) != 2 ** len(inputs):
-        raise InputError(
-            f"{path} has {len(outputs):,} of the 2^{len(inputs)} rows of a whole truth table. "
-            "For other data, use `perceptron solve`."
-        )
-    return [outputs[x] for x in sorted(outputs)], inputs if table.has_header else None

@@ -1,6 +1,7 @@
 """`lab.save` and `lab.load`."""
 
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,18 @@ from perceptron_lab.data.columns.encoding import Encoding, Feature
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.errors import InputError
+from perceptron_lab.networks.network import Network
 from perceptron_lab.training.model_file import read_model, write_model
 from perceptron_lab.training.table_model import TableModel
 
 _ESTIMATORS = ("Perceptron", "MLP", "KernelPerceptron")
 _STORY = ("n_iter_", "mistakes_", "converged_", "stop_reason_", "message_")
+_NETWORK = {"name": "Network"}
 _OWN_STORY = ("loss_curve_", "restarts_", "n_support_")
 
 
 def save(model: Any, path: str | Path) -> None:
-    """Write a fitted estimator, a `lab.solve` result or a loaded model to one file, atomically.
+    """Write a fitted estimator, a Network, a `lab.solve` result or a loaded model, atomically.
 
     `perceptron predict` can use the file: by column name if the estimator was fitted on a frame,
     and otherwise by position.
@@ -28,6 +31,9 @@ def save(model: Any, path: str | Path) -> None:
     packaged = getattr(model, "model", model)
     if isinstance(packaged, TableModel):
         write_model(path, packaged)
+        return
+    if isinstance(model, Network):
+        _save_network(model, path)
         return
     from perceptron_lab.estimators.classifier import Classifier
 
@@ -38,12 +44,8 @@ def save(model: Any, path: str | Path) -> None:
     named = hasattr(model, "feature_names_in_")
     numbered = (f"column {j + 1}" for j in range(model.n_features_in_))
     names = list(model.feature_names_in_ if named else numbered)
-    table_model = TableModel(
-        model._model(),
-        [str(label) for label in model.classes_.tolist()],
-        Encoding([Feature(Input(name, Kind.NUMERIC)) for name in names]),
-        Layout(names, named, None),
-    )
+    spelled = [str(label) for label in model.classes_.tolist()]
+    table_model = _on_numeric_columns(model._model(), spelled, names, named)
     parameters = model.get_params()
     if isinstance(model.random_state, np.random.RandomState | np.random.Generator):
         parameters["random_state"] = None
@@ -67,6 +69,8 @@ def load(path: str | Path) -> Any:
     model, saved = read_model(path)
     if saved is None:
         return model
+    if saved == _NETWORK:
+        return model.predictor
     try:
         parameters = saved["parameters"]
         for name, restore in [("class_weight", dict), ("hidden", tuple)]:
@@ -86,6 +90,26 @@ def load(path: str | Path) -> Any:
     if model.layout and model.layout.has_header:
         estimator.feature_names_in_ = np.array(model.layout.names, object)
     return estimator
+
+
+def _save_network(network: Network, path: str | Path) -> None:
+    rounded = Network(network.layers, network.activations).exact_layers
+    pairs = zip(chain(*rounded), chain(*network.exact_layers), strict=True)
+    if network.sizes[-1] == 2 or not all((a == b).all() for a, b in pairs):
+        raise InputError(
+            "A model file holds float64 weights, and one output or one for each of three or more "
+            "classes. This network would change on the way."
+        )
+    names = network.names[0]
+    classes = [str(k) for k in range(max(network.sizes[-1], 2))]
+    write_model(path, _on_numeric_columns(network, classes, names, True), _NETWORK)
+
+
+def _on_numeric_columns(
+    predictor: Any, classes: list[str], names: list[str], named: bool
+) -> TableModel:
+    encoding = Encoding([Feature(Input(name, Kind.NUMERIC)) for name in names])
+    return TableModel(predictor, classes, encoding, Layout(names, named, None))
 
 
 def _plain(value: Any) -> Any:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -118,9 +119,9 @@ def as_points(X: Any) -> Points:
         return _from_sparse(X)
     if isinstance(X, np.ndarray) and _is_plain(X):
         array = np.asarray(X).reshape(n, width)
-        return _rounded([array], lambda i: enumerate(_cells(array[i])))
+        return _rounded([array], partial(_array_row, array))
     if hasattr(X, "columns") and all(map(_is_plain, columns := given.frame_columns(X))):
-        return _rounded(columns, lambda i: enumerate(column[i] for column in columns))
+        return _rounded(columns, partial(_frame_row, columns))
 
     rows = given.cells(X)
     kinds = set(map(type, chain.from_iterable(rows)))
@@ -132,7 +133,7 @@ def as_points(X: Any) -> Points:
         floats = np.array([[nearest_float(value) for value in row] for row in rows])
     if float in kinds and not np.isfinite(floats).all():
         rows = [given.exact_row(row, i) for i, row in enumerate(rows)]  # names any NaN
-    return Points(floats, lambda i: enumerate(rows[i]), whole=kinds == {int})
+    return Points(floats, partial(_listed_row, rows), whole=kinds == {int})
 
 
 def _is_plain(array: Any) -> bool:
@@ -142,6 +143,24 @@ def _is_plain(array: Any) -> bool:
 def _cells(values: NDArray[Any]) -> Iterable[Any]:
     # A narrow float must stay narrow, or its shortest decimal would change.
     return values if values.dtype.char in "ef" else values.tolist()
+
+
+# These four are named functions, not closures, so that a proof can be pickled.
+def _array_row(array: NDArray[Any], i: int) -> Iterable[tuple[int, Any]]:
+    return enumerate(_cells(array[i]))
+
+
+def _frame_row(columns: list[NDArray[Any]], i: int) -> Iterable[tuple[int, Any]]:
+    return enumerate(column[i] for column in columns)
+
+
+def _listed_row(rows: Sequence[Sequence[Any]], i: int) -> Iterable[tuple[int, Any]]:
+    return enumerate(rows[i])
+
+
+def _sparse_row(X: Any, i: int) -> Iterable[tuple[int, Any]]:
+    entries = slice(X.indptr[i], X.indptr[i + 1])
+    return zip(X.indices[entries].tolist(), _cells(X.data[entries]), strict=True)
 
 
 def _rounded(parts: list[NDArray[Any]], written: Written) -> Points:
@@ -159,12 +178,8 @@ def _from_sparse(X: Any) -> Points:
         X = X.copy()
         X.sum_duplicates()
 
-    def written(i: int) -> Iterable[tuple[int, Any]]:
-        entries = slice(X.indptr[i], X.indptr[i + 1])
-        return zip(X.indices[entries].tolist(), _cells(X.data[entries]), strict=True)
-
     floats = X.astype(np.float64, copy=False)
-    return _checked(floats, floats.data, [X.dtype], written)
+    return _checked(floats, floats.data, [X.dtype], partial(_sparse_row, X))
 
 
 def _checked(floats: Any, values: NDArray[Any], dtypes: list[Any], written: Written) -> Points:
