@@ -42,7 +42,7 @@ class Points:
     ) -> None:
         self.written, self.whole = written, whole
         self._all_floats, self._floats = floats, floats
-        self.rounding = np.finfo(rounding)
+        self._rounded_to = rounding
         self.dense = isinstance(floats, np.ndarray)
         self.source_rows = np.arange(floats.shape[0])  # where each row was before any `take`
         self.width: int = floats.shape[1]
@@ -51,6 +51,10 @@ class Points:
 
     def __len__(self) -> int:
         return len(self.source_rows)
+
+    @property
+    def rounding(self) -> Any:
+        return np.finfo(self._rounded_to)
 
     def take(self, rows: Any) -> "Points":
         """Some of the rows, sharing what has been worked out."""

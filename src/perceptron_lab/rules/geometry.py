@@ -23,7 +23,8 @@ def default_names(size: int) -> list[str]:
 class Boundary:
     """The points where w·x + b = 0: a point in 1-D, a line in 2-D, a plane in 3-D, and so on.
 
-    The numbers are exact. Two boundaries are equal if they classify every point alike.
+    The numbers are exact. Two boundaries are equal if they have the same place and sides.
+    With `tie="positive"` the boundary itself is positive, so it prints with ≥.
 
     >>> print(Boundary([2], 4))
     x > -2
@@ -31,7 +32,8 @@ class Boundary:
     (True, 'flipped')
     """
 
-    def __init__(self, w: Any, b: Any = 0) -> None:
+    def __init__(self, w: Any, b: Any = 0, tie: str = "negative") -> None:
+        self.tie = tie
         self.w = _vector(w, "A weight")
         self.b, *others = _vector(b, "The bias")
         if others:
@@ -51,7 +53,7 @@ class Boundary:
 
     def __mul__(self, factor: Any) -> "Boundary":
         factor = exact(factor)
-        return Boundary([factor * weight for weight in self.w], factor * self.b)
+        return Boundary([factor * weight for weight in self.w], factor * self.b, self.tie)
 
     __rmul__ = __mul__
 
@@ -77,10 +79,11 @@ class Boundary:
             Context(prec=digits + extra).divide(*(v / largest).as_integer_ratio())
             for v in (*self.w, self.b)
         ]
-        return Boundary(w[:-1], w[-1])
+        return Boundary(w[:-1], w[-1], self.tie)
 
-    def inequality(self, names: Sequence[str] | None = None, tie: str = "negative") -> str:
+    def inequality(self, names: Sequence[str] | None = None, tie: str | None = None) -> str:
         """Where the class is positive. With `tie="positive"` that takes in the boundary itself."""
+        tie = tie or self.tie
         if not self.exists:
             everywhere = self.b > 0 or (self.b == 0 and tie == "positive")
             return f"{'everywhere' if everywhere else 'nowhere'} (zero weights draw no boundary)"

@@ -58,7 +58,7 @@ class Trace:
     def boundary(self) -> Boundary:
         if not self.problem.binary:
             raise InputError("A run on three or more classes has no single boundary.")
-        return Boundary(self.w, self.b)
+        return Boundary(self.w, self.b, self.problem.convention.tie)
 
     @cached_property
     def errors(self) -> int:
