@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from perceptron_lab.cli.drawing import check_plot, draw
 from perceptron_lab.cli.options import Columns, Data, Output, Reading
 from perceptron_lab.cli.output import emit, note
 from perceptron_lab.cli.progress import progress_bar
@@ -37,6 +38,7 @@ def prove(
         float | None,
         Parameter(help="Seconds for each question; by default 60, and 10 for --blame."),
     ] = None,
+    plot: Annotated[Path | None, Parameter(help="Draw the proof, as PNG, SVG or PDF.")] = None,
     out: Output = Output(),
     columns: Columns = Columns(),
     reading: Reading = Reading(),
@@ -50,7 +52,8 @@ def prove(
     from perceptron_lab.proofs.questions import Proofs, answer, pose
 
     format = out.chosen("csv")
-    check_destinations([out.output, certificate], data)
+    check_plot(plot)
+    check_destinations([out.output, certificate, plot], data)
     limit = TIME_LIMIT if time_limit is None else time_limit
     proofs, findings = Proofs(), []
     with progress_bar("Reading") as show:
@@ -77,4 +80,5 @@ def prove(
         emit(
             write([*left_out, *prove_report.document(findings)], format, out.standalone), out.output
         )
+    draw(plot, lambda figures: figures.proof(proofs))
     return UNDECIDED if any(proof.separable is None for proof in proofs.values()) else 0

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from perceptron_lab.cli.drawing import check_plot, draw_trained
 from perceptron_lab.cli.options import Columns, Data, Reading
 from perceptron_lab.cli.output import emit, note
 from perceptron_lab.cli.progress import progress_bar
@@ -24,6 +25,7 @@ def solve(
     time_limit: Annotated[float, Parameter(help="Seconds to spend on trying models.")] = 30,
     seed: Annotated[int, Parameter(help="Seeds the folds and the training.")] = 0,
     json: Annotated[bool, Parameter(help="Print the result as JSON.")] = False,
+    plot: Annotated[Path | None, Parameter(help="Draw the regions, as PNG, SVG or PDF.")] = None,
     columns: Columns = Columns(),
     reading: Reading = Reading(),
 ) -> None:
@@ -32,7 +34,8 @@ def solve(
     from perceptron_lab.training.material import Material
     from perceptron_lab.training.solving import solve_material
 
-    check_destinations([output], data)
+    check_plot(plot)
+    check_destinations([output, plot], data)
     if columns.features:
         raise InputError("solve chooses its own features. Use train --features to set them.")
     with progress_bar("Reading") as show:
@@ -60,3 +63,4 @@ def solve(
     }
     emit([json_text.dumps(summary)] if json else write(solution.document(), "text"))
     note(*saved)
+    draw_trained(plot, solution.model, material)

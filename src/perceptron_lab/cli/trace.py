@@ -1,9 +1,11 @@
 """perceptron trace"""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from perceptron_lab.cli.drawing import check_plot, draw
 from perceptron_lab.cli.options import Columns, Course, Data, Output, Reading
 from perceptron_lab.cli.output import emit, note
 from perceptron_lab.writing.files import check_destinations
@@ -24,6 +26,7 @@ def trace(
         bool, Parameter(negative="--no-stop", help="End at a clean epoch or a cycle.")
     ] = True,
     exact: Annotated[bool, Parameter(negative="--float", help="Fractions, or float64.")] = True,
+    plot: Annotated[Path | None, Parameter(help="Draw the run, as PNG, SVG, PDF or GIF.")] = None,
     course: Course = Course(),
     out: Output = Output(),
     columns: Columns = Columns(),
@@ -35,8 +38,16 @@ def trace(
     from perceptron_lab.tracing.statement import convention_line
 
     format = out.chosen("csv", "json") if explain else out.chosen()
-    check_destinations([out.output], data)
+    check_plot(plot, animated=True)
+    check_destinations([out.output, plot], data)
     run = trace_data(data, course, reading, columns, stop=stop, exact=exact)
+
+    def figure(figures: Any) -> Any:
+        if plot and plot.suffix.lower() == ".gif":
+            return figures.animate(run, plot)
+        return figures.history(run) if run.problem.binary else figures.boundary(run)
+
+    draw(plot, figure)
     if explain:
         steps = (explanation.explain(run.steps, n, run.dual if dual else None) for n in explain)
         blocks = [convention_line(run.problem, dual), *(b for step in steps for b in step)]

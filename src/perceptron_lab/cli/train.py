@@ -7,6 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from perceptron_lab.cli.drawing import check_plot, draw_trained
 from perceptron_lab.cli.learning import Learning, class_weights, settings_of
 from perceptron_lab.cli.options import Columns, Data, Reading
 from perceptron_lab.cli.output import emit, note
@@ -22,6 +23,7 @@ def train(
     output: Annotated[Path | None, Parameter(alias="-o", help="Save the model here.")] = None,
     holdout: Annotated[float, Parameter(help="The share of rows to measure accuracy on.")] = 0.2,
     json: Annotated[bool, Parameter(help="Print the report as JSON.")] = False,
+    plot: Annotated[Path | None, Parameter(help="Draw the regions, as PNG, SVG or PDF.")] = None,
     learning: Learning = Learning(),
     columns: Columns = Columns(),
     reading: Reading = Reading(),
@@ -34,7 +36,8 @@ def train(
     from perceptron_lab.data import builtin
     from perceptron_lab.data.expansion import formulas_for
 
-    check_destinations([output], data)
+    check_plot(plot)
+    check_destinations([output, plot], data)
     settings = settings_of(learning)
     with progress_bar("Reading") as show:
         with ThreadPoolExecutor(1) as pool:  # Numba loads while the file is parsed
@@ -61,3 +64,4 @@ def train(
     note(*decisions(table, plan), *train_report.notes(summary), "")
     emit([json_text.dumps(summary)] if json else write(train_report.document(summary), "text"))
     note(*saved)
+    draw_trained(plot, trained.model, material)

@@ -15,7 +15,7 @@ from perceptron_lab.figures import regions, style
 from perceptron_lab.figures.dots import Dots, ring, scatter
 from perceptron_lab.figures.models import after_mistakes, dots_of_run
 from perceptron_lab.figures.runs import check_run, ending, ends_after, shades, spread
-from perceptron_lab.figures.saving import check_ending
+from perceptron_lab.figures.saving import GIF, check_ending
 from perceptron_lab.figures.view import View, view_of
 from perceptron_lab.tracing.record import Trace
 from perceptron_lab.writing.document import count
@@ -37,7 +37,7 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
     path = Path(path)
     if by not in ("update", "epoch"):
         raise InputError(f"by must be 'update' or 'epoch', not {by!r}.")
-    check_ending(path, (".gif",))
+    check_ending(path, GIF)
     check_destinations([path])
     total = 1 + (sum(run.mistakes) if by == "update" else len(run.mistakes))
     frames = [_frame(run, by, k) for k in spread(total, MOST_FRAMES - 1)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from perceptron_lab.figures import regions, style
-from perceptron_lab.figures.dots import Dots, ring, scatter
+from perceptron_lab.figures.dots import FEW_ROWS, Dots, ring, scatter
 from perceptron_lab.figures.models import Judge, judged
 from perceptron_lab.figures.view import View, panel_size, view_of
 
@@ -33,7 +33,7 @@ def draw_decision(ax: Any, judge: Judge, dots: Dots, title: str = "") -> View:
     view.frame(ax)
     wrong = judge.predict(dots.X) != dots.codes
     notes = regions.shade(ax, judge, dots, view)
-    if style.is_solid(ax) and len(wrong) <= 16:
+    if style.is_solid(ax) and len(wrong) <= FEW_ROWS:
         for x, y, z in view.places:  # stems show how deep each point stands
             ax.plot([x, x], [y, y], [view.low[2], z], ":", color=style.GREY, linewidth=1.2)
     entries = scatter(ax, dots, view.places) + ring(ax, dots, view.places[wrong], "mistake")

@@ -1,5 +1,6 @@
 """A network as units and weighted links."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from perceptron_lab.tracing.record import Trace
 
 MOST_UNITS = 10
 _MOST_NUMBERED_LINKS = 12
-_LINKS = {
+_LINKS: dict[bool, dict[str, Any]] = {
     True: {"color": style.POSITIVE, "linestyle": "-"},
     False: {"color": style.NEGATIVE, "linestyle": (0, (3, 1.5))},
 }
@@ -39,7 +40,7 @@ def network(net: Any, *, ax: Any = None) -> Any:
     ax.set(xlim=(-0.45, len(shown) - 0.65), ylim=(-top, top + 0.55))
     ax.set_axis_off()
     keys = [
-        Line2D([], [], linewidth=3, label=f"{word} weight", **_LINKS[word == "positive"])  # type: ignore[arg-type]
+        Line2D([], [], linewidth=3, label=f"{word} weight", **_LINKS[word == "positive"])
         for word in ("positive", "negative")
     ]
     style.legend(ax, keys, drop=0)
@@ -57,6 +58,7 @@ def network_of(model: Any) -> Network:
     if isinstance(model, Boundary):
         return Network([([model.w], [model.b])])
     names = list(getattr(model, "feature_names_in_", ()))
+    inner: Any
     if isinstance(model, Trace):
         inner, names = (np.array(model.w, object), np.array(model.b, object)), model.problem.names
     elif table_model := table_model_of(model):
@@ -75,8 +77,14 @@ def network_of(model: Any) -> Network:
 
 def _draw_links(ax: Any, k: int, W: Any, heights: list[Any]) -> None:
     largest, numbered = abs(W).max() or 1, W.size <= _MOST_NUMBERED_LINKS
-    # Numbers go near the side with more units, where the links are furthest apart.
-    along = 0.5 if 1 in W.shape else 0.28 if W.shape[1] > W.shape[0] else 0.72
+    units, sources = np.nonzero(W)
+
+    def clearance(along: float) -> float:
+        """Numbers go where the links are furthest apart, never on a crossing."""
+        levels = np.sort((1 - along) * heights[k][sources] + along * heights[k + 1][units])
+        return float(np.diff(levels).min(initial=0.4).round(6))
+
+    along = max([0.5, 0.42, 0.58, 0.33, 0.67, 0.25, 0.18], key=clearance)
     for (unit, source), weight in np.ndenumerate(W):
         if weight:
             start, end = heights[k][source], heights[k + 1][unit]
@@ -90,8 +98,9 @@ def _draw_links(ax: Any, k: int, W: Any, heights: list[Any]) -> None:
 
 def _draw_units(ax: Any, net: Network, k: int, heights: Any) -> None:
     fill = "#fff4cf" if k == len(net.layers) else "#eef0f4" if k else "white"
+    roomy = len(heights) < 4
     for unit, height in enumerate(heights):
-        name = style.short(net.names[k][unit], 18)
+        name = textwrap.fill(style.short(net.names[k][unit], 32 if roomy else 16), 16)
         shape = "round,pad=0.45,rounding_size=0.9" if k else "square,pad=0.45"
         box = {"boxstyle": shape, "facecolor": fill, "edgecolor": style.INK, "linewidth": 1.6}
         text = f"{name}\nb = {_number(net.layers[k - 1][1][unit])}" if k else name

@@ -13,9 +13,11 @@ from perceptron_lab.figures import style
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.rules.geometry import default_names
 
+FEW_ROWS = 16  # up to here, each point gets room and marks of its own
 MOST_ROWS = 2000
 MOST_CLASSES = 200
 _MOST_VALUES = 20_000_000  # wide sparse rows become dense here
+_MARKER_AREAS = {"o": 1.1, "s": 0.85, "D": 0.75, "*": 2.6}  # so that all look equally large
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,9 @@ class Dots:
     @property
     def area(self) -> float:
         """Of a marker, in square points."""
-        return float(np.clip(620 / len(self.rows) ** 0.5, 16, 210))
+        return float(np.clip(760 / len(self.rows) ** 0.5, 20, 240))
 
-    def places_of(self, rows: Sequence[int]) -> Any:
+    def places_of(self, rows: Any) -> Any:
         return np.searchsorted(self.rows, rows)
 
 
@@ -46,7 +48,7 @@ def dots_of(
     y: Any,
     names: Sequence[str] | None = None,
     classes: Sequence[Any] | None = None,
-    keep: Sequence[int] = (),
+    keep: Any = (),
 ) -> Dots:
     """All the rows, or a fixed sample that holds every class and the rows to `keep`."""
     floats = as_points(X).floats
@@ -85,7 +87,7 @@ def scatter(ax: Any, dots: Dots, places: Any) -> list[Any]:
     return [
         ax.scatter(
             *places[dots.codes == code].T,
-            s=dots.area * {"s": 0.85, "D": 0.7, "*": 1.8}.get(style.marker(code), 1.1),
+            s=dots.area * _MARKER_AREAS.get(style.marker(code), 1.4 if code < 12 else 2.4),
             color=style.colour(code),
             marker=style.marker(code),
             edgecolors="white",

@@ -57,9 +57,11 @@ def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_S
     dots = replace(numbered, classes=classes)
     judge = None if line is None else of_line(line)
     view, marked = view_of(dots, judge), dots.places_of(marked)
+    if view.width == 1:  # hulls in lanes of their own would never be seen to meet
+        view = replace(view, places=view.place(dots.X))
     view.frame(ax)
     for code in np.unique(dots.codes):
-        look = {"facecolor": to_rgba(style.colour(code), 0.2), "edgecolor": style.colour(code)}
+        look: Any = {"facecolor": to_rgba(style.colour(code), 0.2), "edgecolor": style.colour(code)}
         outline = hull(view.places[dots.codes == code])
         width = 2 if len(outline) > 2 else 4
         ax.add_patch(Polygon(outline, linewidth=width, joinstyle="round", zorder=3, **look))

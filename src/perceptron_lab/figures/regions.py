@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.patches import Polygon
-from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection  # type: ignore[import-untyped]
 
 from perceptron_lab.figures import style
-from perceptron_lab.figures.dots import Dots
+from perceptron_lab.figures.dots import FEW_ROWS, Dots
 from perceptron_lab.figures.models import Judge
 from perceptron_lab.figures.view import View
 from perceptron_lab.rules.geometry import Boundary
+from perceptron_lab.rules.numbers import smallest_integers, spell, spell_sum
 
 _GRID, _COARSEST, _GRID_VALUES = 320, 24, 10_000_000
+_TIDY = 200  # a line in whole numbers below this is written exactly
 ZERO_WEIGHTS = "The weights are zero, so there is no boundary."
 
 
@@ -36,7 +38,7 @@ def shade(ax: Any, judge: Judge, dots: Dots, view: View, arrow: bool = True) -> 
         _arrow(ax, view, w, corners)
     return [
         view.note,
-        "The boundary is seen edge-on, so every point is on its true side." * view.projected,
+        "The boundary is seen edge-on, so the shading is exact." * view.projected,
         "The boundary lies outside the picture." * (len(corners) < 2),
     ]
 
@@ -45,7 +47,13 @@ def inequality(line: Boundary | None, dots: Dots, tie: str = "negative") -> str:
     """Where the class is positive, if that is short enough to read."""
     if line is None or not line.exists or len(line.w) > 3:
         return ""
-    where = line.rounded(3).inequality([style.short(name, 24) for name in dots.names], tie)
+    names = [style.short(name, 24) for name in dots.names]
+    if max(map(abs, smallest_integers([*line.w, line.b]))) < _TIDY:
+        where = line.inequality(names, tie)
+    else:
+        near = line.rounded(3)
+        terms = spell_sum(zip(near.w, names, strict=True))
+        where = f"{terms} {'≥' if tie == 'positive' else '>'} {spell(-near.b)}"
     where = where.replace(" ", "\N{NO-BREAK SPACE}") if len(where) < 36 else where
     return f"Class {style.short(dots.classes[1], 24)} where {where}."
 
@@ -72,10 +80,12 @@ def _plane(ax: Any, view: View, w: Any, corners: Any) -> None:
         """Least when the plane is nearly edge-on, so that both of its sides can be seen."""
         up, around = np.radians(angles)
         eye = np.array([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
-        return float(abs(abs(eye @ normal) / np.linalg.norm(normal) - 0.2))
+        return float(
+            abs(abs(eye @ normal) / np.linalg.norm(normal) - 0.09) + abs(angles[0] - 15) / 200
+        )
 
-    turns = [-60, -70, -30, -20, -120, -110, -150, -160]
-    ax.view_init(*min(product([12, 18, 24], turns), key=awkwardness))
+    turns = [-quarter - turn for quarter in (0, 90) for turn in (60, 65, 70, 30, 25, 20)]
+    ax.view_init(*min(product([7, 11, 15, 19, 23, 27], turns), key=awkwardness))
 
 
 def _arrow(ax: Any, view: View, w: Any, corners: Any) -> None:
@@ -84,22 +94,22 @@ def _arrow(ax: Any, view: View, w: Any, corners: Any) -> None:
     direction = w * spans / np.linalg.norm(w * spans)
     label = "w" if view.true_angles else "+"
     look = style.TEXT | {"fontsize": 16, "fontweight": "bold", "zorder": 7}
-    if style.is_solid(ax):
-        foot, step = corners.mean(axis=0), 0.22 * direction * spans
-        ax.plot(*np.array([foot, foot + step]).T, color=style.INK, linewidth=2)
-        ax.text(*(foot + 1.2 * step), label, ha="center", va="center", **look)
-        return
-    step = (0.08 if view.width == 1 else 0.13) * direction * spans
-    feet = corners[0] + np.outer([0.5, 0.35, 0.65, 0.2, 0.8], corners[1] - corners[0])
+    step = (0.08 if view.width == 1 else 0.2 if style.is_solid(ax) else 0.13) * direction * spans
+    middle = corners.mean(axis=0)
+    feet = np.vstack([middle, *(middle + part * (corners - middle) for part in (0.3, 0.6))])
 
     def room(foot: Any) -> float:
         path = foot + np.outer([0.5, 1, 1.3], step)
         to_edge = (np.minimum(path - view.low, view.high - path) / spans).min()
         to_dots = np.linalg.norm((view.places[:, None] - path) / spans, axis=2).min()
-        return float(min(2 * to_edge, to_dots, 0.1))
+        return float(min(2 * to_edge, to_dots, 0.18))
 
     foot = feet[-1] if view.width == 1 else max(feet, key=room)
-    if room(foot) > 0:
+    if style.is_solid(ax):
+        if len(view.places) <= FEW_ROWS:  # in a cloud it would hide more than it shows
+            ax.plot(*np.array([foot, foot + step]).T, "o-", markevery=[0], color=style.INK)
+            ax.text(*(foot + 1.25 * step), label, ha="center", va="center", **look)
+    elif room(foot) > 0:
         head = {"arrowstyle": "-|>", "color": style.INK, "linewidth": 2.2, "shrinkB": 0}
         ax.annotate("", foot + step, foot, arrowprops=head | {"mutation_scale": 20}, zorder=7)
         ax.text(*(foot + 1.25 * step), label, ha="center", va="center", **look)

@@ -8,7 +8,7 @@ import numpy as np
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.files import check_destinations, replacing
 
-STILLS = (".png", ".svg", ".pdf")
+STILLS, GIF = (".png", ".svg", ".pdf"), (".gif",)
 
 
 def check_ending(path: Path, endings: tuple[str, ...] = STILLS) -> None:

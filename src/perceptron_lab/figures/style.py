@@ -28,7 +28,7 @@ def colour(code: int) -> str:
     if code < len(_COLOURS):
         return _COLOURS[code]
     # Steps of the golden ratio never come back to a hue.
-    return to_hex(colorsys.hls_to_rgb(code * 0.618034 % 1, 0.32 + 0.12 * (code % 3), 0.65))
+    return to_hex(colorsys.hls_to_rgb((code * 0.618034 + 0.35) % 1, 0.32 + 0.12 * (code % 3), 0.65))
 
 
 def tint(code: int) -> Any:
@@ -62,9 +62,8 @@ def panels(ax: Any, solid: Sequence[bool], size: tuple[float, float] = (6, 6.8))
 
     rows = -(-len(solid) // 4)
     columns = -(-len(solid) // rows)
-    figure = pyplot.figure(
-        figsize=(size[0] * columns, size[1] * rows), layout="constrained", facecolor="white"
-    )
+    figure = pyplot.figure(figsize=(size[0] * columns, size[1] * rows), facecolor="white")
+    figure.set_layout_engine("constrained", wspace=0.06, hspace=0.05)
     return np.array(
         [
             figure.add_subplot(rows, columns, k + 1, projection="3d" if deep else None)
@@ -134,7 +133,7 @@ def legend(ax: Any, entries: Sequence[Any], drop: float = 0.62) -> None:
         ncols=max(columns, 1),
         frameon=False,
         fontsize=12,
-        handletextpad=0.4,
+        handletextpad=0.55,
         handlelength=1.5,
         columnspacing=1.1,
         borderaxespad=0,

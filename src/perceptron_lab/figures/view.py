@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from perceptron_lab.figures import style
-from perceptron_lab.figures.dots import Dots
+from perceptron_lab.figures.dots import FEW_ROWS, Dots
 from perceptron_lab.figures.models import Judge, floats_of
 from perceptron_lab.rules.geometry import Boundary
 
@@ -62,9 +62,10 @@ class View:
         style.label_axes(ax, self.labels)
         for name, low, high in zip("xyz", self.low, self.high, strict=False):
             getattr(ax, f"set_{name}lim")(low, high)
-            getattr(ax, f"{name}axis").set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            ticks = MaxNLocator(3 if style.is_solid(ax) else 6, steps=[1, 2, 5, 10])
+            getattr(ax, f"{name}axis").set_major_locator(ticks)
         if style.is_solid(ax):
-            ax.set_box_aspect((1, 1, 1), zoom=0.88)
+            ax.set_box_aspect((1, 1, 1), zoom=0.95)
             ax.computed_zorder = False
             return
         ax.set_box_aspect(0.3 if self.width == 1 else 1)
@@ -90,10 +91,10 @@ def view_of(dots: Dots, judge: Judge | None = None, solid: bool = False) -> View
     spans = np.where(spans > 1e-12 * abs(middle), spans, np.where(middle, abs(middle), 1))
     if width == len(spans) and spans.max() <= _ALIKE * spans.min():
         spans[:] = spans.max()
-    reach = spans * (0.85 if len(X) <= 16 and not solid else 0.58)
+    reach = spans * (0.85 if len(X) <= FEW_ROWS and not solid else 0.58)
     if width == 1:
         reach[1] = 1
-        if len(X) > 16:  # a lane for each class, or one would bury another
+        if len(X) > FEW_ROWS:  # a lane for each class, or one would bury another
             places[:, 1] = 0.5 * (dots.codes / max(len(dots.classes) - 1, 1) - 0.5)
     return View(origin, forth, back, labels, places, middle - reach, middle + reach)
 

@@ -1,0 +1,50 @@
+"""What `plot` and `--plot` share. matplotlib loads only once a figure is asked for."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from perceptron_lab.cli.output import note
+
+if TYPE_CHECKING:
+    from perceptron_lab.training.material import Material
+    from perceptron_lab.training.table_model import TableModel
+
+
+def check_plot(path: Path | None, animated: bool = False) -> None:
+    """Refuse a wrong ending before any work."""
+    if path is not None:
+        from perceptron_lab.figures.saving import GIF, STILLS, check_ending
+
+        check_ending(path, STILLS + GIF * animated)
+
+
+def draw(path: Path | None, figure: Callable[[Any], Any]) -> None:
+    """If there is a path, call `figure` with `lab.plot` and save the Axes that it returns."""
+    if path is None:
+        return
+    import matplotlib
+
+    matplotlib.use("agg")  # no window, whatever the user's settings say
+    from matplotlib import pyplot
+
+    from perceptron_lab import figures
+
+    try:
+        drawn = figure(figures)
+        if not isinstance(drawn, Path):  # an animation writes itself
+            figures.save(drawn, path)
+    finally:
+        pyplot.close("all")
+    note(f"Saved the figure to {path}.")
+
+
+def draw_trained(path: Path | None, model: "TableModel", material: "Material") -> None:
+    """A model's regions over the rows that it learned from, before any new features."""
+
+    def figure(plot: Any) -> Any:
+        _, X = material.encoded(material.labelled)
+        labels = [material.classes[code] for code in material.codes[material.labelled]]
+        return plot.boundary(model, X[material.labelled], labels)
+
+    draw(path, figure)

@@ -1,0 +1,191 @@
+"""perceptron plot"""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from perceptron_lab.cli.drawing import draw
+from perceptron_lab.cli.options import Columns, Course, Number, Reading
+from perceptron_lab.cli.output import note
+from perceptron_lab.errors import InputError
+from perceptron_lab.writing.files import check_destinations
+
+if TYPE_CHECKING:
+    from perceptron_lab.data.given import ExactData
+    from perceptron_lab.training.table_model import TableModel
+
+Figure = Literal[
+    "boundary",
+    "history",
+    "mistakes",
+    "rates",
+    "animate",
+    "proof",
+    "hidden",
+    "lift",
+    "network",
+    "activations",
+]
+_TRACED = ("boundary", "history", "mistakes", "rates", "animate")
+
+
+def plot(
+    figure: Annotated[Figure, Parameter(help="Which figure to draw.")],
+    data: Annotated[
+        str | None,
+        Parameter(
+            allow_leading_hyphen=True,
+            help="A file or a built-in name. For network: what --model takes. "
+            "For activations: names such as step,sigmoid,tanh,relu.",
+        ),
+    ] = None,
+    /,
+    *,
+    output: Annotated[
+        Path, Parameter(alias="-o", help="A .png, .svg or .pdf file; for animate, a .gif.")
+    ],
+    model: Annotated[
+        str | None,
+        Parameter(
+            help="For boundary and hidden: a saved model, xor-thresholds, xor-gates, or an "
+            'expression such as "a xor b".'
+        ),
+    ] = None,
+    line: Annotated[
+        Number, Parameter(help="For boundary: weights and then the bias, as 1,1,-0.5.")
+    ] = None,
+    rates: Annotated[str | None, Parameter(help="For rates; 0.01,0.1,1 by default.")] = None,
+    by: Annotated[
+        Literal["update", "epoch"] | None, Parameter(help="For animate: what a frame shows.")
+    ] = None,
+    course: Course = Course(),
+    columns: Columns = Columns(),
+    reading: Reading = Reading(),
+) -> None:
+    """Draw a boundary, a run, a proof or a network.
+
+    boundary, history, mistakes, rates and animate run the rule on DATA, as trace does, unless
+    boundary has --model or --line. hidden needs --model, and lift needs --features.
+    """
+    from perceptron_lab.cli.course import trace_data, trace_settings
+    from perceptron_lab.figures.saving import GIF, STILLS, check_ending
+
+    traced = figure in _TRACED and not (model or line)
+    for option, given, applies in [
+        ("--model", model, figure in ("boundary", "hidden")),
+        ("--line", line, figure == "boundary" and not model),
+        ("--rates", rates, figure == "rates"),
+        ("--rate", course.rate, figure != "rates"),
+        ("--by", by, figure == "animate"),
+        ("An option of the convention", course != Course(), traced),
+        ("A choice of columns", columns != Columns(), figure not in ("network", "activations")),
+    ]:
+        if given and not applies:
+            raise InputError(f"{option} does not apply to this {figure} figure.")
+    for needed, missing in [
+        ("DATA, such as xor", not data and figure != "activations"),
+        ("--model", not model and figure == "hidden"),
+        ('--features, such as "x1*x2"', not columns.features and figure == "lift"),
+    ]:
+        if missing:
+            raise InputError(f"plot {figure} needs {needed}.")
+    check_ending(output, GIF if figure == "animate" else STILLS)
+    check_destinations([output], data, model)
+    source = data or "step,sigmoid"
+
+    def drawn(plot: Any) -> Any:
+        if figure == "activations":
+            return plot.activations(_listed(source))
+        if figure == "network":
+            return plot.network(_model(source))
+        if traced and figure != "rates":
+            run = trace_data(source, course, reading, columns)
+            if figure == "animate":
+                return plot.animate(run, output, by or "update")
+            return getattr(plot, figure)(run)
+        chosen = _model(model) if model else _line(line) if line else None
+        if chosen is not None and hasattr(chosen, "encoding"):
+            return getattr(plot, figure)(chosen, *_model_rows(chosen, source, reading, columns))
+        rows = _rows(
+            source, reading, replace(columns, features=[]) if figure == "lift" else columns
+        )
+        X, y, names = rows.floats, rows.labels, rows.names
+        if figure == "rates":
+            settings = trace_settings(course, len(y)) | {"names": names, "seed": course.seed}
+            return plot.rates(X, y, _listed(rates or "0.01,0.1,1"), **settings)
+        if figure == "proof":
+            from perceptron_lab.proofs.points import Points
+            from perceptron_lab.proofs.questions import separability
+
+            return plot.proof(separability(Points(X, rows.written, rows.whole), y, names=names))
+        if figure == "lift":
+            return plot.lift(X, y, columns.features, names=names)
+        return getattr(plot, figure)(chosen, X, y, names=names)
+
+    draw(output, drawn)
+
+
+def _listed(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]
+
+
+def _line(text: str) -> Any:
+    from perceptron_lab.rules.geometry import Boundary
+
+    *w, b = _listed(text)
+    if not w:
+        raise InputError("--line takes the weights and then the bias, as 1,1,-0.5.")
+    return Boundary(w, b)
+
+
+def _model(text: str) -> Any:
+    from perceptron_lab.networks.gates import LESSONS
+    from perceptron_lab.networks.synthesis import synthesize
+
+    if text in LESSONS:
+        return LESSONS[text]()
+    # No expression holds a dot or a slash, and a lone word is more likely a mistyped file.
+    if os.path.exists(text) or text.isidentifier() or {".", "/"} & set(text):
+        from perceptron_lab.training.model_file import read_model
+
+        return read_model(text)[0]
+    return synthesize(text)
+
+
+def _rows(data: str, reading: Reading, columns: Columns) -> "ExactData":
+    from perceptron_lab.cli.loading import left_out_note, load_exact
+
+    rows = load_exact(data, reading, columns)
+    if rows.left_out:
+        note(left_out_note(rows))
+    return rows
+
+
+def _model_rows(model: "TableModel", data: str, reading: Reading, columns: Columns) -> Any:
+    """The labelled rows of DATA, read as the model's own were, before any new features."""
+    from perceptron_lab.data.columns.encoding import Encoding
+    from perceptron_lab.data.columns.indexed import IndexEncoding
+    from perceptron_lab.data.columns.spelling import ABSENT, levels_of, look_up
+    from perceptron_lab.data.table import ReadOptions, SparseTable, Table
+
+    if replace(columns, label=None, day_first=None) != Columns():
+        raise InputError("A saved model brings its own columns; only --label can be chosen.")
+    table, encoding = model.read(data, ReadOptions(**vars(reading))), model.encoding
+    if isinstance(table, SparseTable) and isinstance(encoding, IndexEncoding):
+        X, labels = encoding.matrix(table), table.labels
+    elif isinstance(table, Table) and isinstance(encoding, Encoding) and model.layout:
+        X, labels, notes = model._features(
+            table, replace(encoding, formulas=()), model.layout, columns.label, columns.day_first
+        )
+        note(*notes)
+    else:
+        raise InputError(f"{table.source} is not in the format that the model was trained on.")
+    if labels is None or not labels.count():
+        raise InputError(f"{table.source} has no labels to draw. Name their column with --label.")
+    names, codes, _ = levels_of(labels, match_case=True)
+    known = look_up(names, model.classes)
+    spelled = [n if k == ABSENT else model.classes[k] for n, k in zip(names, known, strict=True)]
+    return X[codes != ABSENT], [spelled[code] for code in codes[codes != ABSENT]]
