@@ -177,6 +177,7 @@ def test_mistakes_of_a_run_and_of_a_model():
 def test_a_gif_has_a_frame_for_each_update_or_epoch_up_to_a_cap(tmp_path, monkeypatch):
     def frames(by):
         with Image.open(lab.plot.animate(lab.trace(GATE, OR), tmp_path / "or.gif", by)) as gif:
+            assert gif.convert("RGB").getpixel((0, 0)) == (255, 255, 255)
             return gif.n_frames
 
     assert (frames("update"), frames("epoch")) == (5 + 2, 4 + 2)  # with the start and the verdict

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import regions, style
 from perceptron_lab.figures.dots import Dots, ring, scatter
+from perceptron_lab.figures.gif import write_gif
 from perceptron_lab.figures.models import after_mistakes, dots_of_run
-from perceptron_lab.figures.runs import check_run, ending, ends_after, shades, spread
+from perceptron_lab.figures.runs import check_run, ending, ends_after, shades, spread, view_of_run
 from perceptron_lab.figures.saving import GIF, check_ending
-from perceptron_lab.figures.view import View, view_of
+from perceptron_lab.figures.view import View
 from perceptron_lab.tracing.record import Trace
 from perceptron_lab.writing.document import count
-from perceptron_lab.writing.files import check_destinations, replacing
+from perceptron_lab.writing.files import check_destinations
 
 MOST_FRAMES = 60
 _TRAIL = 12
@@ -45,7 +45,7 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
     note = f"Showing {MOST_FRAMES - 2} of {total - 1:,} {by}s." * (total >= MOST_FRAMES)
 
     dots = dots_of_run(run, [frame.row for frame in frames if frame.row is not None])
-    view = view_of(dots, after_mistakes(run, -1))
+    view = view_of_run(run, dots)
     # Fixed margins: an automatic layout would shift from frame to frame.
     body = 1.44 if view.width == 1 else 4.8
     below = 1.15 + 0.27 * (min(len(dots.classes), 40) // 3)
@@ -57,8 +57,8 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
         ax = canvas.figure.add_axes((0.155, below / height, 0.75, body / height))
         _draw(ax, run, dots, view, frame, frames[max(k - _TRAIL, 0) : k], note)
         canvas.draw()  # type: ignore[no-untyped-call]
-        images.append(Image.fromarray(np.array(canvas.buffer_rgba())[..., :3]))  # type: ignore[no-untyped-call]
-    _write_gif(images, path)
+        images.append(np.array(canvas.buffer_rgba()))  # type: ignore[no-untyped-call]
+    write_gif(images, path)
     return path
 
 
@@ -77,10 +77,7 @@ def _draw(
 ) -> None:
     view.frame(ax)
     judge = after_mistakes(run, frame.mistakes)
-    if view.projected:  # the view is edge-on to the last boundary only
-        notes = regions.shade(ax, judge._replace(line=None), dots, view)
-    else:
-        notes = regions.shade(ax, judge, dots, view)
+    notes = regions.shade(ax, judge, dots, view)
     for earlier in trail if run.problem.binary else []:
         ends = ends_after(run, earlier.mistakes, view)
         if ends is not None and len(ends) > 1:
@@ -95,14 +92,3 @@ def _draw(
     style.legend(ax, entries)
     where = regions.inequality(judge.line, dots, judge.tie)
     style.headline(ax, frame.title, [where, *notes, note, dots.note])
-
-
-def _write_gif(images: list[Image.Image], path: Path) -> None:
-    """One palette for all frames keeps the colours steady and the file small."""
-    some = np.vstack([np.asarray(images[k]) for k in spread(len(images), 5)])
-    palette = Image.fromarray(some).quantize(255, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
-    pause = max(min(12_000 // len(images), 900), 200)
-    with replacing(path) as file:
-        durations = [pause] * len(rest) + [3000]
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -38,8 +38,8 @@ def draw_decision(ax: Any, judge: Judge, dots: Dots, title: str = "") -> View:
             ax.plot([x, x], [y, y], [view.low[2], z], ":", color=style.GREY, linewidth=1.2)
     entries = scatter(ax, dots, view.places) + ring(ax, dots, view.places[wrong], "mistake")
     style.legend(ax, entries)
-    tally = f"{wrong.sum():,} of {len(wrong):,} wrong"
-    tally = tally if wrong.any() else f"all {len(wrong):,} right"
+    rows = f"{len(wrong):,}" + " sampled" * bool(dots.note)
+    tally = f"{wrong.sum():,} of {rows} wrong" if wrong.any() else f"all {rows} right"
     style.headline(
         ax,
         f"{title}: {tally}" if title else tally.capitalize(),

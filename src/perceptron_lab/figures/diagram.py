@@ -82,7 +82,7 @@ def _draw_links(ax: Any, k: int, W: Any, heights: list[Any]) -> None:
     def clearance(along: float) -> float:
         """Numbers go where the links are furthest apart, never on a crossing."""
         levels = np.sort((1 - along) * heights[k][sources] + along * heights[k + 1][units])
-        return float(np.diff(levels).min(initial=0.4).round(6))
+        return float(np.diff(levels).min(initial=0.65).round(6))
 
     along = max([0.5, 0.42, 0.58, 0.33, 0.67, 0.25, 0.18], key=clearance)
     for (unit, source), weight in np.ndenumerate(W):

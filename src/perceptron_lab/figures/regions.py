@@ -23,7 +23,7 @@ ZERO_WEIGHTS = "The weights are zero, so there is no boundary."
 def shade(ax: Any, judge: Judge, dots: Dots, view: View, arrow: bool = True) -> list[str]:
     """Returns what the reader must be told about it."""
     if judge.line is None:
-        return [view.note, _shade_grid(ax, judge, dots, view)]
+        return [view.note, *_shade_grid(ax, judge, dots, view)]
     if not judge.line.exists:
         if (code := judge.predict(dots.X[:1])[0]) >= 0 and not style.is_solid(ax):
             ax.set_facecolor(style.tint(code))
@@ -38,7 +38,7 @@ def shade(ax: Any, judge: Judge, dots: Dots, view: View, arrow: bool = True) -> 
         _arrow(ax, view, w, corners)
     return [
         view.note,
-        "The boundary is seen edge-on, so the shading is exact." * view.projected,
+        _faithfulness(judge, dots, view),
         "The boundary lies outside the picture." * (len(corners) < 2),
     ]
 
@@ -115,12 +115,12 @@ def _arrow(ax: Any, view: View, w: Any, corners: Any) -> None:
         ax.text(*(foot + 1.25 * step), label, ha="center", va="center", **look)
 
 
-def _shade_grid(ax: Any, judge: Judge, dots: Dots, view: View) -> str:
+def _shade_grid(ax: Any, judge: Judge, dots: Dots, view: View) -> list[str]:
     from scipy.ndimage import gaussian_filter
 
     size = min(_GRID, int((_GRID_VALUES / view.width) ** 0.5))
     if size < _COARSEST:
-        return "There are too many to shade the regions."
+        return ["There are too many to shade the regions."]
     xs = np.linspace(view.low[0], view.high[0], size * (4 if view.width == 1 else 1))
     ys = np.linspace(view.low[1], view.high[1], 2 if view.width == 1 else size)
     grid = np.stack(np.meshgrid(xs, ys), axis=-1)
@@ -136,12 +136,19 @@ def _shade_grid(ax: Any, judge: Judge, dots: Dots, view: View) -> str:
             look = {"colors": style.INK if two else style.GREY, "linewidths": 2.2 if two else 1}
             ax.contour(xs, ys, share, [0.5], zorder=4, **look)
     blank = "White areas have no prediction." * bool((codes < 0).any())
+    return [_faithfulness(judge, dots, view), blank]
+
+
+def _faithfulness(judge: Judge, dots: Dots, view: View) -> str:
+    """How far the shading of a projection can be trusted."""
     if not view.projected:
-        return blank
+        return ""
+    if view.edge_on is not None and judge.line == view.edge_on:
+        return "The boundary is seen edge-on, so the shading is exact."
     in_slice = _where_defined(judge, view.rows_at(view.places), dots.X)
     agreed = np.count_nonzero(in_slice == judge.predict(dots.X))
     share_of = "every point" if agreed == len(in_slice) else f"{agreed:,} of the points"
-    return f"The shading is one slice; it matches the prediction for {share_of}. {blank}"
+    return f"The shading is one slice; it matches the prediction for {share_of}."
 
 
 def _where_defined(judge: Judge, rows: Any, X: Any) -> Any:

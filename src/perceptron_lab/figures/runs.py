@@ -1,6 +1,7 @@
 """The boundaries that a traced run went through."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import style
-from perceptron_lab.figures.dots import scatter
+from perceptron_lab.figures.dots import Dots, scatter
 from perceptron_lab.figures.models import after_mistakes, dots_of_run
 from perceptron_lab.figures.view import View, panel_size, view_of
 from perceptron_lab.rules.geometry import Boundary
@@ -66,6 +67,14 @@ def spread(size: int, most: int) -> list[int]:
     return [round(place) for place in np.linspace(0, size - 1, min(size, most))]
 
 
+def view_of_run(run: Trace, dots: Dots) -> View:
+    """One view for the whole run, chosen to suit its last weights."""
+    view = view_of(dots, after_mistakes(run, -1))
+    if view.edge_on is None:
+        return view
+    return replace(view, labels=["distance from the last boundary", view.labels[1]])
+
+
 def ends_after(run: Trace, k: int, view: View) -> Any:
     """The ends of the line after k mistakes; None for zero weights."""
     line = Boundary(*run.steps.weights_after(k))
@@ -89,7 +98,7 @@ def _size(run: Trace) -> tuple[float, float]:
 
 def _draw_history(ax: Any, run: Trace, title: str, notes: Sequence[str] = ()) -> None:
     dots, colours, total = dots_of_run(run), shades(run), len(run.steps.states)
-    view = view_of(dots, after_mistakes(run, -1))
+    view = view_of_run(run, dots)
     view.frame(ax)
     lines = {k: ends_after(run, k, view) for k in spread(total, MOST_LINES)}
     drawn = {k: ends for k, ends in lines.items() if ends is not None and len(ends) > 1}

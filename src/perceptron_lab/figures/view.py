@@ -25,6 +25,7 @@ class View:
     places: Any  # of the dots
     low: Any
     high: Any
+    edge_on: Boundary | None  # the boundary that a projection looks along
 
     @property
     def width(self) -> int:
@@ -96,7 +97,9 @@ def view_of(dots: Dots, judge: Judge | None = None, solid: bool = False) -> View
         reach[1] = 1
         if len(X) > FEW_ROWS:  # a lane for each class, or one would bury another
             places[:, 1] = 0.5 * (dots.codes / max(len(dots.classes) - 1, 1) - 0.5)
-    return View(origin, forth, back, labels, places, middle - reach, middle + reach)
+    line = judge.line if judge and width > len(spans) else None
+    edge_on = line if line is not None and line.exists else None
+    return View(origin, forth, back, labels, places, middle - reach, middle + reach, edge_on)
 
 
 def _projection(X: Any, judge: Judge | None) -> tuple[Any, Any, Any, list[str]]:
