@@ -80,3 +80,8 @@ def test_solve_saves_what_it_chose(perceptron, name):
 def test_solve_copes_with_categories_and_gaps(perceptron, public_data):
     chosen = perceptron.json("solve", public_data / "penguins.csv")
     assert (chosen["kind"], chosen["solved"]) == ("line", True)
+
+
+def test_the_longest_formula_opens_again(perceptron):
+    perceptron("train", "and", "--features", "+".join(["x1"] * 160), "-o", "model")
+    assert perceptron.json("predict", "model", "and")["accuracy"] == 1

@@ -109,7 +109,7 @@ class Formula(NamedTuple):
         return _as_fractions(result) if result.dtype != like.dtype else result
 
 
-def parse(text: str, columns: Sequence[str]) -> Formula:
+def parse(text: str, columns: Sequence[str], longest: float = MAX_LENGTH) -> Formula:
     """Columns go by name, in `backticks` if need be, or as x1, x2 and so on."""
     quoted: dict[str, str] = {}
 
@@ -141,7 +141,7 @@ def parse(text: str, columns: Sequence[str]) -> Formula:
         raise problem
 
     try:
-        if len(re.sub(r"_quoted\d+", "x", plain)) > MAX_LENGTH:
+        if len(plain) > longest:
             raise InputError(f"A feature's formula takes up to {MAX_LENGTH} characters.")
         tree = build(ast.parse(plain, mode="eval").body)
     except (SyntaxError, RecursionError, MemoryError):

@@ -1,5 +1,6 @@
 """Save a model with its column handling, and check all of it on the way back in."""
 
+import math
 import zipfile
 import zlib
 from dataclasses import asdict
@@ -74,7 +75,7 @@ def _model(description: dict[str, Any], arrays: dict[str, Any]) -> TableModel:
         require({f.column.name for f in features} | {layout.label} <= {*layout.names, None})
         numeric = [f.column.name for f in features if f.column.kind is Kind.NUMERIC]
         encoding = Encoding(
-            features, [parse(text, numeric) for text in _words(columns["formulas"])]
+            features, [parse(text, numeric, math.inf) for text in _words(columns["formulas"])]
         )
         reading = {"layout": layout, "missing": tuple(_words(columns.get("missing", [])))}
         reading |= {name: bool(columns.get(name)) for name in ("match_case", "decimal_comma")}
