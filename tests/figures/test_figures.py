@@ -53,6 +53,7 @@ def shaded(ax, *spots):
         lambda: lab.Boundary([1, 1], -0.5),
         lambda: lab.Network([([[1, 1]], [-0.5])], "relu"),
         lambda: lab.trace(GATE, OR),
+        lambda: lab.trace(GATE, OR).boundary,  # two rows lie on it
         lambda: lab.Perceptron().fit(GATE, OR),
         lambda: lab.solve(GATE, OR),
         lambda: KNeighborsClassifier(1).fit(GATE, OR),

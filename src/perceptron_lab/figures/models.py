@@ -105,7 +105,7 @@ def _by_hand(model: Boundary | Network, X: Any, y: Any, names: Any) -> tuple[Jud
     """These know no labels: their outputs stand for y's classes from the smallest up."""
     classes = find_classes(given.label_list(y, given.shape_of(X)[0]), None, None)
     if isinstance(model, Boundary):
-        judge, width, n_classes = of_line(model), len(model.w), 2
+        judge, width, n_classes = of_line(model, model.tie), len(model.w), 2
     else:
         judge, width, n_classes = of_network(model), model.sizes[0], max(model.sizes[-1], 2)
         if given.shape_of(X)[1] == width:
