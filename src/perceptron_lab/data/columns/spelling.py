@@ -53,7 +53,7 @@ def levels_of(cells: pl.Series, match_case: bool = False) -> Levels:
         .value_counts()
         .with_columns(meaning=_meaning(pl.col("text"), match_case))
         .sort(
-            [_as_number(pl.col("text")), "meaning", "count", "text"],
+            [_as_number(pl.col("meaning")), "meaning", "count", "text"],
             descending=[False, False, True, False],
             nulls_last=True,
         )
