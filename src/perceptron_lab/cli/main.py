@@ -12,7 +12,19 @@ from perceptron_lab import __version__
 from perceptron_lab.cli.output import note
 from perceptron_lab.errors import InputError
 
-COMMANDS = ("solve", "train", "predict", "trace", "quiz", "prove", "verify", "gate", "plot", "play")
+COMMANDS = (
+    "solve",
+    "train",
+    "predict",
+    "export",
+    "trace",
+    "quiz",
+    "prove",
+    "verify",
+    "gate",
+    "plot",
+    "play",
+)
 
 
 def run() -> None:

@@ -1,0 +1,223 @@
+"""A classifier exported by Perceptron Lab. It needs only Python's standard library.
+
+`predict(row)` gives a row's class, and `scores(row)` the last layer's outputs. A row is a dict by
+column name, or a list in the order of COLUMNS. A row that this file might classify differently
+from the original model raises ValueError.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+# The model.
+CLASSES: list[str] = []
+# (name, what fills a gap, categories). A number is one feature, and so is each category.
+COLUMNS: list[Any] = []
+# Further features, as (operation, operands...). Text names a column.
+FORMULAS: list[Any] = []
+# (activation, weights[unit][input], biases)
+LAYERS: list[Any] = []
+# With one output, this is the score of the first class.
+THRESHOLD: float = 0.0
+# Whether a tie goes to the later class.
+LATER_WINS: bool = False
+
+# How cells are read.
+MISSING: list[str] = []
+MISSING_AMONG_NUMBERS: list[str] = []
+OWN_MISSING: list[str] = []
+DECIMAL_COMMA: bool = False
+PADDING: str = ""
+PLAIN_NUMBER: str = ""
+LARGEST: float = 0.0
+
+# Libraries add in different orders and round functions differently. So each value carries a doubt:
+# how far the original's may be from it. Sums of small multiples of GRID are exact in any order.
+ROUNDING, GRID, SMALL, EXACT_SUM = 2.0**-50, 2.0**-8, 2.0**20, 2.0**36
+ROUNDED_ALIKE = ("+", "-", "*", "/", "abs", "square", "identity", "relu", "step")
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "^": math.pow,
+    "square": lambda x: x * x,
+    "abs": abs,
+    "cos": math.cos,
+    "exp": math.exp,
+    "log": math.log,
+    "sin": math.sin,
+    "sqrt": math.sqrt,
+    "tanh": math.tanh,
+}
+ACTIVATIONS: dict[str, Callable[[list[float]], list[float]]] = {
+    "identity": lambda sums: sums,
+    "step": lambda sums: [float(z >= 0) for z in sums],
+    "relu": lambda sums: [max(z, 0.0) for z in sums],
+    "tanh": lambda sums: [math.tanh(z) for z in sums],
+    "sigmoid": lambda sums: [(1 + math.tanh(z / 2)) / 2 for z in sums],
+    "softmax": lambda sums: _softmax(sums),
+}
+_TOO_CLOSE = "The row is so near a boundary that rounding would decide its class."
+
+
+def predict(row: Any) -> str:
+    """The class of one row."""
+    outputs, doubt = _forward(row)
+    if len(outputs) == 1:
+        outputs = [THRESHOLD, *outputs]
+    best = max(outputs)
+    close = [k for k, output in enumerate(outputs) if best - output <= 2 * doubt]
+    if doubt and len(close) > 1:
+        raise ValueError(_TOO_CLOSE)
+    return CLASSES[close[-1 if LATER_WINS else 0]]
+
+
+def scores(row: Any) -> list[float]:
+    """One score for two classes; otherwise one for each of CLASSES."""
+    return _forward(row)[0]
+
+
+def _forward(row: Any) -> tuple[list[float], float]:
+    x, doubts = _features(row)
+    for k, (activation, weights, biases) in enumerate(LAYERS):
+        sums = [_dot(unit, x) + bias for unit, bias in zip(weights, biases, strict=True)]
+        sizes = [
+            _dot(map(abs, unit), map(abs, x)) + abs(bias)
+            for unit, bias in zip(weights, biases, strict=True)
+        ]
+        if not all(map(math.isfinite, sizes)):
+            raise ValueError("The row's score overflows.")
+        doubt = max(_dot(map(abs, unit), doubts) for unit in weights)
+        if not (_layer_on_grid(k) and on_grid(x) and max(sizes) < EXACT_SUM):
+            doubt += max(sizes) * (len(x) + 1) * ROUNDING
+        if activation == "step":
+            if min(map(abs, sums)) < doubt:
+                raise ValueError(_TOO_CLOSE)
+            doubt = 0.0
+        elif activation not in ROUNDED_ALIKE:
+            doubt += ROUNDING
+        x, doubts = ACTIVATIONS[activation](sums), [doubt] * len(sums)
+    return x, doubts[0]
+
+
+def _dot(weights: Any, x: Any) -> float:
+    return float(sum(map(operator.mul, weights, x)))
+
+
+def _softmax(sums: list[float]) -> list[float]:
+    best = max(sums)
+    powers = [math.exp(z - best) for z in sums]
+    total = sum(powers)
+    return [power / total for power in powers]
+
+
+def on_grid(values: Any) -> bool:
+    return all(abs(value) < SMALL and value % GRID == 0 for value in values)
+
+
+@cache
+def _layer_on_grid(k: int) -> bool:
+    _, weights, biases = LAYERS[k]
+    return all(map(on_grid, [*weights, biases]))
+
+
+def _features(row: Any) -> tuple[list[float], list[float]]:
+    x, numbers = [], {}
+    for k, cell in enumerate(_cells(row)):
+        name, fill, categories = COLUMNS[k]
+        text = unicodedata.normalize("NFC", "" if cell is None else str(cell).strip(PADDING))
+        text = text.replace("\u00a0", " ")
+        if categories is None:
+            numbers[name] = _number(name, fill, text, isinstance(cell, str))
+            x.append(numbers[name])
+        else:
+            place = _place(k, text)
+            x += [float(j == place) for j in range(len(categories))]
+    try:
+        more = [_evaluate(formula, numbers) for formula in FORMULAS]
+    except (ArithmeticError, ValueError) as error:
+        raise ValueError(f"A formula has no value for this row ({error}).") from None
+    return x + [value for value, _ in more], [0.0] * len(x) + [doubt for _, doubt in more]
+
+
+def _cells(row: Any) -> list[Any]:
+    names = [column[0] for column in COLUMNS]
+    if not hasattr(row, "keys"):
+        if isinstance(row, str | bytes) or len(row) != len(names):
+            raise ValueError(f"A row is a dict, or a list of {len(names)} cells.")
+        return list(row)
+    if isinstance(names[0], int):  # svmlight indices, where zeros are left out
+        given = {int(index): value for index, value in row.items()}
+        return [given.get(index, 0) for index in names]
+    if lacking := [name for name in names if name not in row]:
+        raise ValueError(f"The row lacks the column {lacking[0]!r}.")
+    return [row[name] for name in names]
+
+
+def _parsed(text: str) -> float:
+    return float(text) if re.fullmatch(PLAIN_NUMBER, text) else math.nan
+
+
+def _is_gap(text: str) -> bool:
+    marked = text.lower() in MISSING or text.lower() in OWN_MISSING
+    return marked or any(_parsed(text) == _parsed(marker) for marker in OWN_MISSING)
+
+
+def _number(name: str, fill: float | None, text: str, written: bool) -> float:
+    if _is_gap(text) or text.lower() in MISSING_AMONG_NUMBERS:
+        if fill is None:
+            raise ValueError(f"Column {name!r} is empty; the model cannot fill it in.")
+        return fill
+    if written and DECIMAL_COMMA and re.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}", text):
+        raise ValueError(f"Column {name!r}: the point in {text!r} may mark thousands.")
+    if not abs(value := _parsed(text)) <= LARGEST:
+        raise ValueError(f"Column {name!r}: {text!r} is not a plain number up to {LARGEST:g}.")
+    return value
+
+
+def _place(k: int, text: str) -> int | None:
+    """Which of column k's categories this is. A missing or unseen one is none of them."""
+    if _is_gap(text):
+        return None
+    by_text, by_meaning = _categories(k)
+    if text in by_text:
+        return by_text[text]
+    if any(unicodedata.category(c) == "Cn" for c in text + "".join(by_text)):
+        raise ValueError(f"Column {COLUMNS[k][0]!r}: this Python's Unicode cannot match {text!r}.")
+    return by_meaning.get(_meaning(text))
+
+
+@cache
+def _categories(k: int) -> tuple[dict[str, int], dict[str | float, int]]:
+    by_text = {text: place for place, text in enumerate(COLUMNS[k][2])}
+    return by_text, {_meaning(text): place for text, place in by_text.items()}
+
+
+def _meaning(text: str) -> str | float:
+    """`Yes` and `yes.` mean the same, as do `+1` and `1.0`."""
+    text = re.sub(r"[^\S\x1c-\x1f]+", " ", unicodedata.normalize("NFKC", text)).strip(" ")
+    if text[-2:-1].isalpha():
+        text = text.removesuffix(".")
+    number = _parsed(re.sub(r",(0|00|0{4,})$", "", text))
+    return number if abs(number) < 2**53 else text.lower()
+
+
+def _evaluate(formula: Any, numbers: dict[str, float]) -> tuple[float, float]:
+    if not isinstance(formula, tuple):
+        return (numbers[formula] if isinstance(formula, str) else formula), 0.0
+    function = OPERATIONS[formula[0]]
+    values, doubts = zip(*(_evaluate(part, numbers) for part in formula[1:]), strict=True)
+    value = function(*values)
+    doubt = 0.0 if formula[0] in ROUNDED_ALIKE and not any(doubts) else abs(value) * ROUNDING
+    for k, nudge in enumerate(doubts):
+        doubt += abs(function(*values[:k], values[k] + nudge, *values[k + 1 :]) - value)
+    if not math.isfinite(value + doubt):
+        raise OverflowError("out of range")
+    return value, doubt

@@ -1,0 +1,261 @@
+import csv
+import dataclasses
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import polars as pl
+import pytest
+
+from perceptron_lab.data import builtin
+from perceptron_lab.data.columns.encoding import Encoding, Feature
+from perceptron_lab.data.columns.kinds import Input, Kind
+from perceptron_lab.data.columns.matching import Layout
+from perceptron_lab.data.formulas import FUNCTIONS, parse
+from perceptron_lab.data.table import ReadOptions
+from perceptron_lab.errors import InputError
+from perceptron_lab.exporting.plan import plan_of
+from perceptron_lab.networks.network import Network
+from perceptron_lab.training.linear import LinearModel
+from perceptron_lab.training.model_file import read_model, write_model
+from perceptron_lab.training.table_model import TableModel
+
+DRIVER = """
+import json, runpy, sys
+model = runpy.run_path("m.py")
+def answer(row):
+    try:
+        return model["predict"](row), model["scores"](row)
+    except ValueError:
+        return None, None
+print(json.dumps([answer(row) for row in json.load(sys.stdin)]))
+"""
+
+
+def run_python(rows):
+    command = [sys.executable, "-I", "-S", "-c", DRIVER]
+    return json.loads(subprocess.check_output(command, input=json.dumps(rows).encode()))
+
+
+def run_onnx(rows):
+    onnx.checker.check_model("m.onnx", full_check=True)
+    runner = onnxruntime.InferenceSession("m.onnx")
+    names = {k: json.loads(v) for k, v in runner.get_modelmeta().custom_metadata_map.items()}
+    numbers = [[row.get(str(name), 0) for name in names["numbers"]] for row in rows]
+    given = {
+        "numbers": np.array([[None if c in ("", "NA") else c for c in r] for r in numbers], float),
+        "categories": np.array([[row[n] for n in names["categories"]] for row in rows], object),
+    }
+    labels, indices, scores = runner.run(None, {i.name: given[i.name] for i in runner.get_inputs()})
+    assert labels.tolist() == [[*names["classes"], ""][index] for index in indices]
+    assert (np.isnan(scores).all(axis=1) == (indices < 0)).all()
+    return [(labels[i], scores[i]) if indices[i] >= 0 else (None, None) for i in range(len(rows))]
+
+
+@pytest.fixture
+def compare(perceptron):
+    """Checks both exports of m.model against it. Gives the rows that each rejected."""
+
+    def check(rows, source=None):
+        model, rejected = read_model("m.model")[0], []
+        if source is None:
+            pl.DataFrame(rows).write_parquet(source := "rows.parquet")
+        own = model.apply(model.read(source, ReadOptions()))
+        for name, run in [("m.py", run_python), ("m.onnx", run_onnx)]:
+            perceptron("export", "m.model", "-o", name)
+            answers = run(rows)
+            rejected.append([i for i, (label, _) in enumerate(answers) if label is None])
+            for (label, scores), code, true in zip(answers, own.codes, own.scores, strict=True):
+                if label is not None:
+                    assert label == model.classes[code]
+                    assert np.allclose(scores, true, rtol=1e-11, atol=1e-11)
+        return rejected
+
+    return check
+
+
+def rows_of(name):
+    data = builtin.load(name)
+    return [dict(zip(data.columns, row, strict=True)) for row in data.X.tolist()]
+
+
+def number(name, fill=None):
+    return Feature(Input(name, Kind.NUMERIC), fill)
+
+
+def category(name, *terms):
+    return Feature(Input(name, Kind.CATEGORICAL), terms=list(terms))
+
+
+def save(predictor, features, classes="ab", formulas=(), **reading):
+    names = [feature.column.name for feature in features]
+    encoding = Encoding(features, [parse(text, names) for text in formulas])
+    model = TableModel(predictor, list(classes), encoding, Layout(names, True, None), **reading)
+    write_model("m.model", model)
+    return model
+
+
+def line(weights, bias=0.0, tie="mistake"):
+    W = np.array(weights, float, ndmin=2)
+    return LinearModel(W, np.full(len(W), bias), tie)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train wine",
+        "train wine --model mlp",
+        "train wine --features square --features log",
+        "train moons --model mlp",
+        "train and",
+        "solve xor",
+    ],
+)
+def test_trained_models(perceptron, compare, command):
+    perceptron(*command.split(), "-o", "m.model")
+    assert compare(rows_of(command.split()[1])) == [[], []]
+
+
+@pytest.mark.parametrize("kind", [[], ["--model", "mlp"]])
+def test_penguins(perceptron, compare, public_data, kind):
+    path = public_data / "penguins.csv"
+    perceptron("train", path, "--label", "species", *kind, "-o", "m.model")
+    assert compare(list(csv.DictReader(path.read_text().splitlines())), path) == [[], []]
+
+
+def test_svmlight(perceptron, compare, file):
+    perceptron("train", file("1 1:2 3:1", "-1 2:1.5", "1 3:4", name="a.svm"), "-o", "m.model")
+    new = file("1 2:3 9:1", "1 1:0.3", name="b.svm")
+    assert compare([{"2": 3, "9": 1}, {"1": 0.3}], new) == [[], []]
+
+
+@pytest.mark.parametrize("activation", ["step", "sigmoid", "tanh", "relu", "identity"])
+@pytest.mark.parametrize("classes", ["ab", "abc"])
+def test_every_activation(compare, activation, classes):
+    normal, width = np.random.default_rng(0).normal, 3 if classes == "abc" else 1
+    layers = [(normal(size=(5, 2)), normal(size=5)), (normal(size=(width, 5)), normal(size=width))]
+    save(Network(layers, ["tanh", activation]), [number("x1"), number("x2")], classes)
+    in_python, in_onnx = compare(rows_of("moons"))
+    assert in_python == in_onnx
+    assert not in_python or activation == "relu"  # whose outputs can all be zero
+
+
+def test_every_operation(compare):
+    formulas = [f"{f}(x/3 + 1)" for f in FUNCTIONS] + ["x^y", "-x^3 - 2^-1", "1/exp(x)*y^2"]
+    features = [number("x", 0.7), category("c", "p", "q"), number("y", 2.0)]
+    save(line(np.cos(np.arange(14))), features, formulas=formulas)
+    rows = [{"x": x, "c": "q", "y": 1.3} for x in (0.1, None, 9.9)]
+    assert compare(rows) == [[], []]
+    bad = [{"x": x, "c": "q", "y": 2} for x in (-3, -4, 800, 1e151)]
+    assert [label for label, _ in run_python(bad) + run_onnx(bad)] == [None] * 8
+
+
+@pytest.mark.parametrize("tie", ["mistake", "positive", "negative"])
+@pytest.mark.parametrize("weights", [[1, -1], [[1, 0], [0, 1], [0.5, 0.5]]])
+def test_exact_ties_follow_the_model(compare, tie, weights):
+    save(line(weights, tie=tie), [number("x1"), number("x2")], "abc"[: len(weights)])
+    assert compare(rows_of("xor")) == [[], []]
+
+
+@pytest.mark.parametrize("make", [line, lambda W, b: Network([([W], [b])])])
+def test_a_tie_that_rounding_decides_is_rejected(compare, make):
+    save(make([0.1, 0.2], -0.3), [number("x1"), number("x2")])
+    assert compare(rows_of("xor")) == [[3], [3]]
+
+
+def test_formulas_round_as_written(compare):
+    save(line([0, 0, 1], -1, "positive"), [number("x"), number("y")], formulas=["1/x*y"])
+    assert compare([{"x": 49, "y": 49}, {"x": 2, "y": 2}]) == [[0], [0]]
+
+
+def test_the_longest_formula(compare):
+    save(line([1, 1]), [number("x")], formulas=["+".join("x" * 125)])
+    assert compare([{"x": 0.3}]) == [[], []]
+
+
+def test_spellings_and_gaps(compare):
+    terms = ["Yes", "1", "a b", "École", "ΟΔΟΣ"]
+    features = [category("c", *terms), number("x", 0.5), category("d", "none", "some")]
+    save(line(np.arange(1, 9), -9.1), features, missing=("-999", "Gone"))
+    known = [*terms, "", "NA", "gone", "-999", "unknown"]
+    other = [
+        " yes.",
+        "ＹＥＳ",
+        "+1.0",
+        "1,00",
+        "1,000",
+        "1_",
+        "A \tb",
+        "a\x1cb",
+        "E\u0301COLE",
+        "οδος",
+    ]
+    cells = zip([*known, *other], ["-999.0", "2", "", "1e-1"] * 5, strict=True)
+    rows = [{"c": c, "x": x, "d": "none"} for c, x in cells]
+    assert compare(rows) == [[], list(range(10, 20))]
+
+
+def test_python_rejects_cells_that_only_the_readers_understand(perceptron):
+    save(line([1]), [number("x")], decimal_comma=True)
+    perceptron("export", "m.model", "-o", "m.py")
+    bad = [[cell] for cell in ("1,5", "1.500", "$2", "1/4", "1_0", "inf", None)] + [{}, [1, 2], "1"]
+    assert [label for label, _ in run_python([*bad, [1.125]])] == [None] * len(bad) + ["b"]
+
+
+def test_hostile_names_and_labels_stay_data(compare):
+    attack = "open('made', 'w')"
+    names = [f'"""+{attack}+"""', f"'+{attack}+'\\", "numbers", "LAYERS: {0} \\1 `é`"]
+    labels = [f"a\n{attack}\nCLASSES: \r#" * 9, "\u202e\u2028'\"", "# coding: utf-7"]
+    features = [*map(number, names), category("v0", names[0], names[1])]
+    save(line(np.eye(3, 7) + 0.1), features, labels, ["x1*x4"])
+    rows = [dict(zip(names, row, strict=True)) | {"v0": names[1]} for row in np.eye(3, 4).tolist()]
+    assert compare(rows) == [[], []]
+    assert [label for label, _ in run_python(rows)] == labels
+    assert not Path("made").exists()
+
+
+@pytest.mark.parametrize(
+    ("feature", "reason"),
+    [
+        (Feature(Input("c", Kind.TEXT), terms=["a", "b"]), "read as text"),
+        (Feature(Input("c", Kind.DATE), 0.0), "read as date"),
+        (category("c", "EU", "NA"), "category or a gap"),
+        (category("c", "1", "none"), "category or a gap"),
+    ],
+)
+def test_columns_that_are_refused(perceptron, feature, reason):
+    save(line([1] * feature.width), [feature])
+    for name in ("m.py", "m.onnx"):
+        assert reason in perceptron.error("export", "m.model", "-o", name)
+        assert not Path(name).exists()
+
+
+def test_other_refusals(perceptron):
+    model = save(line([1]), [number("x")], ["a\0b", "c"])
+    assert ".py or .onnx" in perceptron.error("export", "m.model", "-o", "m.txt")
+    assert "ONNX text" in perceptron.error("export", "m.model", "-o", "m.onnx")
+    for part in ("encoding", "predictor"):
+        with pytest.raises(InputError, match="cannot be exported"):
+            plan_of(dataclasses.replace(model, **{part: object()}))
+
+
+def test_a_new_part_of_a_model_is_not_overlooked():
+    """If this fails, teach `plan_of` to export the new field or to refuse it."""
+    fields = [field.name for kind in (TableModel, Encoding) for field in dataclasses.fields(kind)]
+    assert " ".join([*fields, *Feature._fields, *Input._fields, *LinearModel._fields]) == (
+        "predictor classes encoding layout missing match_case decimal_comma features formulas "
+        "column fill terms name kind day_first coef intercept tie"
+    )
+
+
+def test_the_missing_extra_is_named(perceptron, monkeypatch):
+    save(line([1]), [number("x")])
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    for name in ("graph", "as_onnx"):
+        monkeypatch.delitem(sys.modules, f"perceptron_lab.exporting.{name}", raising=False)
+    assert 'pip install ".[onnx]"' in perceptron.error("export", "m.model", "-o", "m.onnx")
+    perceptron("export", "m.model", "-o", "m.py")
