@@ -18,7 +18,7 @@ from perceptron_lab.data.readers.spelling import (
 from perceptron_lab.data.table import Numbers
 from perceptron_lab.errors import InputError
 
-_PADDING = " \t\n\r\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
+PADDING = " \t\n\r\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
 _PLAIN_COLUMN = re.compile(r"[-+.0-9eE ]*")
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
@@ -61,7 +61,7 @@ class CellColumn:
 
     @cached_property
     def _cells(self) -> pl.Series:
-        cells = self._fetch().str.strip_chars(_PADDING).fill_null("")
+        cells = self._fetch().str.strip_chars(PADDING).fill_null("")
         if cells.str.contains(r"[^\x00-\x7f]").any():
             # macOS writes an accent as a character of its own; web pages have no-break spaces.
             cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
@@ -140,7 +140,7 @@ class CellColumn:
 
     def _only_lacks_missing(self, parsed: pl.Series) -> bool:
         unparsed = self._fetch().filter(parsed.is_null()).drop_nulls()
-        return self._absent(unparsed.str.strip_chars(_PADDING)).all()
+        return self._absent(unparsed.str.strip_chars(PADDING)).all()
 
 
 def _floats(cells: pl.Series) -> pl.Series:
