@@ -27,7 +27,7 @@ browser-extras: .venv/.installed-dev
 		--platform pyemscripten_2026_0_wasm32 --dest .venv/node_modules/pyodide numpy
 
 pictures: .venv/.installed-dev
-	$(BIN)/perceptron plot or --figure animation -o docs/images/or.gif
+	$(BIN)/perceptron plot animate or --w0 random --spread 0.5 --seed 20 -o docs/images/or.gif
 	$(BIN)/python -m benchmarks.browser docs/images/playground.png
 
 $(BIN)/python:
