@@ -1,5 +1,8 @@
 import json
 import os
+import signal
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -56,3 +59,29 @@ def file(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture
+def interrupted():
+    """Presses Ctrl-C during a call, and gives the seconds that the call took to stop."""
+
+    def interrupted(call):
+        pressed = []
+
+        def press():
+            pressed.append(time.perf_counter())
+            signal.raise_signal(signal.SIGINT)
+
+        timer = threading.Timer(0.1, press)
+        timer.start()
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                call()
+        finally:
+            timer.cancel()
+        return time.perf_counter() - pressed[0]
+
+    # A process started in the background inherits a SIGINT that is ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield interrupted
+    signal.signal(signal.SIGINT, inherited)

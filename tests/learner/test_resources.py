@@ -2,11 +2,8 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import threading
-import time
 import tracemalloc
 from pathlib import Path
 
@@ -33,15 +30,11 @@ def test_fit_does_not_copy_the_data(storage, noise):
 
 
 @pytest.mark.parametrize(("n_classes", "keep"), [(2, "auto"), (10, "auto"), (2, "pocket")])
-def test_ctrl_c_ends_a_long_fit_within_half_a_second(n_classes, keep):
+def test_ctrl_c_ends_a_long_fit_within_half_a_second(interrupted, n_classes, keep):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(20_000, 100)), rng.integers(n_classes, size=20_000)
     model = lab.Perceptron(max_iter=1, stop="never", keep=keep).fit(X, y)
-    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
-    start = time.perf_counter()
-    with pytest.raises(KeyboardInterrupt):
-        model.set_params(max_iter=10**9).fit(X, y)
-    assert time.perf_counter() - start < 0.1 + 0.5
+    assert interrupted(lambda: model.set_params(max_iter=5000).fit(X, y)) < 0.5
     assert model.n_iter_ == 1
 
 

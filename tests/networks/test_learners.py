@@ -1,8 +1,5 @@
 """The MLP and the kernel perceptron."""
 
-import signal
-import threading
-import time
 import tracemalloc
 
 import numpy as np
@@ -132,11 +129,7 @@ def test_the_kernel_perceptron_holds_no_square_matrix():
 
 
 @pytest.mark.parametrize("model", [lab.MLP((64,)), lab.KernelPerceptron()])
-def test_ctrl_c(model):
+def test_ctrl_c(interrupted, model):
     X, y = load_digits(return_X_y=True)
     model.set_params(max_iter=1, stop="never").fit(X, y)
-    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
-    start = time.perf_counter()
-    with pytest.raises(KeyboardInterrupt):
-        model.set_params(max_iter=10**9).fit(X, y)
-    assert time.perf_counter() - start < 0.1 + 0.5
+    assert interrupted(lambda: model.set_params(max_iter=50_000).fit(X, y)) < 0.5
