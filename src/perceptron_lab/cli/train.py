@@ -7,6 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from perceptron_lab.cli.cluster import Scheduler, cluster_at
 from perceptron_lab.cli.learning import Learning, class_weights, settings_of
 from perceptron_lab.cli.options import Columns, Data, Reading
 from perceptron_lab.cli.output import emit, note
@@ -22,6 +23,7 @@ def train(
     output: Annotated[Path | None, Parameter(alias="-o", help="Save the model here.")] = None,
     holdout: Annotated[float, Parameter(help="The share of rows to measure accuracy on.")] = 0.2,
     json: Annotated[bool, Parameter(help="Print the report as JSON.")] = False,
+    scheduler: Scheduler = None,
     learning: Learning = Learning(),
     columns: Columns = Columns(),
     reading: Reading = Reading(),
@@ -36,7 +38,7 @@ def train(
 
     check_destinations([output], data)
     settings = settings_of(learning)
-    with progress_bar("Reading") as show:
+    with cluster_at(scheduler, settings) as fit, progress_bar("Reading") as show:
         with ThreadPoolExecutor(1) as pool:  # Numba loads while the file is parsed
             pool.submit(import_module, "perceptron_lab.training.fitting")
             table, plan = load_table(data, reading, columns)
@@ -55,7 +57,7 @@ def train(
             settings = settings._replace(class_weight=weights)
         whole_truth_table = builtin.is_meant(data) and builtin.load(data).complete
         share = 0 if whole_truth_table else holdout
-        trained = train_table(material, formulas, settings, share, progress)
+        trained = train_table(material, formulas, settings, share, progress, fit)
         summary = train_report.summarise(table, plan, settings, trained)
     saved = save_model(trained.model, output, summary["rows"])
     note(*decisions(table, plan), *train_report.notes(summary), "")

@@ -1,6 +1,7 @@
 """What all our classifiers share."""
 
 import warnings
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from perceptron_lab.estimators.inputs import as_features
+from perceptron_lab.estimators.inputs import as_features, is_dask
 from perceptron_lab.estimators.labels import as_labels, class_numbers, find_classes
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.training.outcome import Fit
+
+
+def on_dask() -> Any:
+    """The module for Dask input, which loads only when some is given."""
+    return import_module("perceptron_lab.estimators.on_dask")
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -23,12 +29,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     classes_: NDArray[Any]
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's class, in the labels that were given."""
+        """Each row's class, in the labels that were given. Dask input gives a Dask array."""
+        if is_dask(X):
+            return on_dask().lazily(self, "predict", X)  # type: ignore[no-any-return]
         codes = self._model().predict(as_features(self, X, reset=False))
         return self.classes_[codes]  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows predicted right. Unlike scikit-learn's, it takes labels like 0.5."""
+        if is_dask(X):
+            return float(on_dask().accuracy(self, X, y, sample_weight))
         predicted = self.predict(X)
         right = predicted == as_labels(y, len(predicted))
         return float(np.average(right, weights=sample_weight))

@@ -12,6 +12,11 @@ from perceptron_lab.errors import InputError
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
+def is_dask(X: Any) -> bool:
+    """Whether X is a Dask collection, told without importing Dask."""
+    return type(X) is not np.ndarray and type(X).__module__.startswith("dask.")
+
+
 def as_features(estimator: Any, X: Any, *, reset: bool) -> Features:
     """A float array or CSR matrix, uncopied where it is one already.
 

@@ -26,8 +26,8 @@ def as_labels(y: Any, n_rows: int) -> NDArray[Any]:
     return y  # type: ignore[no-any-return]
 
 
-def find_classes(y: NDArray[Any]) -> NDArray[Any]:
-    """The distinct labels, sorted. There must be two or more, and they must look like classes."""
+def find_classes(y: NDArray[Any], fewest: int = 2) -> NDArray[Any]:
+    """The distinct labels, sorted. There must be enough, and they must look like classes."""
     if y.dtype.kind == "O" or (len(y) <= _SMALL and y.dtype.kind in "biuU"):
         classes = np.array(_sorted_labels(y), y.dtype)
     else:
@@ -37,7 +37,7 @@ def find_classes(y: NDArray[Any]) -> NDArray[Any]:
             classes = np.union1d(classes, y[~known])
     if y.dtype.kind in "fO":
         _check_discrete(y, classes)
-    if len(classes) < 2:
+    if len(classes) < fewest:
         raise InputError(f"y has only one class, {classes.tolist()}; training needs two or more.")
     return classes
 

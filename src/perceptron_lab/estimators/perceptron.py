@@ -1,5 +1,6 @@
 """`lab.Perceptron`, the scikit-learn face of the learner."""
 
+from functools import partial
 from operator import attrgetter
 from typing import Any, Self
 
@@ -8,8 +9,8 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import Features, check_finite
 from perceptron_lab.errors import InputError
-from perceptron_lab.estimators.classifier import Classifier, Unchanged
-from perceptron_lab.estimators.inputs import as_features
+from perceptron_lab.estimators.classifier import Classifier, Unchanged, on_dask
+from perceptron_lab.estimators.inputs import as_features, is_dask
 from perceptron_lab.estimators.labels import (
     as_labels,
     class_numbers,
@@ -139,19 +140,23 @@ class Perceptron(Classifier):
         """Learn from X and y, from `coef_init` and `intercept_init` if given, in the units of X.
 
         Warns with a ConvergenceWarning if the run stops with mistakes left, unless
-        ``stop="never"``. A fit that fails leaves the estimator as it was.
+        ``stop="never"``. A fit that fails leaves the estimator as it was. A Dask array or
+        frame is learned where its partitions lie, by mixing their weights after each epoch.
         """
         with Unchanged(self):
             warm = self.warm_start and hasattr(self, "coef_")
-            X = as_features(self, X, reset=not warm)
-            y = as_labels(y, X.shape[0])
-            classes = self.classes_ if warm else find_classes(y)
-            codes = class_numbers(y, classes)
+            if is_dask(X):
+                classes, learn = on_dask().prepare(self, X, y, sample_weight, warm)
+            else:
+                X = as_features(self, X, reset=not warm)
+                y = as_labels(y, X.shape[0])
+                classes = self.classes_ if warm else find_classes(y)
+                learn = partial(fit, X, class_numbers(y, classes), sample_weight=sample_weight)
             start = self._model() if warm else None
             if coef_init is not None or intercept_init is not None:
-                start = _given_start(coef_init, intercept_init, len(classes), X.shape[1])
+                start = _given_start(coef_init, intercept_init, len(classes), self.n_features_in_)
             settings = self._settings(classes)
-            result = fit(X, codes, len(classes), settings, sample_weight=sample_weight, start=start)
+            result = learn(len(classes), settings, start=start)
         self.classes_ = classes
         self._hold(result.model, Stream(len(classes), settings, result.model, result.details))
         self._tell(result.mistakes, result.reason, result.message)
@@ -180,7 +185,7 @@ class Perceptron(Classifier):
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """w·x + b: one score a row for two classes, otherwise one a class."""
-        return self._scores(X)
+        return on_dask().lazily(self, "decision_function", X) if is_dask(X) else self._scores(X)
 
     def _model(self) -> LinearModel:
         return LinearModel(super()._model(), self.intercept_, self.tie)

@@ -1,5 +1,6 @@
 """Train on a whole data set: run the epochs, choose the weights, and say how it ended."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -20,6 +21,8 @@ from perceptron_lab.training.run import Run, make_plan
 from perceptron_lab.training.settings import Settings, check
 from perceptron_lab.training.threads import finish
 
+Errors = Callable[[LinearModel], float]
+
 
 def fit(
     X: Features,
@@ -38,9 +41,19 @@ def fit(
     examples = Examples(X, codes, weights, rows)
     learner = Learner(examples, n_classes, settings, start)
     plan = make_plan(learner, examples, settings.max_iter, settings.stop)
-    runs = Run.split(learner, examples, plan)
+    return conclude(learner, examples, Run.split(learner, examples, plan), progress)
 
-    model, reason = _train(learner, examples, runs, progress)
+
+def conclude(
+    learner: Learner,
+    examples: Examples,
+    runs: list[Run],
+    progress: Progress | None,
+    errors: Errors | None = None,
+) -> Fit:
+    """Take the runs to their end. `errors` judges a model, if the rows are not in `examples`."""
+    settings, plan = learner.settings, runs[0].plan
+    model, reason = _train(learner, examples, runs, progress, errors)
     step = plan.rate * examples.typical_weight
     if reason is Stop.CLEAN_EPOCH and _may_widen(settings, plan, step):
         # A row so near the boundary that rounding flips it: go on until all are a step clear.
@@ -48,7 +61,7 @@ def fit(
         learner.units.progress["fewest"] = 0
         for run in runs:
             run.plan = plan._replace(margin=step, tie=TIES["mistake"])
-        model, reason = _train(learner, examples, runs, progress)
+        model, reason = _train(learner, examples, runs, progress, errors)
 
     mistakes = runs[0].mistakes
     for run in runs[1:]:
@@ -62,7 +75,11 @@ def _may_widen(settings: Settings, plan: Plan, step: float) -> bool:
 
 
 def _train(
-    learner: Learner, examples: Examples, runs: list[Run], progress: Progress | None
+    learner: Learner,
+    examples: Examples,
+    runs: list[Run],
+    progress: Progress | None,
+    errors: Errors | None,
 ) -> tuple[LinearModel, Stop]:
     keep = learner.settings.keep
     report = partial(_report, runs, progress) if progress else None
@@ -81,7 +98,8 @@ def _train(
     if np.count_nonzero(erring):
         cut_short = np.count_nonzero(standing["status"][erring] == RUNNING)
         return model, Stop.LIMIT if cut_short else Stop.PLATEAU
-    return model, Stop.CLEAN_EPOCH if examples.errors(model.predict(examples.X)) else Stop.CONVERGED
+    wrong = errors(model) if errors else examples.errors(model.predict(examples.X))
+    return model, Stop.CLEAN_EPOCH if wrong else Stop.CONVERGED
 
 
 def _report(runs: list[Run], progress: Progress) -> None:

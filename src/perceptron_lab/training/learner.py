@@ -18,7 +18,12 @@ class Learner:
     """Everything that training remembers, which is what lets a stream carry on."""
 
     def __init__(
-        self, examples: Examples, n_classes: int, settings: Settings, start: LinearModel | None
+        self,
+        examples: Examples,
+        n_classes: int,
+        settings: Settings,
+        start: LinearModel | None,
+        scaler: Scaler | None = None,
     ) -> None:
         n_units, width = (1 if n_classes == 2 else n_classes), examples.X.shape[1]
         dtype = examples.dtype
@@ -27,7 +32,7 @@ class Learner:
         argmax = settings.multiclass == "argmax"
         self.show = show_one if n_units == 1 else show_together if argmax else show_each
         # Without a bias nothing is centred, since a centre would act as one.
-        self.scaler = Scaler(examples, settings.scale, may_centre=settings.fit_intercept)
+        self.scaler = scaler or Scaler(examples, settings.scale, may_centre=settings.fit_intercept)
         self.units = Units(
             np.zeros((n_units, width), dtype),
             np.zeros(n_units),

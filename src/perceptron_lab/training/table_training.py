@@ -1,6 +1,6 @@
 """Train on a table: once without the held-out rows to measure, and once on every row to keep."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from threading import Event
 from typing import Any, NamedTuple
@@ -59,13 +59,15 @@ def train_table(
     settings: AnySettings,
     share: float,
     progress: Progress,
+    fit: Callable[..., Fit] | None = None,
 ) -> Trained:
     codes, labelled = material.codes, material.labelled
     held = hold_out(codes, share, seed_of(settings))
     encoding, X = material.encoded(labelled, formulas)
 
     def learn(X: Any, chosen: NDArray[np.bool_], progress: Progress) -> Fit:
-        return fit_any(X, codes, len(material.classes), settings, np.flatnonzero(chosen), progress)
+        rows = np.flatnonzero(chosen)
+        return (fit or fit_any)(X, codes, len(material.classes), settings, rows, progress)
 
     def check(result: Fit, X: Any, chosen: NDArray[np.bool_]) -> Check:
         return Check(codes[chosen], result.model.predict(X)[chosen])

@@ -1,0 +1,1 @@
+"""The perceptron on a Dask cluster. Only `mixing`, `graphs` and `remote` import Dask."""
