@@ -21,6 +21,7 @@ SECTIONS = [
     "proofs",
     "mnist_proofs",
     "networks",
+    "cluster",
     "playground",
 ]
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"

@@ -200,6 +200,12 @@ def test_sparse_float32_and_uneven_chunks():
     assert model.fit(rows.astype(np.float32), y).score(X, y) > 0.8
 
 
+def test_many_partitions_are_not_taken_for_a_plateau():
+    X = np.random.default_rng(400_020).standard_normal((200_000, 20))
+    X = X[abs(X.sum(axis=1)) > 0.02 * 20**0.5]
+    assert lab.Perceptron().fit(*chunked(20, X, X.sum(axis=1) > 0)).converged_
+
+
 def test_a_clean_epoch_is_not_convergence_if_the_average_errs():
     X, y = points(500, gap=0.01)
     model = lab.Perceptron(keep="average").fit(*chunked(2, X, y))

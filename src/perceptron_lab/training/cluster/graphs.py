@@ -1,6 +1,7 @@
 """The shapes of the task graphs. Dask runs them, and reruns whatever a lost worker held."""
 
 from collections.abc import Callable
+from itertools import cycle
 from typing import Any
 
 import dask
@@ -41,7 +42,7 @@ def reshuffled(shards: list[Any], seed: int) -> list[Any]:
 
     Dask's own shuffles take no sparse rows, or leave the order to whichever piece arrives first.
     """
-    size, stride = len(shards), 1
+    size, stride, hints = len(shards), 1, _placement_hints()
     shards = [task(addressed, shard, here, size, seed) for here, shard in enumerate(shards)]
     while stride < size:
         arriving: list[list[Any]] = [[] for _ in shards]
@@ -49,5 +50,23 @@ def reshuffled(shards: list[Any], seed: int) -> list[Any]:
             for hops, way in enumerate(range(0, min(size, FAN * stride), stride)):
                 piece = task(leaving, shard, here, size, stride, FAN, hops)
                 arriving[(here + way) % size].append(piece)
-        shards, stride = [task(joined, *pieces) for pieces in arriving], stride * FAN
+        shards, stride = [], stride * FAN
+        for pieces, hint in zip(arriving, cycle(hints)):
+            with dask.annotate(**hint):
+                shards.append(task(joined, *pieces))
     return shards
+
+
+def _placement_hints() -> list[dict[str, Any]]:
+    """A preference for each worker's thread, which Dask drops if that worker is lost.
+
+    Dask cannot know that many epochs will follow, and may gather every partition on one worker.
+    """
+    try:
+        from distributed import default_client
+
+        threads = default_client().nthreads()
+    except (ImportError, ValueError):  # no cluster
+        threads = {}
+    turns = sorted((turn, worker) for worker, count in threads.items() for turn in range(count))
+    return [{"workers": [worker], "allow_other_workers": True} for _, worker in turns] or [{}]

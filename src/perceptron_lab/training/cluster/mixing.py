@@ -93,9 +93,13 @@ class MixedRun(Run):
                 task(run_pass, shard, number, self._scaler, start)
                 for number, shard in enumerate(self._shards)
             ]
-            mix(self._units, *fetched([reduced(added, passes)]))
-            mistakes, running = close_epoch(standing.view(np.recarray), self.plan)
-            self.mistakes.append(int(mistakes))
+            (total,) = fetched([reduced(added, passes)])
+            mix(self._units, total)
+            # Every partition stumbles over the same weights, so their sum overstates the evidence
+            # of a plateau, and would stop separable data early. Judge by the mean, rounded up.
+            standing["mistakes"] = -(-total.mistakes // len(passes))
+            _, running = close_epoch(standing.view(np.recarray), self.plan)
+            self.mistakes.append(int(total.mistakes.sum()))
             if self._progress:
                 self._progress(epoch + 1, self.mistakes[-1])
             yield

@@ -72,7 +72,6 @@ def mix(units: Units, total: Pass) -> None:
     change = total.pull / np.maximum(total.mistakes, 1)[:, None]
     W += change[:, :-1]
     b += change[:, -1]
-    progress["mistakes"] = total.mistakes
     progress["shown"] += total.shown
     if total.drift.size:
         # This keeps W - W_lag / shown the mean of the weights after every row on every partition.
