@@ -1,6 +1,5 @@
 """`lab.Perceptron`, the scikit-learn face of the learner."""
 
-from functools import partial
 from operator import attrgetter
 from typing import Any, Self
 
@@ -145,18 +144,21 @@ class Perceptron(Classifier):
         """
         with Unchanged(self):
             warm = self.warm_start and hasattr(self, "coef_")
-            if is_dask(X):
-                classes, learn = on_dask().prepare(self, X, y, sample_weight, warm)
+            if spread := is_dask(X):
+                classes, fit_spread = on_dask().prepare(self, X, y, sample_weight, warm)
             else:
                 X = as_features(self, X, reset=not warm)
                 y = as_labels(y, X.shape[0])
                 classes = self.classes_ if warm else find_classes(y)
-                learn = partial(fit, X, class_numbers(y, classes), sample_weight=sample_weight)
+                codes = class_numbers(y, classes)
             start = self._model() if warm else None
             if coef_init is not None or intercept_init is not None:
                 start = _given_start(coef_init, intercept_init, len(classes), self.n_features_in_)
-            settings = self._settings(classes)
-            result = learn(len(classes), settings, start=start)
+            settings, size = self._settings(classes), len(classes)
+            if spread:
+                result = fit_spread(size, settings, start=start)
+            else:
+                result = fit(X, codes, size, settings, sample_weight=sample_weight, start=start)
         self.classes_ = classes
         self._hold(result.model, Stream(len(classes), settings, result.model, result.details))
         self._tell(result.mistakes, result.reason, result.message)
