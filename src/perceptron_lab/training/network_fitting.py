@@ -1,5 +1,6 @@
 """Train a network by backpropagation: choose the rate, run the epochs, restart if stuck."""
 
+import time
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from perceptron_lab.writing.document import count
 MAX_VALUES = 200_000_000  # of the weights, and of one batch in one layer
 TINY_ROWS, TINY_WEIGHTS, TINY_RESTARTS = 64, 500, 30
 _SLICE_WORK = 1 << 28  # multiply-adds in one kernel call
+_SLICE_SECONDS = 0.03
 _CONFIDENT = 0.01  # a mean loss this low, with no mistake, is not worth lowering
 
 
@@ -137,13 +139,19 @@ class _Trainer:
         per_round = max(min(150 if settings.stop == "never" else 30, per_call) // per_epoch, 1)
         losses: list[float] = []
         mistakes: list[int] = []
-        reason = None
+        reason, stride = None, per_call // 64 + 1
         while reason is None:
             epochs = min(per_round, settings.max_iter - len(losses))
             summed, wrong = np.zeros(epochs), np.zeros(epochs, np.int64)
-            first, end = len(losses) * per_epoch, (len(losses) + epochs) * per_epoch
-            for start in range(first, end, per_call):
-                run_batches(*fixed, *shape, start, min(start + per_call, end), summed, wrong)
+            done = len(losses)
+            start, end = done * per_epoch, (done + epochs) * per_epoch
+            while start < end:
+                began, stop = time.perf_counter(), min(start + stride, end)
+                log = summed[start // per_epoch - done :], wrong[start // per_epoch - done :]
+                run_batches(*fixed, *shape, start, stop, *log)
+                # On a busy machine BLAS's threads can make a step a hundred times slower.
+                quick = time.perf_counter() - began < _SLICE_SECONDS
+                start, stride = stop, min(2 * stride, per_call) if quick else stride // 4 + 1
                 if self._progress:
                     self._progress(start / per_epoch, mistakes[-1] if mistakes else None)
             losses += (summed / n).tolist()
