@@ -12,20 +12,25 @@ from perceptron_lab.data.given import ExactData
 from perceptron_lab.writing.document import count, listing
 
 if TYPE_CHECKING:
-    from perceptron_lab.data.columns.plan import Plan
+    from perceptron_lab.data.chunks.source import Overview
+    from perceptron_lab.data.columns.plan import Overrides, Plan
     from perceptron_lab.data.table import SparseTable, Table
     from perceptron_lab.training.table_model import TableModel
 
 
 def load_table(data: str, reading: Reading, columns: Columns) -> "tuple[Table | SparseTable, Plan]":
-    from perceptron_lab.data.columns.plan import Overrides, make_plan
+    from perceptron_lab.data.columns.plan import make_plan
     from perceptron_lab.data.readers import read
     from perceptron_lab.data.table import ReadOptions
 
     table = read(data, ReadOptions(**vars(reading)))
-    return table, make_plan(
-        table, Overrides(**{k: v for k, v in vars(columns).items() if k != "features"})
-    )
+    return table, make_plan(table, overrides_of(columns))
+
+
+def overrides_of(columns: Columns) -> "Overrides":
+    from perceptron_lab.data.columns.plan import Overrides
+
+    return Overrides(**{k: v for k, v in vars(columns).items() if k != "features"})
 
 
 def load_exact(data: str, reading: Reading, columns: Columns) -> ExactData:
@@ -78,7 +83,7 @@ def left_out_note(exact: ExactData) -> str:
     )
 
 
-def decisions(table: "Table | SparseTable", plan: "Plan") -> Iterator[str]:
+def decisions(table: "Table | SparseTable | Overview", plan: "Plan") -> Iterator[str]:
     """What was decided without being asked, each with the option that changes it."""
     yield " ".join([f"{table.source}: {count(len(table), 'row')}.", *table.notes])
     label = "" if plan.label is None else f"{plan.label}, "

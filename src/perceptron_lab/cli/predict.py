@@ -1,6 +1,8 @@
 """perceptron predict"""
 
 import json as json_text
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,6 +11,7 @@ from cyclopts import Parameter
 
 from perceptron_lab.cli.options import Data, DayFirst, Reading, Words
 from perceptron_lab.cli.output import emit, note
+from perceptron_lab.cli.streaming import Stream, streamed_files
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing import csv
 from perceptron_lab.writing.document import count
@@ -29,17 +32,20 @@ def predict(
     ] = None,
     day_first: DayFirst = None,
     json: Annotated[bool, Parameter(help="Print JSON, with the accuracy.")] = False,
+    stream: Stream = None,
     reading: Reading = Reading(),
 ) -> None:
     """Print a model's prediction for each row of a table, in order, as CSV."""
     import numpy as np
 
     from perceptron_lab.data.columns.indexed import IndexEncoding
-    from perceptron_lab.data.columns.names import find_all
-    from perceptron_lab.data.table import ReadOptions, Table
+    from perceptron_lab.data.table import ReadOptions
     from perceptron_lab.training.model_file import read_model
 
-    check_destinations([output], model, data)
+    files = streamed_files(data, stream)
+    if files and json:
+        raise InputError("Streamed predictions are CSV. Leave out --json, or give --no-stream.")
+    check_destinations([output], model, data, *files)
     trained, _ = read_model(model)
     if index_base is not None and trained.layout and trained.layout.label is None:
         trained = replace(
@@ -47,24 +53,23 @@ def predict(
         )
     if reading.decimal:
         trained = replace(trained, decimal_comma=False)
-    table = trained.read(data, ReadOptions(**vars(reading)))
-    if copy and not isinstance(table, Table):
-        raise InputError(f"{table.source} is svmlight, so it has no columns to copy.")
+    options = ReadOptions(**vars(reading))
+    if files:
+        from perceptron_lab.training.streaming.predicting import predict_chunks
+
+        chunks = predict_chunks(trained, data, files, options, label, day_first)
+        emit(_streamed_lines(data, chunks, trained.classes, copy, scores), output)
+        return
+    table = trained.read(data, options)
+    copied = _copied(table, copy)
     result = trained.apply(table, label, day_first)
-    copied: list[tuple[str, Any]] = []
-    if isinstance(table, Table):
-        copied = [
-            (name, table.text(name).fill_null("").to_list())
-            for name in find_all(table, copy or (), "--copy")
-        ]
     read_as = f"{table.source}: {count(len(table), 'row')}, from line {table.lines[0]}."
     spaced = bool(table.lines[-1] - table.lines[0] >= len(table))
     note(
         " ".join([read_as, *table.notes, *["Empty lines between rows get no prediction."] * spaced])
     )
     note(*result.notes)
-    if result.accuracy is not None:
-        note(f"Accuracy on the rows with a label: {result.accuracy:.2%}")
+    _note_accuracy(result.accuracy)
 
     if json:
         report = {
@@ -78,14 +83,54 @@ def predict(
             output,
         )
         return
+    emit(_csv_lines(trained.classes, result, copied, scores), output)
+
+
+def _copied(table: Any, copy: list[str] | None) -> list[tuple[str, Any]]:
+    from perceptron_lab.data.columns.names import find_all
+    from perceptron_lab.data.table import Table
+
+    if not copy:
+        return []
+    if not isinstance(table, Table):
+        raise InputError(f"{table.source} is svmlight, so it has no columns to copy.")
+    return [(n, table.text(n).fill_null("").to_list()) for n in find_all(table, copy, "--copy")]
+
+
+def _csv_lines(
+    classes: list[str], result: Any, copied: list[tuple[str, Any]], scores: bool
+) -> list[str]:
+    """The header, and then all the rows as one text."""
+    import numpy as np
+
     # Each class is made safe once, not once a row.
-    predictions = np.array(list(map(csv.cell, trained.classes)), object)[result.codes].tolist()
+    predictions = np.array(list(map(csv.cell, classes)), object)[result.codes].tolist()
     header = [*(name for name, _ in copied), "prediction"]
     columns = [*(map(csv.cell, cells) for _, cells in copied), predictions]
     if scores:
-        header += (
-            ["score"] if len(trained.classes) == 2 else [f"score {c}" for c in trained.classes]
-        )
+        header += ["score"] if len(classes) == 2 else [f"score {c}" for c in classes]
         columns += [map(repr, column) for column in result.scores.T.tolist()]
     body = "\n".join(map(",".join, zip(*columns, strict=True)) if len(columns) > 1 else predictions)
-    emit([",".join(map(csv.cell, header)), body], output)
+    return [",".join(map(csv.cell, header)), body]
+
+
+def _streamed_lines(
+    data: str, chunks: Iterator[Any], classes: list[str], copy: list[str] | None, scores: bool
+) -> Iterator[str]:
+    rows = labelled = right = 0
+    noted: dict[str, str] = {}
+    for table, result in chunks:
+        yield from _csv_lines(classes, result, _copied(table, copy), scores)[bool(rows) :]
+        rows, labelled = rows + len(table), labelled + result.labelled
+        right += round((result.accuracy or 0) * result.labelled)
+        for remark in [*table.notes, *result.notes]:
+            place = f"{table.where(0)} to {table.lines[-1]}: " * (remark in result.notes)
+            # Each kind of remark is made once, for the first chunk that it applies to.
+            noted.setdefault(re.sub(r" \d[\d,]* \w+|'.*'", "", remark), place + remark)
+    note(f"{data}: {count(rows, 'row')}, streamed.", *noted.values())
+    _note_accuracy(right / labelled if labelled else None)
+
+
+def _note_accuracy(accuracy: float | None) -> None:
+    if accuracy is not None:
+        note(f"Accuracy on the rows with a label: {accuracy:.2%}")

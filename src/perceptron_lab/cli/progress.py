@@ -43,3 +43,11 @@ def progress_bar(first: str) -> Iterator[Callable[..., None]]:
         timer.join()
         for bar in bars:
             bar.stop()
+
+
+def epoch_progress(show: Callable[..., None], limit: int) -> Callable[[float, int | None], None]:
+    def progress(epochs: float, mistakes: int | None) -> None:
+        latest = "" if mistakes is None else f", {mistakes:,} mistakes in the last"
+        show(f"Epoch {int(epochs) + 1:,}{latest}", epochs, limit)
+
+    return progress

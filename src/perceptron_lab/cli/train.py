@@ -3,14 +3,15 @@
 import json as json_text
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from perceptron_lab.cli.learning import Learning, class_weights, settings_of
 from perceptron_lab.cli.options import Columns, Data, Reading
 from perceptron_lab.cli.output import emit, note
-from perceptron_lab.cli.progress import progress_bar
+from perceptron_lab.cli.progress import epoch_progress, progress_bar
+from perceptron_lab.cli.streaming import Streaming, streamed_files, train_streamed
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
 
@@ -25,6 +26,7 @@ def train(
     learning: Learning = Learning(),
     columns: Columns = Columns(),
     reading: Reading = Reading(),
+    streaming: Streaming = Streaming(),
 ) -> None:
     """Train on a table, report how it went, and save the model."""
     from concurrent.futures import ThreadPoolExecutor
@@ -34,8 +36,24 @@ def train(
     from perceptron_lab.data import builtin
     from perceptron_lab.data.expansion import formulas_for
 
-    check_destinations([output], data)
+    files = streamed_files(data, streaming.stream, streaming.checkpoint)
+    check_destinations([output, streaming.checkpoint], data, *files)
     settings = settings_of(learning)
+
+    def report(table: Any, plan: Any, trained: Any, summary: dict[str, Any]) -> None:
+        saved = save_model(trained.model, output, summary["rows"])
+        note(*decisions(table, plan), *train_report.notes(summary), "")
+        emit([json_text.dumps(summary)] if json else write(train_report.document(summary), "text"))
+        note(*saved)
+
+    if files:
+        with progress_bar("Reading") as show:
+            options = learning, columns, reading, streaming
+            overview, plan, trained = train_streamed(data, files, holdout, options, show)
+        report(overview, plan, trained, train_report.summarise(overview, plan, settings, trained))
+        if streaming.checkpoint:
+            streaming.checkpoint.unlink(missing_ok=True)
+        return
     with progress_bar("Reading") as show:
         with ThreadPoolExecutor(1) as pool:  # Numba loads while the file is parsed
             pool.submit(import_module, "perceptron_lab.training.fitting")
@@ -43,10 +61,7 @@ def train(
         from perceptron_lab.training.material import Material
         from perceptron_lab.training.table_training import train_table
 
-        def progress(epochs: float, mistakes: int | None) -> None:
-            latest = "" if mistakes is None else f", {mistakes:,} mistakes in the last"
-            show(f"Epoch {int(epochs) + 1:,}{latest}", epochs, settings.max_iter)
-
+        progress = epoch_progress(show, settings.max_iter)
         show("Training")
         material = Material.of_table(table, plan, reading.missing)
         formulas = formulas_for(columns.features, material.numeric)
@@ -57,7 +72,4 @@ def train(
         share = 0 if whole_truth_table else holdout
         trained = train_table(material, formulas, settings, share, progress)
         summary = train_report.summarise(table, plan, settings, trained)
-    saved = save_model(trained.model, output, summary["rows"])
-    note(*decisions(table, plan), *train_report.notes(summary), "")
-    emit([json_text.dumps(summary)] if json else write(train_report.document(summary), "text"))
-    note(*saved)
+    report(table, plan, trained, summary)

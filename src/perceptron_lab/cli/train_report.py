@@ -1,6 +1,6 @@
 """The report on a training run: first as plain values, then in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +10,6 @@ from perceptron_lab.writing.document import Block, Grid, Paragraph, count, listi
 
 if TYPE_CHECKING:
     from perceptron_lab.data.columns.plan import Plan
-    from perceptron_lab.data.table import SparseTable, Table
     from perceptron_lab.proofs.quick import Diagnosis
     from perceptron_lab.training.settings import AnySettings
     from perceptron_lab.training.table_training import Trained
@@ -19,20 +18,19 @@ _MATRIX_CLASSES, _JSON_MATRIX_CLASSES, _CLASSES_SHOWN = 12, 1000, 30
 
 
 def summarise(
-    table: "Table | SparseTable", plan: "Plan", settings: "AnySettings", trained: "Trained"
+    table: Sized, plan: "Plan", settings: "AnySettings", trained: "Trained"
 ) -> dict[str, Any]:
     fit, classes, held_out = trained.fit, trained.model.classes, trained.held_out
-    truth, predicted = held_out or trained.training
+    truth, predicted, counts = held_out or trained.training
     matrix = None
     if (size := len(classes)) <= _JSON_MATRIX_CLASSES:
-        matrix = (
-            np.bincount(truth * size + predicted, minlength=size**2).reshape(size, size).tolist()
-        )
+        cells = np.bincount(truth * size + predicted, counts, size**2)
+        matrix = cells.astype(int).reshape(size, size).tolist()
     linear = isinstance(settings, Settings)
     diagnosis = _diagnosis(plan, settings, trained) if isinstance(settings, Settings) else None
     return {
-        "rows": len(trained.training.truth),
-        "rows_without_label": len(table) - len(trained.training.truth),
+        "rows": trained.training.rows,
+        "rows_without_label": len(table) - trained.training.rows,
         "label": plan.label,
         "classes": classes,
         "columns": {column.name: column.kind for column in plan.inputs},
@@ -46,7 +44,7 @@ def summarise(
         "epochs": len(fit.mistakes),
         "train_accuracy": trained.training.accuracy,
         "validation_accuracy": held_out and held_out.accuracy,
-        "validation_rows": len(truth) if held_out else 0,
+        "validation_rows": held_out.rows if held_out else 0,
         "confusion_matrix": matrix,
         "heaviest_weights": _heaviest(trained) if linear else [],
         "boundary": trained.model.region(),
@@ -81,7 +79,7 @@ def document(summary: dict[str, Any]) -> Iterator[Block]:
 def _diagnosis(plan: "Plan", settings: Settings, trained: "Trained") -> "Diagnosis | None":
     from perceptron_lab.proofs.quick import MAX_VALUES, diagnose
 
-    if not trained.fit.mistakes[-1] or trained.X.size > MAX_VALUES:
+    if not trained.fit.mistakes[-1] or trained.X is None or trained.X.size > MAX_VALUES:
         return None
     # A proof fills nothing in.
     rows = np.setdiff1d(plan.labelled_rows, np.concatenate([[-1], *trained.gaps.values()]))

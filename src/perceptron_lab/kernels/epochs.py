@@ -65,7 +65,7 @@ def epochs_kernel(show: Callable[..., tuple[bool, bool]]) -> Callable[..., tuple
                     learner.shown += done
             here.position, least, most = here.position + done, least - done, most - done
             if here.position == len(order):
-                log[logged], running = _close_epoch(units.progress, plan)
+                log[logged], running = close_epoch(units.progress, plan)
                 here.epoch, here.position, logged = here.epoch + 1, 0, logged + 1
                 running &= here.epoch < plan.max_epochs
         return running, logged, -1
@@ -84,7 +84,7 @@ def _look_ahead(X: Matrix, labels: Array, rows: Array, done: int, distance: int)
 
 
 @inlined
-def _close_epoch(learners: Array, plan: Plan) -> tuple[int, bool]:
+def close_epoch(learners: Array, plan: Plan) -> tuple[int, bool]:
     """Stop the learners that are done. Returns the epoch's mistakes, and whether any goes on."""
     total, running = 0, False
     for learner in learners:

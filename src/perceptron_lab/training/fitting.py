@@ -4,7 +4,6 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import Features
@@ -72,15 +71,12 @@ def _train(
     else:
         finish([run.steps() for run in runs], report)
 
-    standing = learner.units.progress
-    erring = standing["latest"] > 0
     if keep == "pocket":
         model = pocket.model
     else:
         model = learner.model(keep != "last", clean_keeps_last=keep == "auto")
-    if np.count_nonzero(erring):
-        cut_short = np.count_nonzero(standing["status"][erring] == RUNNING)
-        return model, Stop.LIMIT if cut_short else Stop.PLATEAU
+    if reason := learner.why_erring():
+        return model, reason
     return model, Stop.CLEAN_EPOCH if examples.errors(model.predict(examples.X)) else Stop.CONVERGED
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from perceptron_lab.data.matrices import overflow
 from perceptron_lab.kernels.readout import read_out
 from perceptron_lab.kernels.showing import show_each, show_one, show_together
-from perceptron_lab.kernels.state import PROGRESS, Units
+from perceptron_lab.kernels.state import PROGRESS, RUNNING, Units
+from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.scaler import Scaler
@@ -49,6 +50,14 @@ class Learner:
             W, b, W_lag, b_lag, progress = self.units
             self.units = Units(W.astype(dtype), b, W_lag.astype(dtype), b_lag, progress)
         self.scaler.measure(examples)
+
+    def why_erring(self) -> Stop | None:
+        """Why a finished run's last epoch still had mistakes; None if it had none."""
+        standing = self.units.progress
+        erring = standing["latest"] > 0
+        if not np.count_nonzero(erring):
+            return None
+        return Stop.LIMIT if RUNNING in standing["status"][erring] else Stop.PLATEAU
 
     def model(self, averaged: bool, clean_keeps_last: bool = False) -> LinearModel:
         """The average or the last weights, in the user's units."""

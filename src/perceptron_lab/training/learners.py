@@ -11,6 +11,14 @@ from perceptron_lab.training.settings import AnySettings, KernelSettings, Networ
 MAX_WEIGHTS = 200_000_000
 
 
+def check_weight_count(n_classes: int, width: int) -> None:
+    if width * (n_classes if n_classes > 2 else 1) > MAX_WEIGHTS:
+        raise InputError(
+            f"{n_classes:,} classes of {width:,} features need more than the limit of "
+            f"{MAX_WEIGHTS:,} weights."
+        )
+
+
 def fit_any(
     X: Any,
     codes: NDArray[Any],
@@ -19,11 +27,7 @@ def fit_any(
     rows: NDArray[Any],
     progress: Progress | None = None,
 ) -> Fit:
-    if X.shape[1] * (n_classes if n_classes > 2 else 1) > MAX_WEIGHTS:
-        raise InputError(
-            f"{n_classes:,} classes of {X.shape[1]:,} features need more than the limit of "
-            f"{MAX_WEIGHTS:,} weights."
-        )
+    check_weight_count(n_classes, X.shape[1])
     codes = codes.clip(0)  # a row without a label is never among `rows`
     if isinstance(settings, NetworkSettings):
         from perceptron_lab.training.network_fitting import fit_network

@@ -19,14 +19,16 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.training.table_model import TableModel
 
 
+def require_two_classes(classes: list[str], source: str) -> None:
+    if len(classes) < 2:
+        raise InputError(f"{source}: there is only one class, {classes[0]!r}; training needs two.")
+
+
 class Material:
     """Made by `of_table` or `of_matrix`. A row whose code is ABSENT has no label."""
 
     def __init__(self, codes: NDArray[Any], classes: list[str], source: str) -> None:
-        if len(classes) < 2:
-            raise InputError(
-                f"{source}: there is only one class, {classes[0]!r}; training needs two."
-            )
+        require_two_classes(classes, source)
         self.codes, self.classes, self.source = codes, classes, source
         self.labelled = codes != ABSENT
         self._inputs: Sequence[Input] = ()

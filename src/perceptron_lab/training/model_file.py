@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from perceptron_lab.data.columns.encoding import Encoding, Feature
+from perceptron_lab.data.columns.hashing import HashedWords
 from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.matching import Layout
@@ -54,7 +55,9 @@ def _describe_columns(model: TableModel) -> dict[str, Any]:
         "match_case": model.match_case,
         "decimal_comma": model.decimal_comma,
         "features": [
-            c._asdict() | {"fill": fill, "terms": terms} for c, fill, terms in encoding.features
+            c._asdict()
+            | {"fill": fill, "hashed" if isinstance(terms, HashedWords) else "terms": terms}
+            for c, fill, terms in encoding.features
         ],
         "formulas": [formula.source for formula in encoding.formulas],
     }
@@ -86,6 +89,8 @@ def _model(description: dict[str, Any], arrays: dict[str, Any]) -> TableModel:
 
 def _feature(saved: dict[str, Any]) -> Feature:
     column = Input(saved["name"], Kind(saved["kind"]), saved.get("day_first"))
+    if column.kind is Kind.TEXT and "hashed" in saved:
+        return Feature(column, terms=HashedWords(_words(saved["hashed"])))
     if column.kind in (Kind.CATEGORICAL, Kind.TEXT):
         return Feature(column, terms=_words(saved["terms"]))
     return Feature(column, fill=None if saved.get("fill") is None else float(saved["fill"]))

@@ -17,7 +17,7 @@ from perceptron_lab.data.columns.spelling import ABSENT, levels_of, look_up
 from perceptron_lab.data.columns.values import Terms, read_values
 from perceptron_lab.data.formulas import BadValue
 from perceptron_lab.data.given import frame_columns
-from perceptron_lab.data.readers import read, read_frame
+from perceptron_lab.data.readers import Reader, read, read_frame
 from perceptron_lab.data.table import ReadOptions, SparseTable, Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.geometry import Boundary
@@ -30,6 +30,7 @@ class Predictions(NamedTuple):
     scores: NDArray[np.float64]
     accuracy: float | None  # on the rows that have a label
     notes: list[str]
+    labelled: int
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class TableModel:
         where = boundary.inequality(self.encoding.names(range(model.coef.size)), model.tie)
         return f"The class is {self.classes[1]} {'where ' * boundary.exists}{where}."
 
-    def read(self, source: str | Path, options: ReadOptions) -> Table | SparseTable:
+    def read(self, source: str | Path | Reader, options: ReadOptions) -> Table | SparseTable:
         """Read a file with what training knew about it."""
         options = replace(options, missing=(*self.missing, *options.missing))
         if self.layout is None or isinstance(self.encoding, IndexEncoding):
@@ -101,7 +102,7 @@ class TableModel:
                 notes.append(
                     f"Labels that the model never saw, such as {strangers[0]!r}, count as wrong."
                 )
-        return Predictions(codes, scores, accuracy, notes)
+        return Predictions(codes, scores, accuracy, notes, 0 if labels is None else labels.count())
 
     def _features(
         self,

@@ -25,17 +25,22 @@ class Check(NamedTuple):
 
     truth: NDArray[Any]
     predicted: NDArray[Any]
+    counts: NDArray[Any] | None = None  # how many rows each pair stands for, if not one
+
+    @property
+    def rows(self) -> int:
+        return len(self.truth) if self.counts is None else int(self.counts.sum())
 
     @property
     def accuracy(self) -> float:
-        return float(np.mean(self.truth == self.predicted))
+        return float(np.average(self.truth == self.predicted, weights=self.counts))
 
 
 class Trained(NamedTuple):
     model: TableModel
     fit: Fit
-    X: Any
-    gaps: dict[str, NDArray[np.intp]]  # for each column, the rows whose number was filled in
+    X: Any  # None if it was streamed
+    gaps: dict[str, Any]  # for each column, the rows whose number was filled in
     training: Check
     held_out: Check | None
 

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from perceptron_lab.data.columns.hashing import HashedWords
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.spelling import ABSENT, look_up
 from perceptron_lab.data.columns.values import Terms, Values
@@ -101,20 +102,22 @@ class Encoding:
         columns = {name: numbers[place] for name, place in self.numeric.items()}
         numbers |= {start + k: formula.values(columns) for k, formula in enumerate(self.formulas)}
         if not ones:
-            return _side_by_side(list(numbers.values()))
+            return side_by_side(list(numbers.values()))
         rows, places = (np.concatenate(part) for part in zip(*ones, strict=True))
         if self.width * n_rows > _DENSE_RATIO * (len(rows) + len(numbers) * n_rows):
-            return _sparse(numbers, rows, places, (n_rows, self.width))
+            return sparse_matrix(numbers, rows, places, (n_rows, self.width))
         X = np.zeros((n_rows, self.width))
         X[rows, places] = 1
         if numbers:
-            X[:, list(numbers)] = _side_by_side(list(numbers.values()))
+            X[:, list(numbers)] = side_by_side(list(numbers.values()))
         return X
 
 
 def places_of(found: Terms, feature: Feature) -> NDArray[np.int32]:
     """Where each term found is among the feature's own, or ABSENT."""
     known = feature.terms or ()
+    if isinstance(known, HashedWords):
+        return known.places(found.names)
     if feature.column.kind is Kind.CATEGORICAL:
         return look_up(found.names, known)
     places = {word: place for place, word in enumerate(known)}
@@ -129,12 +132,12 @@ def _learn(column: Input, values: Values, chosen: NDArray[np.bool_]) -> Feature:
     return Feature(column, fill=float(values.mean(where=present)) if present.any() else 0.0)
 
 
-def _side_by_side(columns: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+def side_by_side(columns: list[NDArray[np.float64]]) -> NDArray[np.float64]:
     frame = pl.DataFrame({str(number): column for number, column in enumerate(columns)})
     return frame.to_numpy(order="c", writable=True)
 
 
-def _sparse(
+def sparse_matrix(
     numbers: dict[int, NDArray[np.float64]],
     rows: NDArray[np.int32],
     places: NDArray[np.int32],

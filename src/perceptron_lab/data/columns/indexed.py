@@ -14,7 +14,7 @@ from perceptron_lab.data.table import SparseTable
 from perceptron_lab.errors import InputError
 
 # Past this width, indices that no row uses are given no weight.
-_ALWAYS_AFFORDABLE = 10_000
+ALWAYS_AFFORDABLE = 10_000
 
 
 def _where(table: SparseTable, entry: int) -> str:
@@ -36,7 +36,7 @@ class IndexEncoding:
             raise InputError(f"{table.source}: no row has a feature.")
         base = min(1, int(table.indices.min()))
         width = int(table.indices.max()) + 1 - base
-        if width <= max(_ALWAYS_AFFORDABLE, len(table.indices)):
+        if width <= max(ALWAYS_AFFORDABLE, len(table.indices)):
             return cls(base, width)
         used = np.unique(table.indices).tolist()
         return cls(base, len(used), used)

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.matching import Layout, match_columns
-from perceptron_lab.data.readers import reader
+from perceptron_lab.data.readers import Reader, reader
 from perceptron_lab.data.table import ReadOptions, SparseTable, Table
 from perceptron_lab.errors import InputError
 
 
 def read_for_model(
-    source: str | Path,
+    source: str | Path | Reader,
     options: ReadOptions,
     layout: Layout,
     inputs: Sequence[Input],

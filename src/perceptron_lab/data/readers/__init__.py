@@ -23,9 +23,10 @@ _FORMAT_ALIASES = {"txt": "text", "whitespace": "text", "libsvm": "svmlight", "x
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx", b"PAR1": "parquet"}
 _JSON_OR_MARKUP = re.compile(rb'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\[|\s*<(?i:\?xml|!doctype|html)')
 _DECIDE_ALL = ReadOptions()
+Reader = Callable[[ReadOptions], Table | SparseTable]
 
 
-def read(source: str | Path, options: ReadOptions = _DECIDE_ALL) -> Table | SparseTable:
+def read(source: str | Path | Reader, options: ReadOptions = _DECIDE_ALL) -> Table | SparseTable:
     """Read a path, "-" for standard input, or a built-in name. A file wins over a name.
 
     >>> read("xor").numbers("label").values.tolist()
@@ -34,8 +35,10 @@ def read(source: str | Path, options: ReadOptions = _DECIDE_ALL) -> Table | Spar
     return reader(source)(options)
 
 
-def reader(source: str | Path) -> Callable[[ReadOptions], Table | SparseTable]:
+def reader(source: str | Path | Reader) -> Reader:
     """Fetch a source once, to read it under more than one set of options."""
+    if callable(source):
+        return source
     path = str(source)
     if builtin.is_meant(path):
         return lambda options: assemble(
@@ -72,18 +75,21 @@ def _read_text(data: bytes, options: ReadOptions, source: str) -> Table | Sparse
     encoding = options.encoding or detect_encoding(data, source)
     text = to_utf8(data, encoding, source)
     notes = [] if text is data or text.isascii() else [f"The text is encoded in {encoding}."]
-    skip = options.skip or 0
-    undecided = options.format is None and not options.separator
-    if undecided and _JSON_OR_MARKUP.match(text):
-        raise InputError(f"{source} holds JSON, XML or a web page. Save the table as CSV.")
-    if options.format == "svmlight" or (
-        undecided and looks_like_svmlight(sample_lines(text, line_offset(text, skip)))
-    ):
-        sparse = parse_svmlight(text, source, skip)
+    if holds_svmlight(text, options, source):
+        sparse = parse_svmlight(text, source, options.skip or 0)
         return replace(sparse, notes=notes + sparse.notes)
     layout = decide_layout(text, options, source)
     grid = parse_delimited(text, layout, source, layout.lines_above)
     return assemble(replace(grid, notes=notes + grid.notes), source, options.expected_names)
+
+
+def holds_svmlight(text: bytes, options: ReadOptions, source: str) -> bool:
+    """Otherwise it is delimited. Text that is neither is refused."""
+    if options.format or options.separator:
+        return options.format == "svmlight"
+    if _JSON_OR_MARKUP.match(text):
+        raise InputError(f"{source} holds JSON, XML or a web page. Save the table as CSV.")
+    return looks_like_svmlight(sample_lines(text, line_offset(text, options.skip or 0)))
 
 
 def checked_options(options: ReadOptions) -> ReadOptions:

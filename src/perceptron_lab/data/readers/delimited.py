@@ -39,7 +39,7 @@ def parse_delimited(
     else:
         records = Records(text, layout.dialect)  # Not cut, since that would copy it.
 
-    count, separators = _count(records.data, start, "\n" + layout.dialect.separator)
+    count, separators = count_characters(records.data, start, "\n" + layout.dialect.separator)
     rows = _Rows(records, skip, first_line + records.offsets(count), [])
     # A short row leaves the last cell empty. With none short, the total shows that none is long.
     frame = _parse(rows, layout) if separators == count * (layout.width - 1) else None
@@ -59,7 +59,7 @@ def parse_delimited(
     return Grid(layout.header, layout.width, cells, parsed, rows.lines, layout.spelling, notes)
 
 
-def _count(data: bytes, start: int, characters: str) -> list[int]:
+def count_characters(data: bytes, start: int, characters: str) -> list[int]:
     """As bytes.count, in a fifth of the time."""
     codes = np.frombuffer(data, np.uint8)
     totals = [0] * len(characters)

@@ -1,7 +1,8 @@
 """Reads data whose columns come with names and types: Parquet, frames and the built-in sets."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ MAX_PARQUET_CELLS = MAX_BYTES // 4
 
 
 def read_parquet(data: bytes, options: ReadOptions, source: str) -> Grid:
-    try:
+    with parquet_errors(source):
         scan = pl.scan_parquet(io.BytesIO(data))
         width = len(scan.collect_schema())
         check_width(width, source)
@@ -28,10 +29,16 @@ def read_parquet(data: bytes, options: ReadOptions, source: str) -> Grid:
                 f"{source} has {cells:,} cells, over the limit of {MAX_PARQUET_CELLS:,}."
             )
         frame = scan.collect()
+    return grid_of(frame, options, ["Read as Parquet."])
+
+
+@contextmanager
+def parquet_errors(source: str) -> Iterator[None]:
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{source} is a truncated or damaged Parquet file ({cause}).") from None
-    return _grid(frame, options, ["Read as Parquet."])
 
 
 def read_dataset(dataset: Dataset, options: ReadOptions) -> Grid:
@@ -46,7 +53,7 @@ def read_columns(columns: Mapping[str, Any], options: ReadOptions) -> Grid:
             return pl.Series(name, texts, pl.String).replace(["nan", "<NA>", "NaT"], None)
         return pl.Series(name, values)
 
-    return _grid(pl.DataFrame([series(*column) for column in columns.items()]), options, [])
+    return grid_of(pl.DataFrame([series(*column) for column in columns.items()]), options, [])
 
 
 def _as_float64(column: pl.Series) -> pl.Series:
@@ -55,7 +62,7 @@ def _as_float64(column: pl.Series) -> pl.Series:
     return (column if plain else column.cast(pl.String)).cast(pl.Float64)
 
 
-def _grid(frame: pl.DataFrame, options: ReadOptions, notes: list[str]) -> Grid:
+def grid_of(frame: pl.DataFrame, options: ReadOptions, notes: list[str]) -> Grid:
     columns = frame.get_columns()
     for index, column in enumerate(columns):
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):

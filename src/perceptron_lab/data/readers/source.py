@@ -97,14 +97,14 @@ def detect_encoding(data: bytes, source: str) -> str:
     return encoding
 
 
-def to_utf8(data: bytes, encoding: str, source: str) -> bytes:
+def to_utf8(data: bytes, encoding: str, source: str, first_line: int = 1) -> bytes:
     """The text in UTF-8, with no byte-order mark, and one \\n after every line."""
     try:
         same_in_utf8 = codecs.lookup(encoding).name in ("utf-8", "cp1252") and data.isascii()
         if not same_in_utf8:
             data = data.decode(encoding).removeprefix("\ufeff").encode()
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        line = data[: error.start].decode(encoding, "replace").count("\n") + first_line
         raise InputError(
             f"{source}, line {line}: byte {data[error.start]:#04x} is not {encoding} text. "
             "Name the file's encoding with --encoding, such as cp1252."

@@ -1,0 +1,1 @@
+"""Reading files, globs and folders a piece at a time, with the ordinary readers."""

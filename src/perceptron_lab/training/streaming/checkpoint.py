@@ -1,0 +1,58 @@
+"""The state of a run after its latest epoch. The rest is rebuilt, the same, from the data."""
+
+import hashlib
+import os
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from perceptron_lab import __version__
+from perceptron_lab.errors import InputError
+from perceptron_lab.training.streaming.trainee import Trainee
+from perceptron_lab.writing.files import replacing
+
+
+class Checkpoint:
+    """Belongs to one set of files, unchanged, and to the `choices` made about them."""
+
+    def __init__(self, path: Path, files: Sequence[str], choices: object) -> None:
+        stamps = [(stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, files)]
+        # NumPy's generators may change between its versions, and the shards with them.
+        run = repr((__version__, np.__version__, stamps, choices))
+        self._path, self._run = path, hashlib.sha256(run.encode()).hexdigest()
+        self._saved = self._read() if path.exists() else {}
+        self.epochs = max(len(self._saved.get(f"mistakes{number}", ())) for number in range(2))
+
+    def restore(self, trainees: Sequence[Trainee]) -> None:
+        if not self._saved:
+            return
+        for number, trainee in enumerate(trainees):
+            trainee.mistakes = self._saved.pop(f"mistakes{number}").tolist()
+            for name, array in trainee.learner.units._asdict().items():
+                array[:] = self._saved.pop(f"{name}{number}")
+
+    def save(self, trainees: Sequence[Trainee]) -> None:
+        arrays = {"run": np.array(self._run)}
+        for number, trainee in enumerate(trainees):
+            state = trainee.learner.units._asdict() | {"mistakes": np.array(trainee.mistakes)}
+            arrays |= {f"{name}{number}": array for name, array in state.items()}
+        with replacing(self._path) as file:
+            np.savez(file, allow_pickle=False, **arrays)
+
+    def _read(self) -> dict[str, np.ndarray]:
+        try:
+            with self._path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                saved = dict(archive)
+            run = str(saved["run"])
+        except (OSError, ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile):
+            raise InputError(
+                f"{self._path} is not a checkpoint, or is damaged. Delete it, or name another."
+            ) from None
+        if run != self._run:
+            raise InputError(
+                f"{self._path} is the checkpoint of other data, other options or another "
+                "version. Repeat that command to resume, or delete it to start afresh."
+            )
+        return saved

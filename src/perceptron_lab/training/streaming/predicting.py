@@ -1,0 +1,45 @@
+"""Apply a model to files a chunk at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from perceptron_lab.data.chunks.source import Source
+from perceptron_lab.data.columns.encoding import Encoding
+from perceptron_lab.data.columns.kinds import Kind, date_input
+from perceptron_lab.data.columns.matching import match_columns
+from perceptron_lab.data.table import ReadOptions, SparseTable, Table
+from perceptron_lab.training.streaming.overlap import ahead
+from perceptron_lab.training.table_model import Predictions, TableModel
+
+
+def predict_chunks(
+    model: TableModel,
+    name: str,
+    files: Sequence[str],
+    options: ReadOptions,
+    label: str | None,
+    day_first: bool | None,
+) -> Iterator[tuple[Table | SparseTable, Predictions]]:
+    tried: dict[Table | SparseTable, Source] = {}
+
+    def read_head(options: ReadOptions) -> Table | SparseTable:
+        source = Source(name, files, options)
+        tried[source.head] = source
+        return source.head
+
+    source = tried[model.read(read_head, options)]
+    sample, encoding = source.sample(), model.encoding
+    if isinstance(sample, Table) and isinstance(encoding, Encoding) and model.layout:
+        # Decided once: a chunk alone may show neither the label nor the order of its dates.
+        inputs = [feature.column.name for feature in encoding.features]
+        columns, label = match_columns(sample, model.layout, inputs, model.classes, label)
+        features = list(encoding.features)
+        for place, ((column, _, _), found) in enumerate(zip(features, columns, strict=True)):
+            if column.kind is Kind.DATE and (
+                dates := date_input(sample, found, day_first, column.day_first)
+            ):
+                features[place] = features[place]._replace(column=dates._replace(name=column.name))
+        model = replace(model, encoding=replace(encoding, features=features))
+    for table in ahead(source.chunks()):
+        if table is not None:
+            yield table, model.apply(table, label, day_first)

@@ -1,0 +1,206 @@
+"""Streaming, in chunks of a few kilobytes, against the run that reads the file whole."""
+
+import errno
+import gzip
+import io
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.datasets import load_svmlight_file
+
+import perceptron_lab as lab
+from perceptron_lab.data.chunks import files, source
+from perceptron_lab.data.columns.hashing import buckets_of
+from perceptron_lab.errors import InputError
+from perceptron_lab.training.streaming import checkpoint, scanning, shards, store, trainee
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch, perceptron):
+    monkeypatch.setattr(source, "CHUNK_BYTES", 20_000)
+    monkeypatch.setattr(store, "SHARD_BYTES", 30_000)
+
+
+def noisy(n=4000, seed=0):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(n, 4))
+    score = X @ [1, -2, 0.5, 1] + random.normal(size=n) / 2
+    frame = pl.DataFrame((X * [1, 100, 0.01, 5] + 50).round(5), schema=list("abcd"))
+    return frame.with_columns(kind=np.where(score > 0, "yes", "no"))
+
+
+def accuracy(model, frame):
+    return np.mean(lab.load(model).predict(frame) == frame["kind"].to_numpy())
+
+
+def test_a_sorted_file_learns_as_well_as_one_in_memory(perceptron):
+    noisy(12_000).sort("kind").with_row_index("n").write_csv("data.csv")
+    whole = perceptron.json("train", "data.csv", "-o", "whole")
+    streamed = perceptron.json("train", "data.csv", "--stream", "-o", "streamed")
+    for key in ("rows", "label", "classes", "columns", "left_out", "features", "stop_reason"):
+        assert streamed[key] == whole[key]
+    assert np.sum(streamed["confusion_matrix"]) == streamed["validation_rows"]
+    assert streamed["train_accuracy"] == accuracy("streamed", noisy(12_000))
+    fresh = noisy(20_000, seed=1)
+    assert accuracy("streamed", fresh) == pytest.approx(accuracy("whole", fresh), abs=0.005)
+
+
+@pytest.mark.parametrize("data", ["parts", "parts/p*"])
+def test_folders_and_globs_mix_formats(perceptron, data):
+    frame = noisy().sort("kind")
+    Path("parts").mkdir()
+    Path("parts/_SUCCESS").write_text("done")
+    frame[:1000].write_csv("parts/p1.csv")
+    frame[1000:3500].write_parquet("parts/p2.parquet")
+    Path("parts/p3.gz").write_bytes(gzip.compress(frame[3500:].write_csv().encode()))
+    assert perceptron.json("train", data, "-o", "model")["rows"] == 4000
+    assert perceptron("predict", "model", data).split()[1:] == list(
+        lab.load("model").predict(frame)
+    )
+    assert f"{accuracy('model', frame):.2%}" in perceptron.err
+    frame.drop("b").write_csv("parts/p4.csv")
+    assert "same columns" in perceptron.error("train", data)
+
+
+@pytest.mark.parametrize("multiclass", ["ovr", "argmax"])
+def test_late_classes_categories_and_gaps(perceptron, file, multiclass):
+    rows = [f"{i % 7},{'red,a' if i % 2 else 'blue,b'}" for i in range(8000)]
+    path = file("x,colour,label", *rows, *["NA,Amber,c", "3,RED,A", "1,red,"] * 30)
+    options = "train", path, "--multiclass", multiclass, "--class-weight", "balanced"
+    whole = perceptron.json(*options, "-o", "whole")
+    streamed = perceptron.json(*options, "--stream", "-o", "streamed")
+    for key in ("rows", "rows_without_label", "classes", "filled", "converged", "train_accuracy"):
+        assert streamed[key] == whole[key]
+    (x, colour), expected = (lab.load(name).encoding.features for name in ("streamed", "whole"))
+    assert (x.fill, colour) == (pytest.approx(expected[0].fill), expected[1])
+    predict = "predict", "streamed", path, "--scores", "--copy", "x"
+    assert perceptron(*predict, "--stream") == perceptron(*predict)
+
+
+def test_text_is_hashed_and_quoted_cells_span_chunks(perceptron, file):
+    rows = [
+        f'"well, ""this""\nis {"good" if i % 2 else "bad"}\nto me",{i % 2}' for i in range(3000)
+    ]
+    report = perceptron.json("train", file("text,label", *rows), "--stream", "-o", "model")
+    assert (report["rows"], report["validation_accuracy"]) == (3000, 1)
+    assert {w["feature"] for w in report["heaviest_weights"][:2]} == {'"good"', '"bad"'}
+    new = file("so good, so new", "bad", name="new.txt")
+    assert perceptron("predict", "model", new, "--stream").split() == ["prediction", "1", "0"]
+    # The published check value of CRC-32, and a well-known collision.
+    assert buckets_of(["123456789"]).tolist() == [0xCBF43926 % 2**21]
+    file("text,label", *["plumless,1", "other,0"] * 20)
+    perceptron("train", "data.csv", "--stream", "--text", "text", "-o", "model")
+    frame = pl.DataFrame({"text": ["buckeroo"]})
+    model = lab.load("model")
+    assert model.encoding.features[0].terms.places(["buckeroo", "plumless"]).min() >= 0
+    assert model.predict(frame).tolist() == [1]
+
+
+@pytest.mark.parametrize("stride", [1, 100_000])
+def test_svmlight(perceptron, file, stride):
+    rows = [f"{'+1' if i % 50 < 25 else '-1'} {(i % 50 + 1) * stride}:1.5" for i in range(6000)]
+    path = file("# a comment", *sorted(rows), f"7 {60 * stride}:1e0")
+    assert perceptron.json("train", path, "--stream", "-o", "streamed")["converged"]
+    perceptron("train", path, "-o", "whole")
+    assert lab.load("streamed").encoding == lab.load("whole").encoding
+    assert perceptron("predict", "streamed", path, "--stream") == perceptron(
+        "predict", "whole", path
+    )
+
+
+def test_the_scanner_agrees_with_scikit_learn(monkeypatch):
+    random = np.random.default_rng(0)
+    numbers = [f"{x:.{i % 12}f}" for i, x in enumerate(random.normal(size=500) * 100)]
+    text = "".join(f"-1 0:{x} 7:.5 12:3. \n+2\n" for x in numbers).encode()
+    monkeypatch.delattr(scanning, "parse_svmlight")
+    table, (X, y) = scanning.scan_svmlight(text, "f", 0, 1), load_svmlight_file(io.BytesIO(text))
+    for ours, theirs in [
+        (table.values, X.data),
+        (table.indices, X.indices),
+        (table.indptr, X.indptr),
+    ]:
+        assert ours.tolist() == theirs.tolist()
+    assert table.labels.cast(float).to_list() == y.tolist()
+
+
+@pytest.mark.parametrize("line", ["1 2:", "1 2:-", "1 2:1 2:1", "1 2:1:3", "1,2 3:1", "1 2", "2:1"])
+def test_the_scanner_leaves_faults_to_the_reader(line):
+    with pytest.raises(InputError, match="line 11"):
+        scanning.scan_svmlight(f"1 1:1\n{line}\n".encode(), "f", 0, 10)
+
+
+def test_held_out_rows_teach_the_measuring_model_nothing(perceptron, monkeypatch):
+    models, model_of = [], trainee.Trainee.model
+    monkeypatch.setattr(
+        trainee.Trainee, "model", lambda t: models.append(model_of(t)) or models[-1]
+    )
+    monkeypatch.setattr(shards, "hold_out", lambda codes, *_: np.arange(len(codes)) % 5 == 0)
+    monkeypatch.setattr(source, "CHUNK_BYTES", 10**6)
+    row, a = pl.int_range(pl.len()), pl.col("a")
+    frame = noisy().with_columns(pl.when(row % 7 > 0).then(a))
+    for data in (frame, frame.with_columns(pl.when(row % 5 > 0).then(a).otherwise(a * 9))):
+        data.write_csv("data.csv")
+        perceptron("train", "data.csv", "--stream")
+    final, blind, other_final, other_blind = (model.coef.tolist() for model in models)
+    assert blind == other_blind
+    assert final != other_final
+
+
+def test_an_interrupted_run_ends_with_the_same_model(perceptron, monkeypatch):
+    noisy().write_csv("data.csv")
+    perceptron("train", "data.csv", "--stream", "-o", "unbroken")
+    save, command = checkpoint.Checkpoint.save, ("train", "data.csv", "--checkpoint", "state")
+
+    def save_and_die(self, trainees):
+        save(self, trainees)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoint.Checkpoint, "save", save_and_die)
+        for _ in range(2):
+            with pytest.raises(SystemExit, match="130"):
+                perceptron(*command)
+    assert "other options" in perceptron.error(*command, "--seed", 1)
+    perceptron(*command, "-o", "resumed")
+    assert "Resumed after epoch 2." in perceptron.err
+    assert Path("resumed").read_bytes() == Path("unbroken").read_bytes()
+    assert not Path("state").exists()
+    Path("state").write_text("my notes")
+    assert "not a checkpoint" in perceptron.error(*command)
+
+
+def test_a_large_file_streams_by_itself(perceptron, monkeypatch):
+    noisy().write_csv("data.csv")
+    monkeypatch.setattr(files, "ALWAYS_STREAMED", 1000)
+    perceptron("train", "data.csv")
+    assert "Streamed" in perceptron.err
+    perceptron("train", "data.csv", "--no-stream")
+    assert "Streamed" not in perceptron.err
+    for option in (
+        "--model kernel",
+        "--model mlp",
+        "--keep pocket",
+        "--no-shuffle",
+        "--features log",
+    ):
+        assert "--no-stream" in perceptron.error("train", "data.csv", *option.split())
+
+
+def test_a_late_fault_names_its_line(perceptron):
+    Path("data.csv").write_text(noisy(9000).write_csv() + "\n1,2,oops,4,yes\n")
+    assert "line 9003, column 'c'" in perceptron.error("train", "data.csv", "--stream")
+
+
+def test_a_full_disk_is_explained(perceptron, monkeypatch):
+    class Full(io.BytesIO):
+        def write(self, data):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    noisy().write_csv("data.csv")
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: Full())
+    message = perceptron.error("train", "data.csv", "--stream")
+    assert "No space left" in message
+    assert "--scratch" in message
