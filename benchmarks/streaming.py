@@ -6,7 +6,8 @@ each run holds out a fifth of its own.
 
 The sparse file is svmlight: a million rows of about 30 word-like indices out of 2¹⁸, with 5% of
 labels flipped. Each program makes five passes and saves a model, and is scored on 100,000 other
-rows; times are the best of two. `train` has `--stream --epochs 5 --stop never --holdout 0`.
+rows; times are the best of two. `train` has `--stream --epochs 5 --stop never --holdout 0`;
+the margin was picked from 1, 10 and 30 on rows held out of the training file.
 Vowpal Wabbit, if installed, has hinge loss and builds its cache in the first pass. scikit-learn's
 `Perceptron.partial_fit` takes 16 MB chunks, parsed again in each pass.
 """
@@ -131,6 +132,8 @@ def sparse_rows(scratch):
     options = "--stream", "--epochs", 5, "--stop", "never", "--holdout", 0
     ours = best("-m", "perceptron_lab", "train", data, "-o", model, *options)
     yield result("`perceptron train`", ours, lab.load(model).predict(unseen) > 0)
+    run = best("-m", "perceptron_lab", "train", data, "-o", model, *options, "--margin", 10)
+    yield result("with `--margin 10`", run, lab.load(model).predict(unseen) > 0)
     run, weights = best("-c", SCIKIT_LEARN, data, model), np.load(model)
     yield result("scikit-learn", run, test[0] @ weights[:-1] + weights[-1] > 0)
     if find_spec("vowpalwabbit"):

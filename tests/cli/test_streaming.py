@@ -84,7 +84,9 @@ def test_text_is_hashed_and_quoted_cells_span_chunks(perceptron, file):
     rows = [
         f'"well, ""this""\nis {"good" if i % 2 else "bad"}\nto me",{i % 2}' for i in range(3000)
     ]
-    report = perceptron.json("train", file("text,label", *rows), "--stream", "-o", "model")
+    report = perceptron.json(
+        "train", file("text,label", *rows), "--separator", ",", "--stream", "-o", "model"
+    )
     assert (report["rows"], report["validation_accuracy"]) == (3000, 1)
     assert {w["feature"] for w in report["heaviest_weights"][:2]} == {'"good"', '"bad"'}
     new = file("so good, so new", "bad", name="new.txt")

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 from perceptron_lab.cli.learning import Learning, class_weights, settings_of
-from perceptron_lab.cli.loading import overrides_of
 from perceptron_lab.cli.options import Columns, Reading
 from perceptron_lab.cli.progress import epoch_progress
 from perceptron_lab.data.chunks.files import files_of, would_not_fit
@@ -62,6 +61,7 @@ def train_streamed(
     options: tuple[Learning, Columns, Reading, Streaming],
     show: Callable[..., None],
 ) -> "tuple[Overview, Plan, Trained]":
+    from perceptron_lab.cli.loading import overrides_of
     from perceptron_lab.data.chunks.source import Overview, Source
     from perceptron_lab.data.columns.matching import Layout
     from perceptron_lab.data.table import ReadOptions, Table

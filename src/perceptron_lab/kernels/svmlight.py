@@ -22,28 +22,29 @@ def scan_pairs(
     at = pair = 0
     for row in range(len(ends)):
         start = at
-        while _SPACE < (byte := text[uint64(at)]) <= _TILDE:
-            if at - start == LABEL_BYTES or byte in (_COLON, _COMMA, _HASH):
+        while text[at] > _SPACE:
+            byte = text[at]
+            if at - start == LABEL_BYTES or byte > _TILDE or byte in (_COLON, _COMMA, _HASH):
                 return False
             labels[row, at - start] = byte
             at += 1
         if at == start:
             return False
         previous = -1
-        while text[uint64(at)] == _SPACE:
+        while _byte(text, at) == _SPACE:
             at += 1
-            if text[uint64(at)] == _NEWLINE:
+            if _byte(text, at) == _NEWLINE:
                 break
             index, end = _digits(text, at, 0)
             if not (0 < end - at < 10 and previous < index <= max_index):
                 return False
-            if text[uint64(end)] != _COLON:
+            if _byte(text, end) != _COLON:
                 return False
-            negative = text[uint64(end + 1)] == _MINUS
+            negative = _byte(text, end + 1) == _MINUS
             start = end + 1 + negative
             digits, at = _digits(text, start, 0)
             count, value = at - start, float(digits)
-            if text[uint64(at)] == _POINT:
+            if _byte(text, at) == _POINT:
                 digits, end = _digits(text, at + 1, digits)
                 power = 1.0
                 for _ in range(end - at - 1):
@@ -53,17 +54,23 @@ def scan_pairs(
                 return False
             indices[uint64(pair)], values[uint64(pair)] = index, -value if negative else value
             previous, pair = index, pair + 1
-        if text[uint64(at)] != _NEWLINE:
+        if _byte(text, at) != _NEWLINE:
             return False
         ends[row], at = pair, at + 1
     return True
 
 
 @inlined
+def _byte(text: Array, at: int) -> int:
+    """An unsigned index spares the test for a negative one."""
+    return int64(text[uint64(at)])  # type: ignore[no-any-return]
+
+
+@inlined
 def _digits(text: Array, at: int, number: int) -> tuple[int, int]:
     """`number` with the digits from `at` written after it, and where they end."""
     while True:
-        digit = int64(text[uint64(at)]) - _ZERO
+        digit = _byte(text, at) - _ZERO
         if uint64(digit) > uint64(9):
             return number, at
         number, at = 10 * number + digit, at + 1

@@ -69,18 +69,20 @@ def assemble(grid: Grid, source: str, expected_names: Sequence[str] = ()) -> Tab
 
 
 def _table(grid: Grid, names: list[str], source: str, notes: list[str]) -> Table:
-    def place(name: str, row: int) -> str:
-        return table.where(row, name)
-
+    # Columns that referred to their own table would keep every chunk of a stream alive.
+    bare = Table(
+        source, {}, grid.header is not None, grid.lines, grid.notes + notes, grid.line_word
+    )
     columns = {
         name: CellColumn(
-            partial(grid.cells, index), grid.spelling, partial(place, name), grid.parsed.get(index)
+            partial(grid.cells, index),
+            grid.spelling,
+            partial(bare.where, name=name),
+            grid.parsed.get(index),
         )
         for index, name in enumerate(names)
     }
-    has_header = grid.header is not None
-    table = Table(source, columns, has_header, grid.lines, grid.notes + notes, grid.line_word)
-    return table
+    return replace(bare, columns=columns)
 
 
 def header_note(has_header: bool) -> str:

@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.errors import InputError
 
-SHARD_BYTES = 32 * 2**20
+SHARD_BYTES = 16 * 2**20
 
 
 class _Spool:
