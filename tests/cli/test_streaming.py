@@ -196,6 +196,15 @@ def test_a_late_fault_names_its_line(perceptron):
     assert "line 9003, column 'c'" in perceptron.error("train", "data.csv", "--stream")
 
 
+def test_a_stray_quote_empty_stretches_and_a_late_accent(perceptron):
+    rows = ['1,5" disk,a', *["1,tape,a", "2,reel,b"] * 20_000, *["3,,"] * 12_000, *[""] * 50_000]
+    text = "\r\n".join(["x,item,label", *rows, *["2,café crème,b"] * 9])
+    Path("data.csv").write_bytes(text.encode("cp1252"))
+    report = perceptron.json("train", "data.csv", "--stream", "--categorical", 2, "-o", "model")
+    assert (report["rows"], report["rows_without_label"]) == (40_010, 12_000)
+    assert lab.load("model").encoding.features[1].terms == ['5" disk', "café crème", "reel", "tape"]
+
+
 def test_a_full_disk_is_explained(perceptron, monkeypatch):
     class Full(io.BytesIO):
         def write(self, data):

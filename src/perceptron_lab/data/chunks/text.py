@@ -136,7 +136,7 @@ def _outside_quotes(block: bytes) -> int:
     is_open = b'"' in block and count_characters(block, 0, '"')[0] % 2
     while is_open:
         start = block.rfind(b"\n", 0, block.rfind(b'"', 0, end)) + 1
-        if len(block) - start > _LONGEST_QUOTE:
+        if len(block) - start > min(_LONGEST_QUOTE, len(block) // 2):
             return len(block)
         is_open, end = (is_open + block.count(b'"', start, end)) % 2, start
     return end
