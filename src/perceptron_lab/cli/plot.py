@@ -177,7 +177,7 @@ def _model_rows(model: "TableModel", data: str, reading: Reading, columns: Colum
     if isinstance(table, SparseTable) and isinstance(encoding, IndexEncoding):
         X, labels = encoding.matrix(table), table.labels
     elif isinstance(table, Table) and isinstance(encoding, Encoding) and model.layout:
-        X, labels, notes = model._features(
+        X, labels, notes = model.features(
             table, replace(encoding, formulas=()), model.layout, columns.label, columns.day_first
         )
         note(*notes)

@@ -11,10 +11,10 @@ from perceptron_lab.training.settings import AnySettings, KernelSettings, Networ
 MAX_WEIGHTS = 200_000_000
 
 
-def check_size(X: Any, n_classes: int) -> None:
-    if X.shape[1] * (n_classes if n_classes > 2 else 1) > MAX_WEIGHTS:
+def check_weight_count(n_classes: int, width: int) -> None:
+    if width * (n_classes if n_classes > 2 else 1) > MAX_WEIGHTS:
         raise InputError(
-            f"{n_classes:,} classes of {X.shape[1]:,} features need more than the limit of "
+            f"{n_classes:,} classes of {width:,} features need more than the limit of "
             f"{MAX_WEIGHTS:,} weights."
         )
 
@@ -27,7 +27,7 @@ def fit_any(
     rows: NDArray[Any],
     progress: Progress | None = None,
 ) -> Fit:
-    check_size(X, n_classes)
+    check_weight_count(n_classes, X.shape[1])
     codes = codes.clip(0)  # a row without a label is never among `rows`
     if isinstance(settings, NetworkSettings):
         from perceptron_lab.training.network_fitting import fit_network

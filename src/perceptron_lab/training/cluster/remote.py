@@ -17,7 +17,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.training.cluster.graphs import task
 from perceptron_lab.training.cluster.mixing import check_for_cluster, fit_shards
 from perceptron_lab.training.cluster.shards import Shard
-from perceptron_lab.training.learners import check_size
+from perceptron_lab.training.learners import check_weight_count
 from perceptron_lab.training.outcome import Fit, Progress
 from perceptron_lab.training.settings import AnySettings, Settings
 
@@ -62,7 +62,7 @@ def _fit_rows(
     rows: NDArray[Any],
     progress: Progress | None = None,
 ) -> Fit:
-    check_size(X, n_classes)
+    check_weight_count(n_classes, X.shape[1])
     check_finite(X)  # here, where a row still has its own number
     parts = np.array_split(rows, max(1, min(threads, len(rows) // _FEWEST_ROWS)))
     shards = [task(Shard, X[part], codes[part]) for part in parts]
