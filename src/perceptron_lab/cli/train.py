@@ -54,7 +54,7 @@ def train(
 
     if files and (scheduler or plot):
         raise InputError(
-            f"--{'scheduler' if scheduler else 'plot'} needs one file that fits in memory, and this "
+            f"--{'scheduler' if scheduler else 'plot'} needs one file that fits in memory; this "
             "data would be streamed. Leave it out, or give one file with --no-stream."
         )
     if files:
