@@ -280,3 +280,14 @@ def test_reads_back_what_the_csv_module_writes(tmp_path_factory, rows, separator
     path.write_bytes(text.getvalue().encode())
     table = read(path, ReadOptions(format="csv", separator=separator))
     assert list(zip(table.numbers("n").values, table.text("text"), strict=True)) == rows
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("lines_a_cell", [3, 40])
+def test_every_row_may_have_a_cell_of_many_lines(tmp_path, separator, lines_a_cell):
+    letter = "\n".join(["some words here"] * lines_a_cell)
+    with (tmp_path / "letters").open("w", newline="") as file:
+        rows = [["x", "letter", "label"], *([i / 7, letter, i % 2] for i in range(60))]
+        csv.writer(file, delimiter=separator).writerows(rows)
+    table = read(tmp_path / "letters")
+    assert (table.names, table.text("letter").to_list()) == (rows[0], [letter] * 60)

@@ -14,6 +14,8 @@ from perceptron_lab.errors import InputError
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 _ALIASES = SEPARATORS | {"\\t": "\t", "whitespace": " ", "none": ONE_COLUMN}
 SAMPLE_LINES, SAMPLE_BYTES, FEWEST_SAMPLE_LINES = 200, 2**16, 8
+_OPENING_QUOTE = re.compile(r'(?<![^,;|\t\n])"')
+_QUOTED_CELL = re.compile(_OPENING_QUOTE.pattern + r'(?:[^"]++|"")*+"(?=[,;|\t\n])')
 _EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\n', re.IGNORECASE)
 
 
@@ -61,7 +63,7 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> Layout:
     """`text` is the file, or whole lines from its start, as `to_utf8` gives it."""
     hint = _EXCEL_HINT.match(text)
     skip = max(options.skip or 0, bool(hint))
-    lines = sample_lines(text, line_offset(text, skip)) or [""]
+    lines = _ending_between_cells(sample_lines(text, line_offset(text, skip))) or [""]
     sample = "".join(f"{line}\n" for line in lines).encode()
     multiline = {"csv": True, "tsv": False}.get(options.format or "")
     given = _given_separator(options) or (hint[1].decode() if hint else None)
@@ -101,7 +103,7 @@ def _given_separator(options: ReadOptions) -> str | None:
 
 def _decide_dialect(lines: list[str], sample: bytes, options: ReadOptions, source: str) -> Dialect:
     expected = options.expected_names
-    lines = [line for line in lines if line.strip()]
+    lines = [line for line in _with_cells_on_one_line(lines) if line.strip()]
     lines = [line for line in lines if not COMMENT.match(line)] or lines
     if not lines or lines[0].strip(' "') in expected:
         return Dialect(ONE_COLUMN)
@@ -127,6 +129,22 @@ def _decide_dialect(lines: list[str], sample: bytes, options: ReadOptions, sourc
     elif _is_prose(rows, separator, expected):
         return Dialect(ONE_COLUMN)
     return dialect
+
+
+def _ending_between_cells(lines: list[str]) -> list[str]:
+    """Where cells span lines, a sample may stop inside one. Drop that part of a row."""
+    text = "".join(f"{line}\n" for line in lines)
+    cells = list(_QUOTED_CELL.finditer(text))
+    if not any("\n" in cell[0] for cell in cells):
+        return lines
+    unclosed = _OPENING_QUOTE.search(text, cells[-1].end())
+    return (unclosed and lines[: text.count("\n", 0, unclosed.start())]) or lines
+
+
+def _with_cells_on_one_line(lines: list[str]) -> list[str]:
+    """The inner lines of a quoted letter or review would otherwise pass for rows of words."""
+    text = "".join(f"{line}\n" for line in lines)
+    return _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text).split("\n")
 
 
 def _may_be_one_column_of_decimals(lines: list[str]) -> bool:
