@@ -16,7 +16,7 @@ from perceptron_lab.kernels.batches import Descent, run_batches
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.training.examples import Examples
-from perceptron_lab.training.outcome import Fit, Progress
+from perceptron_lab.training.outcome import Fit, Progress, describe
 from perceptron_lab.training.scaler import Scaler
 from perceptron_lab.training.settings import NetworkSettings, check, seed_of
 from perceptron_lab.writing.document import count
@@ -60,13 +60,7 @@ def fit_network(
             best, trainer.attempt(), key=lambda a: (a.reason is not Stop.CONVERGED, a.losses[-1])
         )
 
-    epochs = count(len(best.losses), "epoch")
-    left = f"({count(best.mistakes[-1], 'mistake')} in the last)"
-    ending = {
-        Stop.CONVERGED: f"Converged after {epochs}: every training row is classified correctly.",
-        Stop.PLATEAU: f"Did not converge: after {epochs} the loss had stopped falling {left}.",
-        Stop.LIMIT: f"Did not converge within the limit of {epochs} {left}.",
-    }[best.reason]
+    ending = describe(best.reason, best.mistakes, watched="the loss")
     if made:
         ending += (
             f" It stuck in a local minimum and restarted {count(made, 'time')} from new weights."

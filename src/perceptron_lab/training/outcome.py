@@ -38,19 +38,21 @@ class Fit(NamedTuple):
         return self.ending + self.cause
 
 
-def describe(reason: Stop, mistakes: list[int], keep: str) -> str:
-    """What happened, for a report."""
+def describe(
+    reason: Stop, mistakes: list[int], keep: str | None = None, watched: str = "the mistakes"
+) -> str:
+    """What happened, for a report. `keep` is None for a learner with no choice of weights."""
     epochs = count(len(mistakes), "epoch")
     if reason is Stop.CONVERGED:
         return f"Converged after {epochs}: every training row is classified correctly."
-    kept, latest = _KEPT[keep], count(mistakes[-1], "mistake")
+    kept, latest = keep and _KEPT[keep], count(mistakes[-1], "mistake")
     if reason is Stop.CLEAN_EPOCH:
         return f"Reached a clean epoch in {epochs}, but {kept} still get a training row wrong."
     if reason is Stop.PLATEAU:
-        why = f": after {epochs} the mistakes had stopped falling"
+        why = f": after {epochs} {watched} had stopped falling"
     else:
         why = f" within the limit of {epochs}"
-    return f"Did not converge{why} ({latest} in the last). Kept {kept}."
+    return f"Did not converge{why} ({latest} in the last)." + (f" Kept {kept}." if kept else "")
 
 
 def likely_cause(reason: Stop) -> str:
