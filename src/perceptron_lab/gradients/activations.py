@@ -17,7 +17,15 @@ NO_SLOPE = (
 
 
 def tanh(z: Array) -> Array:
-    return np.tanh(z)
+    if np.size(z) < 4096:
+        return np.tanh(z)
+    with np.errstate(over="ignore"):  # 1 - 2 / (1 + exp(2z)), in half the time of NumPy's
+        result = z * 2.0
+        np.exp(result, out=result)
+    result += 1
+    np.divide(-2, result, out=result)
+    result += 1
+    return result
 
 
 def output_of(kind: int, z: Array) -> Array:
@@ -46,11 +54,13 @@ def slope_at(kind: int, output: Array) -> Array:
 
 def activate(kind: int, sums: Array, biases: Array) -> Array:
     """A layer's outputs from its weighted sums, with a row for each example."""
-    if kind != SOFTMAX:
-        return output_of(kind, sums + biases)
     scores = sums + biases
-    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
+    if kind != SOFTMAX:
+        return output_of(kind, scores)
+    scores -= scores.max(axis=1, keepdims=True)
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=1, keepdims=True)
+    return scores
 
 
 def times_slope(kind: int, outputs: Array, blame: Array) -> Array:

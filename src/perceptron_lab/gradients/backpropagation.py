@@ -11,11 +11,13 @@ LOSSES = ("cross-entropy", "squared")
 CROSS_ENTROPY, SQUARED = range(len(LOSSES))
 
 
-def forward(weights: list[Array], biases: list[Array], kinds: Array, X: Array) -> list[Array]:
-    """The inputs, then each layer's outputs."""
-    outputs = [X]
-    for k in range(len(weights)):
-        outputs.append(activate(kinds[k], outputs[k] @ weights[k].T, biases[k]))
+def forward(
+    weights: list[Array], biases: list[Array], kinds: Array, X: Array, start: int = 0
+) -> list[Array]:
+    """The inputs, then each layer's outputs. X enters at the layer `start`."""
+    outputs = [X] * (len(weights) + 1)
+    for k in range(start, len(weights)):
+        outputs[k + 1] = activate(kinds[k], weighted(outputs[k], weights[k]), biases[k])
     return outputs
 
 
@@ -24,13 +26,26 @@ def backward(
 ) -> list[Array]:
     """Each layer's blame: how fast each example's loss grows with each unit's score."""
     # Under cross-entropy the slope of a sigmoid or softmax cancels, which leaves the error itself.
-    blames = [outputs[-1] - targets]
+    blames = [error(outputs[-1], targets)] * len(weights)
     if loss == SQUARED:
-        blames[0] = times_slope(kinds[-1], outputs[-1], blames[0])
+        blames[-1] = times_slope(kinds[-1], outputs[-1], blames[-1])
     for k in range(len(weights) - 1, 0, -1):
-        blames.append(times_slope(kinds[k - 1], outputs[k], blames[-1] @ weights[k]))
-    blames.reverse()
+        blames[k - 1] = times_slope(kinds[k - 1], outputs[k], passed_back(blames[k], weights[k]))
     return blames
+
+
+def weighted(inputs: Array, W: Array) -> Array:
+    """Each unit's weighted sum, with a row for each example."""
+    return inputs @ W.T
+
+
+def error(outputs: Array, targets: Array) -> Array:
+    return outputs - targets
+
+
+def passed_back(blame: Array, W: Array) -> Array:
+    """The blame on each input: that of the units it feeds, through their weights."""
+    return blame @ W
 
 
 def gradient(blame: Array, inputs: Array, of_weights: Array, of_biases: Array) -> None:

@@ -2,11 +2,17 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from numba.extending import register_jitable
+from numba import njit
 
-from perceptron_lab.gradients.activations import SOFTMAX
-from perceptron_lab.gradients.backpropagation import SQUARED, backward, forward, gradient, loss_of
+from perceptron_lab.gradients.activations import SOFTMAX, activate
+from perceptron_lab.gradients.backpropagation import (
+    SQUARED,
+    backward,
+    forward,
+    gradient,
+    loss_of,
+    weighted,
+)
 from perceptron_lab.gradients.descent import (
     ADAM,
     adam_rate,
@@ -16,15 +22,16 @@ from perceptron_lab.gradients.descent import (
     momentum_step,
     penalised,
 )
-from perceptron_lab.kernels import layers  # noqa: F401  (registers the loops over a layer)
 from perceptron_lab.kernels.compiler import allocating_kernel, inlined
-from perceptron_lab.kernels.rows import Array, Matrix, prefetch_row, row
-from perceptron_lab.kernels.scaling import Scaling, write_scaled
+from perceptron_lab.kernels.layers import Classes, target
+from perceptron_lab.kernels.products import batch_of
+from perceptron_lab.kernels.rows import Array, Matrix
+from perceptron_lab.kernels.scaling import Scaling
 from perceptron_lab.kernels.shuffle import shuffle
 from perceptron_lab.rules.vectors import like
 
-for _function in (as_layers, backward, forward, gradient):
-    register_jitable(error_model="numpy")(_function)
+# Pasted into the kernel before typing, which spares compiling all that they call twice more.
+_forward, _backward = map(njit(inline="always"), (forward, backward))
 for _formula in (adam_rate, adam_step, fading, loss_of, momentum_step, penalised):
     inlined(_formula)
 
@@ -50,6 +57,7 @@ def run_batches(
     labels: Array,
     order: Array,
     scaling: Scaling,
+    room: Array,
     sizes: Array,
     kinds: Array,
     state: Array,
@@ -65,45 +73,29 @@ def run_batches(
     """
     weights, biases = as_layers(state[0], sizes)
     of_weights, of_biases = as_layers(state[1], sizes)
-    n_weights = state.shape[1] - sizes[1:].sum()
+    n_weights = state.shape[1]
+    for k in range(len(biases)):
+        n_weights -= len(biases[k])
     per_epoch = (len(order) - 1) // plan.batch_size + 1
-    room = np.empty((plan.batch_size, sizes[0]), state.dtype)
     for step in range(first, last):
-        epoch, batch = divmod(step, per_epoch)
+        epoch, batch = step // per_epoch, step % per_epoch
         if batch == 0 and plan.shuffle:
             shuffle(order, plan.seed, epoch)
         rows = order[batch * plan.batch_size : (batch + 1) * plan.batch_size]
-        inputs, targets = room[: len(rows)], np.zeros((len(rows), sizes[-1]), state.dtype)
-        _gather(X, labels, rows, scaling, inputs, targets)
+        inputs = batch_of(X, rows, scaling, room)
 
-        outputs = forward(weights, biases, kinds, inputs)
-        blames = backward(weights, kinds, outputs, targets, plan.loss)
-        for k in range(len(weights)):
+        # The first layer goes apart, since its inputs may be sparse and a list has one type.
+        hidden = activate(kinds[0], weighted(inputs, weights[0]), biases[0])
+        outputs = _forward(weights, biases, kinds, hidden, 1)
+        blames = _backward(weights, kinds, outputs, Classes(labels, rows), plan.loss)
+        gradient(blames[0], inputs, of_weights[0], of_biases[0])
+        for k in range(1, len(weights)):
             gradient(blames[k], outputs[k], of_weights[k], of_biases[k])
         _descend(state, n_weights, len(rows), step + 1, plan)
 
-        loss, wrong = _judge(plan.loss, kinds[-1], outputs[-1], targets)
+        loss, wrong = _judge(plan.loss, kinds[-1], outputs[-1], Classes(labels, rows))
         losses[epoch - first // per_epoch] += loss
         mistakes[epoch - first // per_epoch] += wrong
-
-
-@inlined
-def _gather(
-    X: Matrix,
-    labels: Array,
-    rows: Array,
-    scaling: Scaling,
-    inputs: Array,
-    targets: Array,
-) -> None:
-    for place in range(len(rows)):
-        if place + 2 < len(rows):
-            prefetch_row(X, rows[place + 1], rows[place + 2])
-        write_scaled(row(X, rows[place]), scaling, inputs[place])
-        if targets.shape[1] == 1:
-            targets[place, 0] = labels[rows[place]]
-        else:
-            targets[place, labels[rows[place]]] = 1
 
 
 @inlined
@@ -125,18 +117,18 @@ def _descend(state: Array, n_weights: int, n_rows: int, step: int, plan: Descent
 
 
 @inlined
-def _judge(loss: int, kind: int, outputs: Array, targets: Array) -> tuple[float, int]:
+def _judge(loss: int, kind: int, outputs: Array, classes: Classes) -> tuple[float, int]:
     """A batch's total loss, and its mistakes."""
     total, wrong = 0.0, 0
     for i in range(len(outputs)):
         winner = 0
         for k in range(outputs.shape[1]):
-            output, target = outputs[i, k], targets[i, k]
+            output, wanted = outputs[i, k] * 1.0, target(classes, outputs, i, k)
             if loss == SQUARED:
-                total += loss_of(loss, kind, output, target)
-            elif target or kind != SOFTMAX:  # with a target of 0 or 1, one logarithm is enough
-                total += loss_of(loss, SOFTMAX, output if target else 1 - output, 1)
+                total += loss_of(loss, kind, output, wanted)
+            elif wanted or kind != SOFTMAX:  # with a target of 0 or 1, one logarithm is enough
+                total += loss_of(loss, SOFTMAX, output if wanted else 1.0 - output, 1.0)
             winner = k if outputs[i, k] > outputs[i, winner] else winner
         chosen = outputs.shape[1] > 1 or outputs[i, 0] >= 0.5
-        wrong += chosen != (targets[i, winner] == 1)
+        wrong += chosen != (target(classes, outputs, i, winner) == 1)
     return total, wrong

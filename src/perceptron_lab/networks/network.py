@@ -8,22 +8,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data import given
 from perceptron_lab.data.matrices import check_finite, overflow
 from perceptron_lab.errors import InputError
-from perceptron_lab.gradients.activations import ACTIVATIONS, IDENTITY, RELU, STEP, TANH
-from perceptron_lab.gradients.backpropagation import forward
-from perceptron_lab.networks import tables
-from perceptron_lab.proofs.points import as_points
+from perceptron_lab.gradients.activations import ACTIVATIONS, IDENTITY, RELU, STEP, TANH, activate
+from perceptron_lab.gradients.backpropagation import forward, weighted
+from perceptron_lab.networks import tables, ties
+from perceptron_lab.proofs.points import Points, as_points
 from perceptron_lab.rules.geometry import default_names
-from perceptron_lab.rules.numbers import exact
+from perceptron_lab.rules.numbers import exact, is_sequence, nearest_float
 from perceptron_lab.writing.document import Block
 from perceptron_lab.writing.formats import render
 
 if TYPE_CHECKING:
     from perceptron_lab.networks.one_step import Backpropagation
 
-_BLOCK_VALUES = 1 << 20
+_BLOCK_VALUES = 1 << 16  # a block's widest layer stays in the cache
 _as_fractions = np.frompyfunc(exact, 1, 1)
 
 
@@ -44,10 +43,12 @@ class Network:
         activation: str | Sequence[str] = "step",
         names: Sequence[Sequence[str]] | None = None,
     ) -> None:
+        if not is_sequence(layers):
+            raise InputError(f"layers must be a list of pairs (W, b), not {layers!r}.")
         self._given = [_layer(layer, k) for k, layer in enumerate(layers)]
         self.layers = [(_as_numbers(W), _as_numbers(b)) for W, b in self._given]
-        self.activations = (
-            [activation] * len(layers) if isinstance(activation, str) else list(activation)
+        self.activations: list[Any] = (
+            list(activation) if is_sequence(activation) else [activation] * len(layers)
         )
         if (
             not layers
@@ -69,7 +70,7 @@ class Network:
         if names is not None:
             if list(map(len, names)) != self.sizes:
                 raise InputError(f"names must be lists of {self.sizes} names.")
-            self.names = list(map(list, names))
+            self.names = [list(map(str, layer)) for layer in names]
 
     @staticmethod
     def named(name: str) -> "Network":
@@ -99,32 +100,30 @@ class Network:
 
     def forward(self, X: Any, exact: bool = False) -> list[NDArray[Any]]:
         """The inputs, then each layer's outputs; as Fractions if `exact` and the units allow it."""
-        if exact and self.rational:
-            rows = [given.exact_row(x, i) for i, x in enumerate(given.cells(X))]
-            return self._pass(self.exact_layers, self._checked(np.array(rows, object)))
         points = as_points(X)
         inputs = self._checked(points.floats)
-        with np.errstate(all="ignore"):
-            outputs = self._pass(self.layers, inputs)
+        if exact and self.rational:
+            return self._exact_pass(points, range(len(points)))
+        outputs = self._rounded_pass(points)
         if not np.isfinite(outputs[-1]).all():
             raise overflow(inputs, "The network")
-        whole = points.whole and all(
-            part.dtype.kind == "i" for layer in self.layers for part in layer
-        )
-        if STEP in self.kinds and self.rational and not (whole and points.peaks.max() < 2**20):
-            self._settle_ties(points, outputs)
         return outputs
 
     def scores(self, X: Any) -> NDArray[np.float64]:
         """The last layer's outputs, a row for each input."""
-        if not (isinstance(X, np.ndarray) or getattr(X, "format", "") == "csr"):
-            return self.forward(X)[-1]
-        step = _BLOCK_VALUES // max(self.sizes[1 - isinstance(X, np.ndarray) :]) + 1
-        if X.shape[0] > step and X.ndim == 2 and X.dtype.kind == "f":
-            check_finite(X)  # here, where the row's number is still the user's
-        return np.vstack(
-            [self.forward(X[i : i + step])[-1] for i in range(0, X.shape[0] or 1, step)]
-        )
+        plain = isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind == "f"
+        step = max(_BLOCK_VALUES // max(self.sizes[1:]), 256)
+        if STEP in self.kinds and self.rational:
+            points = as_points(X)
+            X = self._checked(points.floats)
+            parts = [self._rounded_pass(part)[-1] for part in _in_blocks(points, step)]
+        else:
+            X = self._checked(np.asarray(X) if plain else as_points(X).floats)
+            parts = list(self._smooth_blocks(X, step))
+        scores = np.concatenate(parts, dtype=np.float64)
+        if not np.isfinite(scores).all():
+            raise overflow(X, "The network")
+        return scores
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """0 or 1 for one output, or for each of several steps; otherwise the highest output."""
@@ -163,7 +162,10 @@ class Network:
         """
         from perceptron_lab.networks.descending import descend, with_weights
 
-        path = descend(self, self._checked(as_points(X).floats), np.asarray(y), **settings)
+        X, y = self._checked(as_points(X).floats), np.asarray(y)
+        if y.shape != X.shape[:1] or epochs < 0 or settings.get("batch_size", 1) < 1:
+            raise InputError("This takes a label for each row, epochs from 0 and batches from 1.")
+        path = descend(self, X, y, **settings)
         return with_weights(self, next(islice(path, epochs, None)))
 
     def table(self, X: Any = None, format: str = "text") -> str:
@@ -191,25 +193,68 @@ class Network:
 
     def _checked(self, X: Any) -> Any:
         if X.shape[1] != self.sizes[0]:
-            raise InputError(f"The network takes rows of {self.sizes[0]} inputs, not {X.shape[1]}.")
+            raise InputError(
+                f"The network takes rows of {self.sizes[0]} inputs, not {X.shape[1]}."
+                + " For one row x, pass [x]." * (X.shape == (self.sizes[0], 1))
+            )
         return X
 
-    def _settle_ties(self, points: Any, outputs: list[NDArray[Any]]) -> None:
-        """Work out again, exactly, the rows in which rounding may have decided a step."""
-        doubtful = np.zeros(len(points), bool)
-        for (W, b), kind, inputs in zip(self.layers, self.kinds, outputs, strict=False):
-            if kind == STEP:
-                slack = 1e4 * points.rounding.eps * (abs(inputs) @ np.abs(W).T + np.abs(b))
-                doubtful |= (np.abs(inputs @ W.T + b) < slack).any(axis=1)
-        if rows := np.flatnonzero(doubtful).tolist():
-            X = np.zeros((len(rows), self.sizes[0]), object)
-            for x, i in zip(X, rows, strict=True):
-                for j, value in points.written(i):
-                    x[j] = exact(value)
-            for rounded, true in zip(
-                outputs[1:], self._pass(self.exact_layers, X)[1:], strict=True
-            ):
+    @cached_property
+    def _rounded_layers(self) -> list[tuple[Any, Any]]:
+        """For floats to run. Steps get whole weights, which whole inputs meet exactly."""
+        layers = list(self.layers)
+        for k, (W, b) in enumerate(layers):
+            if self.kinds[k] == STEP and self.rational and not W.dtype.kind == b.dtype.kind == "i":
+                layers[k] = ties.in_whole_numbers(self.exact_layers[k], layers[k])
+        return layers
+
+    def _rounded_pass(self, points: Points) -> list[NDArray[Any]]:
+        """In floats, but for the rows in which rounding may have decided a step."""
+        layers, rows = self._rounded_layers, []
+        with np.errstate(all="ignore"):
+            outputs = self._pass(layers, points.floats)
+            if STEP in self.kinds and self.rational:
+                rows = ties.doubtful_rows(points, layers, self.kinds, outputs)
+        if rows:
+            for rounded, true in zip(outputs[1:], self._exact_pass(points, rows)[1:], strict=True):
                 rounded[rows] = true
+        return outputs
+
+    def _exact_pass(self, points: Points, rows: Sequence[int]) -> list[NDArray[Any]]:
+        X = np.full((len(rows), self.sizes[0]), exact(0), object)
+        for x, i in zip(X, rows, strict=True):
+            for j, value in points.written(int(points.source_rows[i])):
+                x[j] = exact(value)
+        return self._pass(self.exact_layers, X)
+
+    def _smooth_blocks(self, X: Any, step: int) -> Iterator[NDArray[Any]]:
+        """The last layer's outputs where no tie matters, `step` rows at a time."""
+        weights, biases = map(list, zip(*self.layers, strict=True))
+        if not isinstance(X, np.ndarray):
+            weights[0] = np.asfortranarray(weights[0])  # or SciPy would copy it for each block
+        elif self._suits_float32(X):
+            weights = [W.astype(np.float32) for W in weights]
+            biases[:-1] = [b.astype(np.float32) for b in biases[:-1]]
+        for start in range(0, X.shape[0], step):
+            with np.errstate(all="ignore"):
+                sums = weighted(X[start : start + step] if X.shape[0] > step else X, weights[0])
+                if not np.isfinite(sums).all():  # a unit may hide an infinity in X
+                    check_finite(X)
+                hidden = activate(self.kinds[0], sums, biases[0])
+                last = forward(weights, biases, self.kinds, hidden, start=1)[-1]
+            yield last
+
+    def _suits_float32(self, X: Any) -> bool:
+        """Many float32 rows stay narrow, unless a large bias would cancel their digits."""
+        W, b = self.layers[0]
+        many = X.dtype == np.float32 and len(X) >= 1000 and not self.rational
+        return bool(many and np.abs(b).max() < 100 and 1e-20 < np.abs(W).max() < 1e20)
+
+
+def _in_blocks(points: Points, step: int) -> Iterator[Points]:
+    if len(points) <= step:
+        return iter([points])
+    return (points.take(slice(start, start + step)) for start in range(0, len(points), step))
 
 
 def _layer(layer: Any, k: int) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -231,7 +276,7 @@ def _as_numbers(values: NDArray[Any]) -> NDArray[Any]:
     if values.dtype.kind not in "if":
         values = _as_fractions(values)
         whole = all(value.denominator == 1 and abs(value) < 2**53 for value in values.flat)
-        values = values.astype(np.int64 if whole else np.float64)
+        values = values.astype(np.int64) if whole else np.vectorize(nearest_float)(values)
     if not np.isfinite(values).all():
         raise InputError("A network's weights must be finite.")
     return values.astype(np.int64 if values.dtype.kind == "i" else np.float64)

@@ -12,7 +12,7 @@ from perceptron_lab.gradients.backpropagation import LOSSES, SQUARED, backward, 
 from perceptron_lab.networks.network import Network
 from perceptron_lab.networks.tables import pass_lines, shown
 from perceptron_lab.rules.numbers import exact, is_sequence
-from perceptron_lab.writing.document import Block, Grid, Lines, Math, Paragraph
+from perceptron_lab.writing.document import Block, Grid, Lines, Math, Paragraph, count
 from perceptron_lab.writing.formats import render
 
 
@@ -88,7 +88,9 @@ def backpropagate(
     values = target if is_sequence(target) else [target]
     targets = np.array([[float(exact(value, "A target")) for value in values]])
     if targets.shape[1] != network.sizes[-1]:
-        raise InputError(f"The target needs {network.sizes[-1]} values, one for each output.")
+        raise InputError(f"The target needs {count(network.sizes[-1], 'value')}, one an output.")
+    if code != SQUARED and not 0 <= targets.min() <= targets.max() <= 1:
+        raise InputError("Under cross-entropy a target is a probability, from 0 to 1.")
 
     outputs = network.forward([x])
     blames = backward([W for W, _ in network.layers], kinds, outputs, targets, code)

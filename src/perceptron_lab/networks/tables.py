@@ -1,5 +1,6 @@
 """A network written out: its units, their table, and the forward pass."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import numpy as np
 from perceptron_lab.data.builtin import all_inputs
 from perceptron_lab.errors import InputError
 from perceptron_lab.gradients.activations import IDENTITY, SOFTMAX, STEP
+from perceptron_lab.proofs.points import as_points
 from perceptron_lab.rules.numbers import bracketed, spell, spell_sum
 from perceptron_lab.writing.document import Block, Grid, Lines, Math, Paragraph, count
 
@@ -33,7 +35,7 @@ def description(network: "Network") -> Iterator[Block]:
         return
     lines = []
     for k, (W, b) in enumerate(_layers(network)):
-        inputs = [name if " " not in name else f"({name})" for name in network.names[k]]
+        inputs = [name if _is_one_term(name) else f"({name})" for name in network.names[k]]
         for name, w, bias in zip(network.names[k + 1], W, b, strict=True):
             terms = list(zip(w, inputs, strict=True))
             if network.kinds[k] == STEP:
@@ -72,6 +74,11 @@ def pass_lines(network: "Network", outputs: list[Any]) -> Iterator[Paragraph]:
             yield Paragraph(name, " = ", Math(" = ".join(dict.fromkeys(stages))))
 
 
+def _is_one_term(name: str) -> bool:
+    """A word, or a gate such as OR(a, b)."""
+    return " " not in name or bool(re.fullmatch(r"[A-Z]+\(.*\)", name))
+
+
 def _applied(network: "Network", k: int, score: str) -> str:
     if network.kinds[k] == SOFTMAX:
         return f"softmax share of ({score})"
@@ -91,5 +98,7 @@ def _outputs(network: "Network", X: Any) -> list[Any]:
             raise InputError(f"Pass X: a whole table takes up to {MAX_TABLE_INPUTS} inputs.")
         X = all_inputs(network.sizes[0])
     # Steps come out right in floats too, and Fractions would be slow on a large truth table.
-    steps_only = set(network.kinds) == {STEP} and len(X) > 64
-    return network.forward(X, exact=not steps_only)
+    points = as_points(X)
+    steps_only = set(network.kinds) == {STEP} and len(points) > 64
+    inputs, *outputs = network.forward(points, exact=not steps_only)
+    return [inputs if isinstance(inputs, np.ndarray) else inputs.toarray(), *outputs]

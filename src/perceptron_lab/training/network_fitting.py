@@ -13,6 +13,8 @@ from perceptron_lab.gradients.activations import ACTIVATIONS
 from perceptron_lab.gradients.backpropagation import LOSSES
 from perceptron_lab.gradients.descent import as_layers, starting_weights
 from perceptron_lab.kernels.batches import Descent, run_batches
+from perceptron_lab.kernels.compressing import compressed, mostly_zeros
+from perceptron_lab.kernels.sparse_batches import sparse_room
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.training.examples import Examples
@@ -25,6 +27,7 @@ MAX_VALUES = 200_000_000  # of the weights, and of one batch in one layer
 TINY_ROWS, TINY_WEIGHTS, TINY_RESTARTS = 64, 500, 30
 _SLICE_WORK = 1 << 28  # multiply-adds in one kernel call
 _SLICE_SECONDS = 0.03
+_SPARSE_UNITS = 64  # from this first layer up, skipping zeros beats BLAS
 _CONFIDENT = 0.01  # a mean loss this low, with no mistake, is not worth lowering
 
 
@@ -84,14 +87,27 @@ class _Trainer:
         self.sizes = [examples.X.shape[1], *hidden, 1 if n_classes == 2 else n_classes]
         self.size = sum((inputs + 1) * units for inputs, units in pairwise(self.sizes))
         batch_size = int(min(settings.batch_size, len(examples.rows)))
-        if max(self.size, batch_size * max(self.sizes)) > MAX_VALUES:
+        widest = max(self.sizes if examples.dense else self.sizes[1:])
+        if max(self.size, batch_size * widest) > MAX_VALUES:
             raise InputError(
                 f"Layers of {self.sizes} in batches of {batch_size:,} are past the limit of "
                 f"{MAX_VALUES:,} numbers. Use fewer units or smaller batches."
             )
         if not settings.scale:
             check_finite(examples.X)
+        if examples.dense and self.sizes[1] >= _SPARSE_UNITS and mostly_zeros(examples.X):
+            sparse = compressed(examples.matrix)
+            examples = self.examples = Examples(sparse, examples.labels, rows=examples.rows)
         self._scaler = Scaler(examples, settings.scale)
+        centre, factor, _ = scaling = self._scaler.scaling
+        # Sparse rows are centred after their product, where a far centre would cost digits.
+        narrow = examples.dense or np.abs(centre * factor).max() < 16
+        self._dtype = examples.X.dtype if narrow else np.float64
+        self._room = (
+            np.empty((batch_size, self.sizes[0]), self._dtype)
+            if examples.dense
+            else sparse_room(examples.matrix, batch_size, scaling, self._dtype)
+        )
         shared = n_classes > 2 and settings.loss == "cross-entropy"
         self._activations = [settings.activation] * len(hidden) + [
             "softmax" if shared else "sigmoid"
@@ -123,10 +139,11 @@ class _Trainer:
     def attempt(self) -> Attempt:
         examples, settings, per_epoch = self.examples, self._settings, self._per_epoch
         scaling, n = self._scaler.scaling, len(examples.rows)
-        state = np.zeros((4, self.size), examples.dtype)
-        state[0] = starting_weights(self.sizes, self._random)
+        state = np.zeros((4, self.size), self._dtype)
+        weights, biases = as_layers(starting_weights(self.sizes, self._random), self.sizes)
+        np.concatenate([*(W.T.ravel() for W in weights), *biases], out=state[0])
         kinds = np.array([ACTIVATIONS.index(name) for name in self._activations])
-        fixed = examples.matrix, examples.labels, examples.rows.copy(), scaling
+        fixed = examples.matrix, examples.labels, examples.rows.copy(), scaling, self._room
         shape = np.array(self.sizes), kinds, state, self._plan
         # Short epochs run several to a round; a long one runs in slices, for Ctrl-C.
         per_call = _SLICE_WORK // ((self._plan.batch_size + 20) * self.size) + 1
@@ -175,10 +192,12 @@ class _Trainer:
 
     def _all_right(self, state: NDArray[Any]) -> bool:
         network, examples = self._network(state), self.examples
-        blocks = np.array_split(examples.rows, len(examples.rows) // 2000 + 1)
+        step = 2000 if not examples.dense else min(2000, (1 << 22) // self.sizes[0] + 1)
+        blocks = (examples.rows[i : i + step] for i in range(0, len(examples.rows), step))
         return all((network.predict(examples.X[b]) == examples.labels[b]).all() for b in blocks)
 
     def _network(self, state: NDArray[Any]) -> Network:
         weights, biases = as_layers(state[0].astype(np.float64), self.sizes)
+        weights = [W.reshape(W.shape[::-1]).T for W in weights]  # the kernel's are transposed
         weights[0], biases[0] = self._scaler.in_users_units(weights[0], biases[0])
         return Network(list(zip(weights, biases, strict=True)), self._activations)

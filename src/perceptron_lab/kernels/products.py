@@ -1,0 +1,142 @@
+"""A layer's three matrix products, for a batch of dense or sparse rows.
+
+Compiled, each W is stored an input at a time, so that a sparse entry meets one run of memory.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+from numba.np.linalg import _BLAS
+
+from perceptron_lab.gradients import backpropagation
+from perceptron_lab.kernels.compiler import INLINED, inlined
+from perceptron_lab.kernels.rows import Array, Matrix, prefetch_row, row
+from perceptron_lab.kernels.scaling import Scaling, write_scaled
+from perceptron_lab.kernels.sparse_batches import SparseBatch, add_product, fill
+from perceptron_lab.rules.vectors import like
+
+ALLOCATING = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_AS_IS, _TRANSPOSED = map(ord, "nt")
+
+
+def batch_of(X: Matrix, rows: Array, scaling: Scaling, room: Array) -> Any:
+    """The rows in scaled units: written into `room`: an array, or a SparseBatch."""
+    raise TypeError("only kernels can call this")
+
+
+@overload(batch_of, jit_options=ALLOCATING, strict=False)  # type: ignore[untyped-decorator]
+def _batch_of(X: Any, rows: Any, scaling: Any, room: Any) -> Any:
+    def dense(X: Matrix, rows: Array, scaling: Scaling, room: Array) -> Array:
+        _write_rows(X, rows, scaling, room)
+        return room[: len(rows)]
+
+    def sparse(X: Matrix, rows: Array, scaling: Scaling, room: SparseBatch) -> tuple[Any, int]:
+        fill(X, rows, room)
+        return room, len(rows)
+
+    return dense if isinstance(X, types.Array) else sparse
+
+
+@overload(backpropagation.weighted, jit_options=ALLOCATING, strict=False)  # type: ignore[untyped-decorator]
+def _weighted(inputs: Any, W: Any) -> Any:
+    def dense(inputs: Array, W: Array) -> Array:
+        sums = np.empty((len(inputs), W.shape[1]), W.dtype)
+        _multiply(inputs, _AS_IS, W, _AS_IS, sums)
+        return sums
+
+    def sparse(inputs: tuple[SparseBatch, int], W: Array) -> Array:
+        (by_row, _, (centre, factor, centred)), n_rows = inputs
+        sums = np.empty((n_rows, W.shape[1]), W.dtype)
+        _clear(sums)
+        for j in centred:  # every row has the same share of the centres
+            _add(sums[0], -centre[j] * factor[j], W[j])
+        for place in range(1, n_rows):
+            _add(sums[place], 1.0, sums[0])
+        add_product(by_row, W, sums)
+        return sums
+
+    return dense if isinstance(inputs, types.Array) else sparse
+
+
+@overload(backpropagation.passed_back, jit_options=ALLOCATING, strict=False)  # type: ignore[untyped-decorator]
+def _passed_back(blame: Any, W: Any) -> Any:
+    def passed_back(blame: Array, W: Array) -> Array:
+        earlier = np.empty((len(blame), len(W)), W.dtype)
+        _multiply(blame, _AS_IS, W, _TRANSPOSED, earlier)
+        return earlier
+
+    return passed_back
+
+
+@overload(backpropagation.gradient, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
+def _gradient(blame: Any, inputs: Any, of_weights: Any, of_biases: Any) -> Any:
+    def dense(blame: Array, inputs: Array, of_weights: Array, of_biases: Array) -> None:
+        _multiply(inputs, _TRANSPOSED, blame, _AS_IS, of_weights)
+        _sum_rows(blame, of_biases)
+
+    def sparse(blame: Array, inputs: Any, of_weights: Array, of_biases: Array) -> None:
+        _, by_column, (centre, factor, centred) = inputs[0]
+        _sum_rows(blame, of_biases)
+        _clear(of_weights)
+        for j in centred:
+            _add(of_weights[j], -centre[j] * factor[j], of_biases)
+        add_product(by_column, blame, of_weights)
+
+    return dense if isinstance(inputs, types.Array) else sparse
+
+
+# Only code that counts no references may call `row`, so this stands apart.
+@inlined
+def _write_rows(X: Matrix, rows: Array, scaling: Scaling, room: Array) -> None:
+    for place in range(len(rows)):
+        if place + 2 < len(rows):
+            prefetch_row(X, rows[place + 1], rows[place + 2])
+        write_scaled(row(X, rows[place]), scaling, room[place])
+
+
+def _multiply(A: Array, a_is: int, B: Array, b_is: int, out: Array) -> None:
+    """out = A @ B, with either transposed. Numba's own `@` takes seconds longer to compile."""
+    raise TypeError("only kernels can call this")
+
+
+@overload(_multiply, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
+def _gemm(A: Any, a_is: Any, B: Any, b_is: Any, out: Any) -> Any:
+    gemm, kind = _BLAS().numba_xxgemm(A.dtype), ord("s" if A.dtype == types.float32 else "d")
+    one, zero = np.ones(1, A.dtype.name), np.zeros(1, A.dtype.name)
+
+    def multiply(A: Array, a_is: int, B: Array, b_is: int, out: Array) -> None:
+        m, n = out.shape
+        # BLAS reads by columns, so it is asked for the transpose: Bᵀ @ Aᵀ.
+        gemm(
+            kind, b_is, a_is, n, m, A.size // m,
+            one.ctypes, B.ctypes, B.shape[1], A.ctypes, A.shape[1],
+            zero.ctypes, out.ctypes, n,
+        )  # fmt: skip
+
+    return multiply
+
+
+def _add(total: Array, times: float, values: Array) -> None:
+    times = like(total, times)
+    for k in range(len(total)):
+        total[k] += times * values[k]
+
+
+inlined(_add, fastmath={"contract"})
+
+
+@inlined
+def _clear(matrix: Array) -> None:
+    for entry in range(matrix.size):
+        matrix.flat[entry] = 0
+
+
+@inlined
+def _sum_rows(matrix: Array, totals: Array) -> None:
+    for k in range(len(totals)):
+        totals[k] = 0
+    for i in range(len(matrix)):
+        for k in range(len(totals)):
+            totals[k] += matrix[i, k]
