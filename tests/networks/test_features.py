@@ -58,6 +58,8 @@ def test_rational_formulas_are_exact_and_print_as_they_parse(text):
     ("request_", "cause"),
     [
         ("__import__('os').system('x')", "Cannot read"),
+        ("x1 # + x2", "Cannot read"),
+        (2, "words or formulas"),
         ("x1.real", "Cannot read"),
         ("cube", "square, product, log and sin"),
         ("x1^9^9^9 + ((x1^9)^9)^9", "degree"),
@@ -83,3 +85,20 @@ def test_a_new_feature_makes_room_for_a_line(name, request_):
     assert (
         eval(features.equation(model).replace("·", "*").replace("^", "**"), names) == data.y
     ).all()
+
+
+@pytest.mark.parametrize("keep_inputs", [True, False])
+def test_every_column_holds_what_its_name_says(keep_inputs):
+    requests = ["product", "log", "x1^2", "square", "x1*x2", "sin"]
+    features = lab.Features(requests, keep_inputs=keep_inputs)
+    result = features.fit_transform(X)
+    names = dict(zip(["x1", "x2", "x3"], X.T, strict=True)) | {"log": np.log, "sin": np.sin}
+    assert result.shape[1] == 12 + 3 * keep_inputs
+    for name, column in zip(features.get_feature_names_out(), result.T, strict=True):
+        assert_allclose(column, eval(name.replace("^", "**"), names))
+
+
+@pytest.mark.parametrize(("family", "value"), [("log", 0), ("square", 1e200), ("product", 1e200)])
+def test_a_family_without_a_value_names_the_row(family, value):
+    with pytest.raises(lab.InputError, match="Row 1, column 'x1'"):
+        lab.Features(family).fit_transform([[1, 1], [value, value]])

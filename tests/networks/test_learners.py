@@ -1,11 +1,14 @@
 """The MLP and the kernel perceptron."""
 
 import tracemalloc
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.datasets import load_digits, load_wine, make_moons
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
@@ -87,7 +90,14 @@ def test_raw_and_sparse_data_work_by_default_and_survive_saving(model, tmp_path)
 @pytest.mark.parametrize("keep", ["last", "average", "voted"])
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_kernel_perceptron_matches_a_naive_one(kernel, keep, n_classes, monkeypatch):
-    monkeypatch.setattr("perceptron_lab.training.kernel_model._TILE_ROWS", 70)
+    # One block that keeps all its kernel values; one that runs out of room; and small blocks.
+    run = "perceptron_lab.training.kernel_run"
+    if keep == "average":
+        monkeypatch.setattr(f"{run}._KNOWN_BYTES", 0)
+        monkeypatch.setattr(f"{run}._KNOWN_BYTES_A_ROW", 800)
+    elif keep == "voted":
+        monkeypatch.setattr(f"{run}._ONE_NARROW_BLOCK", 0)
+    monkeypatch.setattr("perceptron_lab.training.kernel_model._TILE_ROWS", 2)
     rng = np.random.default_rng(1)
     X, y, new = (
         rng.normal(size=(600, 3)),
@@ -133,3 +143,74 @@ def test_ctrl_c(interrupted, model):
     X, y = load_digits(return_X_y=True)
     model.set_params(max_iter=1, stop="never").fit(X, y)
     assert interrupted(lambda: model.set_params(max_iter=50_000).fit(X, y)) < 0.5
+
+
+@pytest.mark.parametrize("solver", ["sgd", "adam"])
+def test_sparse_rows_train_the_same_network_as_dense_ones(solver):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(205, 30)) * (rng.random((205, 30)) < 0.3)
+    X[:, 3], X[7] = 2000 + rng.normal(size=205), 0  # a centred column, and an empty row
+    model = lab.MLP((7, 4), solver=solver, batch_size=32, max_iter=5, stop="never")
+    y = np.arange(205) % 3
+    expected = model.fit(X, y).predict_proba(X)
+    assert_allclose(model.fit(sparse.csr_array(X), y).predict_proba(X), expected, atol=1e-8)
+
+
+def test_dense_rows_that_are_mostly_zeros_train_the_same_network(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.random((1100, 1000)) * (rng.random((1100, 1000)) < 0.1)
+    model, y = lab.MLP((64,), max_iter=1, stop="never"), X[:, :500].sum(axis=1) > 25
+    skipping = model.fit(X, y).predict_proba(X)
+    monkeypatch.setattr("perceptron_lab.training.network_fitting._SPARSE_UNITS", 65)
+    assert_allclose(model.fit(X, y).predict_proba(X), skipping, atol=1e-8)
+
+
+def test_wide_sparse_rows_are_never_written_out():
+    X = sparse.random_array((2000, 200_000), density=2e-5, format="csr", rng=0)
+    model = lab.MLP((2,), batch_size=2000, learning_rate=0.3, max_iter=20)
+    y = np.arange(2000) % 2
+    assert model.fit(X, y).score(X, y) > 0.95
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_many_float32_rows_score_as_their_float64_copies(offset):
+    X, y = make_moons(3000, noise=0.1, random_state=0)
+    X = (8 * X + offset).astype(np.float32)
+    model = lab.MLP(max_iter=5, stop="never").fit(wide := X.astype(np.float64), y)
+    (W, b), (V, c) = model.network_.layers
+    expected = 1 / (1 + np.exp(-np.tanh(wide @ W.T + b) @ V[0] - c))
+    assert_allclose(model.predict_proba(wide)[:, 1], expected, atol=1e-9)
+    assert_allclose(model.predict_proba(X)[:, 1], expected, atol=1e-5)
+    X[2999, 1] = np.inf
+    with pytest.raises(lab.InputError, match="row 2999, column 1"):
+        model.predict(X)
+
+
+@pytest.mark.parametrize(("width", "density"), [(40, 0.5), (200, 0.05), (3000, 0.002)])
+def test_each_sparse_product_gives_the_dense_kernel(width, density):
+    X = sparse.random_array((150, width), density=density, format="csr", rng=0)
+    model, y = lab.KernelPerceptron("rbf", max_iter=3, stop="never"), np.arange(150) % 3
+    expected = model.fit(X.toarray(), y).decision_function(X.toarray())
+    assert_allclose(model.fit(X, y).decision_function(X), expected, atol=1e-9)
+    assert_allclose(model.decision_function(X[:1]), expected[:1], atol=1e-9)
+
+
+def test_an_unscaled_rbf_kernel_sees_only_distances():
+    X, y = make_moons(100, noise=0.05, random_state=0)
+    assert lab.KernelPerceptron("rbf", gamma=2, scale=False).fit(X + 1e9, y).converged_
+
+
+def fitted_scores(model):
+    X, y = make_moons(300, noise=0.3, random_state=0)
+    return clone(model).fit(X, y)._scores(X)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("model", [lab.MLP(stop="never"), lab.KernelPerceptron(stop="never")])
+def test_fits_in_threads_and_forked_processes_agree(model):
+    expected = fitted_scores(model)
+    with ProcessPoolExecutor(2, get_context("fork")) as forks:
+        results = list(forks.map(fitted_scores, [model] * 2, timeout=60))
+    with ThreadPoolExecutor(4) as threads:
+        results += threads.map(fitted_scores, [model] * 4)
+    assert_array_equal(results, [expected] * 6)

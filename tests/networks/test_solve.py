@@ -65,3 +65,10 @@ def test_out_of_time_still_gives_the_line(tmp_path):
     assert (
         lab.load(tmp_path / "model").predict(tmp_path / "rows.csv") == solution.predict(data.X)
     ).all()
+
+
+@pytest.mark.parametrize(("name", "kind"), [("xor", "features"), ("parity", "hidden")])
+def test_a_truth_table_with_repeated_rows_is_still_whole(name, kind):
+    data = builtin.load(name)
+    solution = lab.solve(np.tile(data.X, (2, 1)), np.tile(data.y, 2))
+    assert (solution.kind, solution.solved, solution.score(data.X, data.y)) == (kind, True, 1)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ from cyclopts import Parameter
 from perceptron_lab.cli.drawing import check_plot, draw
 from perceptron_lab.cli.options import Output, Reading
 from perceptron_lab.cli.output import emit
+from perceptron_lab.errors import InputError
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
 
@@ -29,7 +31,7 @@ def gate(
         ),
     ],
     /,
-    *,
+    *more: Annotated[str, Parameter(show=False)],
     as_written: Annotated[
         bool, Parameter(help="Make a unit of each gate in the expression.")
     ] = False,
@@ -46,14 +48,14 @@ def gate(
     """Build the smallest network of step units for a logical function."""
     from perceptron_lab.data import builtin
     from perceptron_lab.networks import gates, tables
+    from perceptron_lab.networks.logic import GATES, parse_logic
     from perceptron_lab.networks.synthesis import Circuit, synthesize
 
+    function = " ".join([function, *more])  # an expression may come without its quotes
     format = out.chosen()
     check_plot(plot)
     check_destinations([out.output, plot], function)
-    is_file = (
-        function == "-" or os.path.isfile(function) or function.lower().endswith((".csv", ".xlsx"))
-    )
+    is_file = function == "-" or os.path.isfile(function) or re.search(r"\.\w+$", function)
     network: Network
     if function in gates.LESSONS:
         network = gates.LESSONS[function]()
@@ -66,6 +68,8 @@ def gate(
 
         outputs, names = truth_table(read(function, ReadOptions(**vars(reading))), label)
         network = synthesize(outputs, names=names, time_limit=time_limit)
+    elif function.isidentifier() and parse_logic(function)[0] == function:
+        raise InputError(f"{function!r} is no file and no gate. The gates are: {', '.join(GATES)}.")
     else:
         network = synthesize(function, time_limit=time_limit)
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, islice
+from itertools import chain, combinations
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from perceptron_lab.data.formulas import BadValue, Formula, parse
 from perceptron_lab.data.given import ExactData
 from perceptron_lab.errors import InputError
-from perceptron_lab.rules.numbers import exact, nearest_float
+from perceptron_lab.rules.numbers import exact, is_sequence, nearest_float
 
 MAX_FEATURES = 100_000
 MAX_VALUES = 1_000_000_000
@@ -19,24 +20,34 @@ MAX_EXACT_VALUES = 5_000_000
 _FAMILIES = {"square": "square", "product": "product", "log": "log", "sin": "sin", "sine": "sin"}
 
 
-def formulas_for(requests: Iterable[str] | str, columns: Sequence[str]) -> list[Formula]:
+def requested(requests: Iterable[str] | str, columns: Sequence[str]) -> list[str | Formula]:
     """Each request is a family, a formula, or several of those with commas between."""
-    formulas: dict[Formula, None] = {}
-    for request in [requests] if isinstance(requests, str) else requests:
+    wanted: dict[str | Formula, None] = {}
+    for request in requests if is_sequence(requests) else [requests]:
         if not isinstance(request, str):
             raise InputError(f"Features are words or formulas, not {request!r}.")
         if not columns:
             raise InputError("New features are made from named numeric columns; there are none.")
-        for part in re.findall(r"(?:`[^`]*`|[^,])+", request) or [request]:
+        for part in re.findall(r"(?:`[^`]*`|\([^()`]*\)|[^,])+", request) or [request]:
             name = _FAMILIES.get(part.strip().lower().removesuffix("s"))
-            found = family(name, columns) if name else [parse(part, columns)]
-            formulas |= dict.fromkeys(islice(found, MAX_FEATURES + 1))
-            if len(formulas) > MAX_FEATURES:
-                raise InputError(
-                    f"That is over {MAX_FEATURES:,} new features. A polynomial kernel has them all "
-                    "without making them: try --model kernel (lab.KernelPerceptron)."
-                )
-    return list(formulas)
+            wanted[name or parse(part, columns)] = None
+    sizes = (family_size(part, len(columns)) if isinstance(part, str) else 1 for part in wanted)
+    if sum(sizes) > MAX_FEATURES:
+        raise InputError(
+            f"That is over {MAX_FEATURES:,} new features. A polynomial kernel has them all "
+            "without making them: try --model kernel (lab.KernelPerceptron)."
+        )
+    return list(wanted)
+
+
+def formulas_for(requests: Iterable[str] | str, columns: Sequence[str]) -> list[Formula]:
+    return formulas_in(requested(requests, columns), columns)
+
+
+def formulas_in(wanted: Iterable[str | Formula], columns: Sequence[str]) -> list[Formula]:
+    """Every family spelled out, and no formula twice."""
+    groups = (family(part, columns) if isinstance(part, str) else [part] for part in wanted)
+    return list(dict.fromkeys(chain.from_iterable(groups)))
 
 
 def family(name: str, columns: Sequence[str]) -> Iterator[Formula]:
@@ -45,6 +56,21 @@ def family(name: str, columns: Sequence[str]) -> Iterator[Formula]:
     if name == "product":
         return (Formula(("*", *pair)) for pair in combinations(columns, 2))
     return (Formula((name, column)) for column in columns)
+
+
+def family_size(name: str, width: int) -> int:
+    return comb(width, 2) if name == "product" else width
+
+
+def write_family(name: str, columns: Any, into: Any) -> None:
+    """A whole family's values at once. Both arrays have a row for each column."""
+    if name != "product":
+        getattr(np, name)(columns, out=into)
+        return
+    for j in range(len(columns) - 1):
+        later = columns[j + 1 :]
+        np.multiply(columns[j], later, out=into[: len(later)])
+        into = into[len(later) :]
 
 
 def check_size(n_rows: int, n_features: int, limit: int = MAX_VALUES) -> None:

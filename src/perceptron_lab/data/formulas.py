@@ -1,6 +1,8 @@
 """Formulas such as `x1^2 + x2^2`. They are parsed into a tree of arithmetic; nothing is run."""
 
 import ast
+import keyword
+import math
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -23,7 +25,9 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "/": operator.truediv,
     "abs": abs,
 }
-_SPELLINGS = str.maketrans({"^": "**", "²": "**2", "³": "**3", "·": "*", "×": "*", "−": "-"})
+_SPELLINGS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻·×−", "0123456789-**-") | {ord("^"): "**"}
+_RAISED = re.compile("⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_KEYWORD = re.compile(rf"\b({'|'.join(keyword.kwlist)})\b")
 _as_fractions = np.frompyfunc(exact, 1, 1)
 
 # A column's name, a Fraction, or a tuple of an operation and what it works on.
@@ -117,7 +121,10 @@ def parse(text: str, columns: Sequence[str], longest: float = MAX_LENGTH) -> For
         quoted[key := f"_quoted{len(quoted)}"] = match[1].replace("``", "`")
         return key
 
-    plain = re.sub(r"`((?:[^`]|``)+)`", hide, text).translate(_SPELLINGS).strip()
+    plain = re.sub(r"`((?:[^`]|``)+)`", hide, text)
+    too_long = len(plain) > longest
+    plain = _RAISED.sub(r"^\g<0>", plain).translate(_SPELLINGS).strip()
+    plain = _KEYWORD.sub(hide, plain)  # to Python, a column called "class" would be no name
     problem = InputError(
         f"Cannot read the feature {text[:80]!r}. A formula takes columns, numbers, + - * / ^, "
         f"brackets, and {listing(FUNCTIONS)}; write a name with spaces in `backticks`."
@@ -125,6 +132,8 @@ def parse(text: str, columns: Sequence[str], longest: float = MAX_LENGTH) -> For
 
     def build(node: ast.AST) -> Tree:
         match node:
+            case ast.Name("pi" | "π" as name) if not _matches(name, columns):
+                return exact(math.pi)
             case ast.Name(name):
                 return _column(quoted.get(name, name), columns, text)
             case ast.Constant(int() | float() as value) if abs(value) < 1e300:
@@ -141,8 +150,10 @@ def parse(text: str, columns: Sequence[str], longest: float = MAX_LENGTH) -> For
         raise problem
 
     try:
-        if len(plain) > longest:
+        if too_long:
             raise InputError(f"A feature's formula takes up to {MAX_LENGTH} characters.")
+        if re.search(r"[#\\]", plain):  # Python would skip over these
+            raise problem
         tree = build(ast.parse(plain, mode="eval").body)
     except (SyntaxError, RecursionError, MemoryError):
         raise problem from None
@@ -154,12 +165,7 @@ def parse(text: str, columns: Sequence[str], longest: float = MAX_LENGTH) -> For
 
 
 def _column(name: str, columns: Sequence[str], text: str) -> str:
-    if name in columns:
-        return name
-    alike = [
-        c for c in columns if c.casefold().replace(" ", "_") == name.casefold().replace(" ", "_")
-    ]
-    if len(alike) == 1:
+    if len(alike := _matches(name, columns)) == 1:
         return alike[0]
     if (numbered := re.fullmatch(r"[xX]([1-9]\d*)", name)) and int(numbered[1]) <= len(columns):
         return columns[int(numbered[1]) - 1]
@@ -167,6 +173,13 @@ def _column(name: str, columns: Sequence[str], text: str) -> str:
         f"The feature {text!r} names {name!r}, but the numeric columns are {listing(columns)} "
         f"(or x1 to x{len(columns)}). The ready-made features are square, product, log and sin."
     )
+
+
+def _matches(name: str, columns: Sequence[str]) -> list[str]:
+    if name in columns:
+        return [name]
+    folded = name.casefold().replace(" ", "_")
+    return [column for column in columns if column.casefold().replace(" ", "_") == folded]
 
 
 def _names(tree: Tree) -> Any:

@@ -1,15 +1,25 @@
 """`lab.Features`, a scikit-learn transformer that adds new columns."""
 
+from itertools import accumulate, pairwise, takewhile
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from perceptron_lab.data.expansion import check_size, formulas_for
+from perceptron_lab.data.expansion import (
+    check_size,
+    family_size,
+    formulas_in,
+    requested,
+    write_family,
+)
 from perceptron_lab.data.formulas import Formula
+from perceptron_lab.data.matrices import check_finite
 from perceptron_lab.errors import InputError
+from perceptron_lab.estimators.inputs import as_features
 from perceptron_lab.rules.geometry import Boundary, default_names
 
 
@@ -37,34 +47,72 @@ class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.keep_inputs = keep_inputs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        validate_data(self, X, dtype=np.float64)
-        self.formulas_ = self._formulas(self._inputs(None))
+        self._fit(X)
         return self
 
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
+        return self._expanded(self._fit(X))
+
     def transform(self, X: Any) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=np.float64, order="F")
-        check_size(len(X), len(self.formulas_))
-        columns = dict(zip(self._inputs(None), X.T, strict=True))
-        result = np.empty((len(X), len(self.formulas_)), order="F")
-        for j, formula in enumerate(self.formulas_):
-            result[:, j] = formula.values(columns)
-        return result
+        if "wanted_" not in self.__dict__:
+            check_is_fitted(self)
+        return self._expanded(self._checked(X, reset=False))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         check_is_fitted(self)
         renamed = dict(zip(self._inputs(None), self._inputs(input_features), strict=True))
-        return np.array([formula.spelled(renamed) for formula in self.formulas_], object)
+        return np.array([formula.spelled(renamed) for formula in self._formulas()], object)
 
     def equation(self, model: Any) -> str:
         """Where a two-class linear model on these features is positive, in the original columns."""
         check_is_fitted(self)
-        terms = [formula.term for formula in self.formulas_]
+        terms = [formula.term for formula in self._formulas()]
+        if np.size(getattr(model, "coef_", ())) != len(terms):
+            raise InputError(f"This takes a two-class linear model of these {len(terms)} features.")
         return Boundary(model.coef_, model.intercept_).rounded(4).inequality(terms)
 
-    def _formulas(self, inputs: list[str]) -> list[Formula]:
+    def _fit(self, X: Any) -> NDArray[Any]:
+        rows = self._checked(X, reset=True)
+        self.wanted_ = requested(self.features, self._inputs(None))
+        return rows
+
+    def _checked(self, X: Any, reset: bool) -> NDArray[Any]:
+        if issparse(X):
+            raise InputError(
+                "New features take dense data, not sparse. Use X.toarray(), or "
+                "lab.KernelPerceptron, which has the squares and products without making them."
+            )
+        rows: NDArray[Any] = as_features(self, X, reset=reset)
+        check_finite(rows)
+        return rows
+
+    def _formulas(self) -> list[Formula]:
+        inputs = self._inputs(None)
         kept = list(map(Formula, inputs)) if self.keep_inputs else []
-        return kept + formulas_for(self.features, inputs)
+        return kept + formulas_in(self.wanted_, inputs)
+
+    def _expanded(self, X: NDArray[Any]) -> NDArray[np.float64]:
+        """The families that come first are made whole, and the rest a formula at a time."""
+        n, width = X.shape
+        families = list(takewhile(lambda part: isinstance(part, str), self.wanted_))
+        kept = width if self.keep_inputs else 0
+        ends = list(accumulate((family_size(str(name), width) for name in families), initial=kept))
+        rest = self._formulas()[ends[-1] :] if len(families) < len(self.wanted_) else []
+        check_size(n, ends[-1] + len(rest))
+        result = np.empty((ends[-1] + len(rest), n))
+        inputs = result[:kept] if kept else np.empty((width, n))
+        inputs[:] = X.T
+        with np.errstate(all="ignore"):
+            for name, span in zip(families, pairwise(ends), strict=True):
+                write_family(str(name), inputs, result[slice(*span)])
+        low, high = inputs.min(), inputs.max()
+        if max(-low, high) > 1e150 or ("log" in families and low <= 0):
+            rest = self._formulas()  # which will say where a value is missing
+        if rest:
+            columns = dict(zip(self._inputs(None), inputs, strict=True))
+            for values, formula in zip(result[-len(rest) :], rest, strict=True):
+                values[:] = formula.values(columns)
+        return result.T
 
     def _inputs(self, given: Any) -> list[str]:
         known = getattr(self, "feature_names_in_", None)

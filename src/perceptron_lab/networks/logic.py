@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from perceptron_lab.errors import InputError
 
-MAX_LENGTH = 2000
+MAX_LENGTH, MAX_DEPTH = 2000, 100
 # How many of its n inputs must be on for each gate to fire.
 GATES = {
     "and": lambda on, n: on == n,
@@ -31,6 +31,7 @@ _SYMBOLS = {
     "⊕": "xor",
 }
 _SYMBOLS |= dict.fromkeys("~!¬", "not") | {"parity": "xor", "maj": "majority"}
+_SYMBOLS |= {"true": "1", "false": "0"}
 _LOOSEST_FIRST = [("or", "nor"), ("xor", "xnor"), ("and", "nand")]
 
 
@@ -54,7 +55,7 @@ def parse_logic(text: str) -> tuple[Gate | str, list[str]]:
         place = f"at {words[-len(tokens)]!r}" if tokens else "at its end"
         return InputError(
             f"Cannot read {text[:80]!r} {place}. Give a truth table such as 0110, or an expression "
-            f"such as 'a xor b' with brackets and {', '.join(GATES)}."
+            f"such as 'a xor b'. The gates are: {', '.join(GATES)}."
         )
 
     def accept(*wanted: str) -> str | None:
@@ -81,7 +82,7 @@ def parse_logic(text: str) -> tuple[Gate | str, list[str]]:
             if not accept(")"):
                 raise fail()
             return Gate(name, tuple(inputs)) if name else inputs[0]
-        if name or not (tokens and (tokens[-1].isidentifier() or tokens[-1] in "01")):
+        if name or not (tokens and (tokens[-1].isidentifier() or tokens[-1] in ("0", "1"))):
             raise fail()
         names.add(tokens[-1])
         return tokens.pop()
@@ -93,12 +94,21 @@ def parse_logic(text: str) -> tuple[Gate | str, list[str]]:
         return Gate(tokens[0], tuple(inputs)), list(inputs)
     try:
         tree = expression()
+        too_deep = depth(tree) > MAX_DEPTH
     except RecursionError:
-        raise InputError("The expression is nested too deeply.") from None
-    if tokens or not names - {"0", "1"}:
+        too_deep = True
+    if too_deep:
+        raise InputError(f"The expression is nested too deeply: the limit is {MAX_DEPTH} gates.")
+    if tokens:
         raise fail()
+    if not names - {"0", "1"}:
+        raise InputError(f"The expression {text[:80]!r} has no input.")
     natural = lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)  # noqa: E731
     return tree, sorted(names - {"0", "1"}, key=natural)
+
+
+def depth(node: Gate | str) -> int:
+    return 0 if isinstance(node, str) else 1 + max(map(depth, node.inputs))
 
 
 def evaluate(tree: Gate | str, names: list[str], X: NDArray[np.int64]) -> NDArray[np.int64]:

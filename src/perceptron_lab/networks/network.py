@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import check_finite, overflow
 from perceptron_lab.errors import InputError
-from perceptron_lab.gradients.activations import ACTIVATIONS, IDENTITY, RELU, STEP, TANH, activate
+from perceptron_lab.gradients.activations import (
+    ACTIVATIONS,
+    IDENTITY,
+    RELU,
+    SOFTMAX,
+    STEP,
+    TANH,
+    activate,
+)
 from perceptron_lab.gradients.backpropagation import forward, weighted
 from perceptron_lab.networks import tables, ties
 from perceptron_lab.proofs.points import Points, as_points
@@ -111,6 +119,9 @@ class Network:
 
     def scores(self, X: Any) -> NDArray[np.float64]:
         """The last layer's outputs, a row for each input."""
+        return self._scores(X, self.kinds)
+
+    def _scores(self, X: Any, kinds: list[int]) -> NDArray[np.float64]:
         plain = isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind == "f"
         step = max(_BLOCK_VALUES // max(self.sizes[1:]), 256)
         if STEP in self.kinds and self.rational:
@@ -119,7 +130,7 @@ class Network:
             parts = [self._rounded_pass(part)[-1] for part in _in_blocks(points, step)]
         else:
             X = self._checked(np.asarray(X) if plain else as_points(X).floats)
-            parts = list(self._smooth_blocks(X, step))
+            parts = list(self._smooth_blocks(X, kinds, step))
         scores = np.concatenate(parts, dtype=np.float64)
         if not np.isfinite(scores).all():
             raise overflow(X, "The network")
@@ -127,7 +138,8 @@ class Network:
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """0 or 1 for one output, or for each of several steps; otherwise the highest output."""
-        output = self.scores(X)
+        last = IDENTITY if self.kinds[-1] == SOFTMAX and self.sizes[-1] > 1 else self.kinds[-1]
+        output = self._scores(X, [*self.kinds[:-1], last])  # a softmax would keep the order
         if self.kinds[-1] == STEP and self.sizes[-1] > 1:
             return output.astype(np.intp)
         return self.choose(output)
@@ -227,11 +239,12 @@ class Network:
                 x[j] = exact(value)
         return self._pass(self.exact_layers, X)
 
-    def _smooth_blocks(self, X: Any, step: int) -> Iterator[NDArray[Any]]:
+    def _smooth_blocks(self, X: Any, kinds: list[int], step: int) -> Iterator[NDArray[Any]]:
         """The last layer's outputs where no tie matters, `step` rows at a time."""
         weights, biases = map(list, zip(*self.layers, strict=True))
         if not isinstance(X, np.ndarray):
             weights[0] = np.asfortranarray(weights[0])  # or SciPy would copy it for each block
+            step *= 8
         elif self._suits_float32(X):
             weights = [W.astype(np.float32) for W in weights]
             biases[:-1] = [b.astype(np.float32) for b in biases[:-1]]
@@ -240,8 +253,8 @@ class Network:
                 sums = weighted(X[start : start + step] if X.shape[0] > step else X, weights[0])
                 if not np.isfinite(sums).all():  # a unit may hide an infinity in X
                     check_finite(X)
-                hidden = activate(self.kinds[0], sums, biases[0])
-                last = forward(weights, biases, self.kinds, hidden, start=1)[-1]
+                hidden = activate(kinds[0], sums, biases[0])
+                last = forward(weights, biases, kinds, hidden, start=1)[-1]
             yield last
 
     def _suits_float32(self, X: Any) -> bool:

@@ -1,5 +1,6 @@
 """Small networks for functions of five or more inputs, where trying them all is out of reach."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -39,12 +40,14 @@ def lightest_unit(X: Any, table: Any, known: Any, deadline: Deadline) -> tuple[A
 def small_network(X: Any, table: Any, deadline: Deadline) -> Layers:
     """The best of two constructions, tried from random starts until they stop improving."""
     random, points = np.random.default_rng(0), X.astype(np.float32)
-    # With weights 1, 2, 4, ... every input has a sum of its own, so this one always works.
-    best = _staircase(X, table, 1 << np.arange(X.shape[1])[::-1]) or []
+    # Two that always work: stars, and weights of 1, 2, 4, ..., which give each row its own sum.
+    stars = _peeled(points, table, random, 2, len(X), Deadline(0))
+    counting = _staircase(X, table, 1 << np.arange(X.shape[1])[::-1])
+    best = min(filter(None, (counting, stars)), key=lambda layers: len(layers[0][1]))
     idle = round_ = 0
     while idle < _IDLE_ROUNDS and len(best[0][1]) > 2 and (round_ == 0 or deadline.remaining > 0):
         direction = _fewest_turns(points, table, random, all_ones=round_ == 0)
-        peeled = _peeled(points, table, random, round_ % 3, len(best[0][1]), deadline)
+        peeled = _peeled(points, table, random, 2 - round_ % 3, len(best[0][1]), deadline)
         idle, round_ = idle + 1, round_ + 1
         for found in (_staircase(X, table, direction), peeled):
             if found and len(found[0][1]) < len(best[0][1]):
@@ -87,12 +90,18 @@ def _peeled(
 ) -> Layers | None:
     """Cut off rows of one output, again and again. An earlier cut outvotes all the later ones.
 
-    `sides` is the output to cut off, or 2 for whichever gives the larger cut.
+    `sides` is the output to cut off, or 2 for whichever gives the larger cut. Once time
+    is out, what is left goes in stars, which take no search.
     """
     cuts: list[tuple[Any, int, int]] = []
     while 0 < np.count_nonzero(table) < len(table):
-        if len(cuts) >= most or deadline.remaining <= 0:
+        if len(cuts) >= most:
             return None
+        if deadline.remaining <= 0:
+            side = sides if sides < 2 else int(table.mean() <= 0.5)
+            cuts += [(w, b, side) for w, b in _stars(X[table == side])]
+            table = np.array([not side])
+            break
         choices = [sides] * 2 if sides < 2 else [0, 1]
         tries = [(_largest_cut(X, table == side, random), side) for side in choices]
         (w, threshold, _), side = max(tries, key=lambda found: found[0][2])
@@ -131,6 +140,24 @@ def _largest_cut(
         idle = 0 if sizes[k] > best else idle + 1
         w, best = trials[k], sizes[k]
     return w, int(thresholds[k]), int(best)
+
+
+def _stars(rows: Any) -> Iterator[tuple[Any, int]]:
+    """Units (w, b) that between them fire on just these rows: each on one, and its neighbours."""
+    n = rows.shape[1]
+    places = 1 << np.arange(n)
+    centres = rows.astype(np.int64) @ places
+    wanted = np.zeros(1 << n, bool)
+    wanted[centres] = True
+    around = centres[:, None] ^ np.append(0, places)
+    left = wanted.copy()
+    for size in range(n + 1, 0, -1):  # greedily: the stars that add the most rows come first
+        for k in np.flatnonzero(left[around].sum(axis=1) >= size):
+            if np.count_nonzero(left[around[k]]) >= size:
+                left[around[k]] = False
+                # A step to a wanted neighbour costs 1, any other step 2, and 1 can be spared.
+                w = (2 * rows[k] - 1) * (2 - wanted[around[k, 1:]])
+                yield w, 1 - int(w @ rows[k])
 
 
 def _moves(n: int) -> Any:

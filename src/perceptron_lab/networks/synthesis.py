@@ -15,8 +15,9 @@ from perceptron_lab.networks.network import Network
 from perceptron_lab.networks.searching import lightest_unit, small_network
 from perceptron_lab.proofs import report
 from perceptron_lab.proofs.deadline import Deadline
+from perceptron_lab.proofs.points import as_points
 from perceptron_lab.proofs.proof import Proof
-from perceptron_lab.proofs.questions import separability
+from perceptron_lab.proofs.questions import answer, pose
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.numbers import exact_or_none, is_sequence
 from perceptron_lab.writing.document import Block, Paragraph
@@ -57,7 +58,7 @@ class Circuit(Network):
 
 
 def synthesize(
-    function: Any, *, names: Sequence[str] | None = None, time_limit: float = 5
+    function: Any, *, names: Sequence[str] | None = None, time_limit: float | None = 5
 ) -> Circuit:
     """From an expression, or from the outputs for the inputs 00, 01, 10, 11 and so on.
 
@@ -75,8 +76,9 @@ def synthesize(
     if names is not None and len(inputs := list(names)) != len(table).bit_length() - 1:
         raise InputError(f"A table of {len(table)} outputs does not have {len(inputs)} inputs.")
     X, deadline = all_inputs(len(inputs)), Deadline(time_limit)
-    proof = separability(X, table.astype(int), names=inputs, time_limit=None)
-    assert isinstance(proof, Proof)
+    points, outputs = as_points(X), table.astype(int).tolist()
+    ((_, question),) = pose(points, outputs, inputs, pairs=False)
+    proof = answer(question._replace(lines=range(1, len(X) + 1)), None)  # as tables count
 
     # Inputs that never matter are left out of the search, and get weights of 0.
     cube = table.reshape((2,) * len(inputs))
@@ -114,7 +116,8 @@ def _truth_table(function: Any) -> tuple[NDArray[np.bool_], list[str]]:
     ):
         raise InputError("A truth table has 2, 4, 8, 16... outputs: one for each row of inputs.")
     _check_inputs(size := len(bits).bit_length() - 1)
-    values = list(map(exact_or_none, bits))
+    bits = bits.tolist() if isinstance(bits, np.ndarray) else bits
+    values = [bit if type(bit) is int else exact_or_none(bit) for bit in bits]
     if not (set(values) <= {0, 1} or set(values) <= {-1, 1}):
         raise InputError("A truth table's outputs must be 0 or 1.")
     return np.array([value == 1 for value in values]), default_names(size)

@@ -1,6 +1,5 @@
 """Keep rounding from deciding a step: a score of exactly zero must fire."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from perceptron_lab.gradients.activations import STEP
 from perceptron_lab.proofs.points import Points
+from perceptron_lab.rules.numbers import common_denominator
 
 Layer = tuple[NDArray[Any], NDArray[Any]]
 _EXACT = 2**53  # floats hold every whole number below this
@@ -17,7 +17,7 @@ def in_whole_numbers(exact: Layer, rounded: Layer) -> Layer:
     """The same step units with their denominators cleared, if floats can hold that."""
     units = np.column_stack(exact)
     for unit in units:
-        unit *= math.lcm(*(value.denominator for value in unit))
+        unit *= common_denominator(unit)
         if np.abs(unit).max() >= _EXACT:
             return rounded
     whole = units.astype(np.int64)

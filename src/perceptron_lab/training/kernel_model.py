@@ -1,6 +1,6 @@
 """A trained kernel perceptron: the rows it made mistakes on, and how much each counts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,8 @@ from perceptron_lab.data.matrices import Features, overflow
 from perceptron_lab.training.linear import highest
 
 BLOCK_ROWS = 500
-_TILE_ROWS = 4000  # kernel values are held for a block against this many rows at most
+_TILE_ROWS = 500  # kernel values are made for a block against this many rows at a time
+_DENSE_VALUES = 1 << 24  # the most that sparse rows are written out to
 
 
 class Kernel(NamedTuple):
@@ -32,29 +33,48 @@ class Kernel(NamedTuple):
                 return Prepared(Z, np.einsum("ij,ij->i", Z, Z))
             from scipy.sparse import csr_array
 
-            # Only columns that were mostly full are centred, so the rows stay sparse.
-            shift = csr_array(np.ones((X.shape[0], 1))) @ csr_array(self.centre[None])
-            Z = (csr_array(X) - shift).astype(dtype)
-            Z.data *= self.factor[Z.indices]
-            return Prepared(Z, Z.power(2).sum(axis=1))
+            Z = csr_array(X)
+            if self.centre.any():  # only columns that were mostly full, so the rows stay sparse
+                Z = Z - csr_array(np.ones((X.shape[0], 1))) @ csr_array(self.centre[None])
+            values = (Z.data * self.factor[Z.indices]).astype(dtype, copy=False)
+            Z = csr_array((values, Z.indices.copy(), Z.indptr.copy()), Z.shape)
+            Z.sum_duplicates()
+            owners = np.repeat(np.arange(Z.shape[0]), np.diff(Z.indptr))
+            return Prepared(Z, np.bincount(owners, Z.data**2, Z.shape[0]).astype(dtype))
 
-    def between(self, A: "Prepared", B: "Prepared") -> NDArray[Any]:
-        products = A.rows @ B.rows.T
-        K: NDArray[Any] = products if isinstance(products, np.ndarray) else products.toarray()
-        with np.errstate(all="ignore"):
-            if self.name == "rbf":
-                K *= 2
-                K -= A.squares[:, None] + B.squares
-                K *= self.gamma
-                return np.exp(K.clip(-80, 0, out=K), out=K)  # type: ignore[no-any-return]
-            K *= self.gamma
-            K += self.coef0
-            base = K.copy() if self.degree & (self.degree - 1) else K
-            for bit in bin(self.degree)[3:]:  # by squaring: far quicker than NumPy's power
-                K *= K
-                if bit == "1":
-                    K *= base
-            return K
+    def against(self, A: "Prepared") -> Callable[["Prepared"], NDArray[Any]]:
+        """A function from rows B to K[b][a]. A is laid out once, for the quickest product."""
+        columns, (n, width) = A.rows.T, A.rows.shape
+        if not isinstance(columns, np.ndarray):
+            # A sparse product pays only where most pairs of rows have no column in common.
+            overlapping = 4 * (columns.nnz / n) ** 2 > width and n * width <= _DENSE_VALUES
+            columns = columns.toarray("C") if overlapping or n == 1 else columns.tocsr()
+
+        def values(B: Prepared) -> NDArray[Any]:
+            rows = B.rows
+            if not isinstance(rows, np.ndarray) and isinstance(columns, np.ndarray):
+                full = n > 32 and 10 * rows.nnz > rows.shape[0] * width  # enough for BLAS to win
+                rows = rows.toarray() if full else rows
+            products = rows @ columns
+            K = products if isinstance(products, np.ndarray) else products.toarray()
+            return self._from_products(K, B.squares[:, None], A.squares)
+
+        return values
+
+    def _from_products(self, K: Any, b_squares: Any, a_squares: Any) -> Any:
+        if self.name == "rbf":
+            K *= 2 * self.gamma
+            K -= self.gamma * b_squares
+            K -= self.gamma * a_squares
+            return np.exp(K.clip(-80, 0, out=K), out=K)
+        K *= self.gamma
+        K += self.coef0
+        base = K.copy() if self.degree & (self.degree - 1) else K
+        for bit in bin(self.degree)[3:]:  # by squaring: far quicker than NumPy's power
+            K *= K
+            if bit == "1":
+                K *= base
+        return K
 
 
 class Prepared(NamedTuple):
@@ -64,11 +84,14 @@ class Prepared(NamedTuple):
     squares: NDArray[Any]
 
     def take(self, which: Any) -> "Prepared":
+        if isinstance(which, slice) and which.start == 0 and which.stop >= len(self.squares):
+            return self  # SciPy would copy
         return Prepared(self.rows[which], self.squares[which])
 
 
-def tiles(size: int) -> Iterator[slice]:
-    return (slice(start, start + _TILE_ROWS) for start in range(0, size, _TILE_ROWS))
+def tiles(size: int, against: int = BLOCK_ROWS) -> Iterator[slice]:
+    step = _TILE_ROWS * BLOCK_ROWS // against
+    return (slice(start, start + step) for start in range(0, size, step))
 
 
 class KernelModel(NamedTuple):
@@ -86,8 +109,10 @@ class KernelModel(NamedTuple):
     def scores(self, X: Features) -> NDArray[np.float64]:
         scores = np.zeros((X.shape[0], self.weights.shape[1]))
         for start in range(0, X.shape[0], BLOCK_ROWS):
-            block = self.kernel.prepared(X[start : start + BLOCK_ROWS])
-            scores[start : start + BLOCK_ROWS] = self._block_scores(block)
+            span = slice(start, start + BLOCK_ROWS)
+            block = self.kernel.prepared(X[span] if len(scores) > BLOCK_ROWS else X)
+            with np.errstate(all="ignore"):
+                scores[span] = self._block_scores(block)
         if not np.isfinite(scores).all():
             raise overflow(X, "The kernel")
         return scores
@@ -101,18 +126,18 @@ class KernelModel(NamedTuple):
     def _block_scores(self, block: Prepared) -> NDArray[np.float64]:
         running = np.zeros((len(block.squares), self.weights.shape[1]))
         votes = running.copy()
-        for tile in tiles(len(self.weights)):
-            K, weights = self.kernel.between(block, self.support.take(tile)), self.weights[tile]
-            with np.errstate(all="ignore"):
-                if self.terms is None:
-                    running += K @ weights.astype(K.dtype)
-                    continue
-                for unit, signs in enumerate(weights.T):
-                    own = np.flatnonzero(signs)
-                    history = np.c_[running[:, unit], K[:, own] * signs[own]].cumsum(axis=1)
-                    served = np.append(0, self.terms[tile].cumsum())[[0, *own, len(signs)]]
-                    votes[:, unit] += np.sign(history) @ np.diff(served)
-                    running[:, unit] = history[:, -1]
+        against = self.kernel.against(block)
+        for tile in tiles(len(self.weights), len(running)):
+            K, weights = against(self.support.take(tile)).T, self.weights[tile]
+            if self.terms is None:
+                running += K @ weights.astype(K.dtype, copy=False)
+                continue
+            for unit, signs in enumerate(weights.T):
+                own = np.flatnonzero(signs)
+                history = np.c_[running[:, unit], K[:, own] * signs[own]].cumsum(axis=1)
+                served = np.append(0, self.terms[tile].cumsum())[[0, *own, len(signs)]]
+                votes[:, unit] += np.sign(history) @ np.diff(served)
+                running[:, unit] = history[:, -1]
         # A score that is not finite shows through the votes.
         finite = np.where(np.isfinite(block.squares), 0, np.nan)[:, None]
         return finite + (running if self.terms is None else votes / self.terms.sum() + 0 * running)

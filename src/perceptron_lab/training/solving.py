@@ -142,8 +142,8 @@ def solve_material(
     seed: int,
     show: Callable[[str], None] = lambda _: None,
 ) -> Solution:
-    if seed < 0:
-        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"The seed must be a whole number from 0, not {seed!r}.")
     trials = list(search := Trials(material, seconds, seed, show))
     truth = material.codes[material.labelled]
     guess = truth == np.bincount(truth).argmax()

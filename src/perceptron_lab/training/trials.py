@@ -81,8 +81,8 @@ class Trials:
         self._deadline, self.out_of_time = Deadline(seconds), False
         self._rows = np.flatnonzero(material.labelled)
         self._truth = material.codes[self._rows]
-        X = material.encoded(material.labelled)[1][self._rows]
-        self._bits = _as_truth_table(X)
+        self._whole, self._varies = material.encoded(material.labelled), material.learns_from_rows
+        self._bits = _as_truth_table(self._whole[1][self._rows], self._truth)
         # Dealing each class out in turn gives every fold its share.
         dealt = np.random.default_rng(seed).permutation(self._rows)
         dealt = dealt[np.argsort(material.codes[dealt], kind="stable")]
@@ -106,10 +106,7 @@ class Trials:
         self._show("a line")
         yield self._trial("line", line, [()] * len(self._choices))
         # Each fold picks its own features, so that the choice is tested too.
-        searches = [
-            growing_sets(self._numbers(c), self._material.codes, np.flatnonzero(c))
-            for c in self._choices
-        ]
+        searches = [self._search(chosen) for chosen in self._choices]
         for formulas in zip(*searches, strict=False) if self._material.numeric else ():
             self._show(", ".join(formula.name for formula in formulas[0]))
             yield (trial := self._trial("features", line, formulas))
@@ -123,8 +120,20 @@ class Trials:
             network = NetworkSettings((size,), max_iter=epochs, l2=1e-4, random_state=self._seed)
             yield self._trial("hidden", network, [()] * len(self._choices))
 
+    def _encoded(self, chosen: NDArray[np.bool_], formulas: Sequence[Formula] = ()) -> Any:
+        if formulas or (self._varies and chosen is not self._material.labelled):
+            return self._material.encoded(chosen, formulas)
+        return self._whole
+
+    def _search(self, chosen: NDArray[np.bool_]) -> Iterator[tuple[Formula, ...]]:
+        self._deadline.check()
+        codes, rows = self._material.codes, np.flatnonzero(chosen)
+        for formulas in growing_sets(self._numbers(chosen), codes, rows):
+            yield formulas
+            self._deadline.check()
+
     def _numbers(self, chosen: NDArray[np.bool_]) -> dict[str, Any]:
-        encoding, X = self._material.encoded(chosen)
+        encoding, X = self._encoded(chosen)
         places = encoding.numeric if isinstance(encoding, Encoding) else {}
         X = X[:, list(places.values())]
         return dict(zip(places, (X if isinstance(X, np.ndarray) else X.toarray()).T, strict=True))
@@ -137,7 +146,7 @@ class Trials:
         watch = None if kind == "line" else lambda *_: self._deadline.check()
 
         def fitted(k: int) -> tuple[Any, Any, Any]:
-            encoding, X = material.encoded(self._choices[k], formulas[k])
+            encoding, X = self._encoded(self._choices[k], formulas[k])
             used = np.flatnonzero(self._choices[k])
             fit = fit_any(X, material.codes, len(material.classes), settings, used, watch)
             return fit.model, encoding, X
@@ -170,9 +179,9 @@ class Trials:
         )
 
     def _synthesized(self, places: NDArray[Any]) -> Trial:
-        encoding, X = self._material.encoded(self._material.labelled)
+        encoding, X = self._whole
         X = X if isinstance(X, np.ndarray) else X.toarray()
-        outputs = self._truth[np.argsort(places)]
+        outputs = self._truth[np.unique(places, return_index=True)[1]]
         seconds = min(max(self._deadline.remaining, 0), 5)
         (W, b), *rest = synthesize(outputs, time_limit=seconds).layers
         # Inputs may be written as -1 and 1, or the like. Half a step of slack absorbs rounding.
@@ -184,12 +193,18 @@ class Trials:
         )
 
 
-def _as_truth_table(X: Any) -> NDArray[Any] | None:
-    """Each row's place in binary order, if the rows are every combination of two-valued inputs."""
-    if X.shape[1] > MAX_INPUTS or X.shape[0] != 2 ** X.shape[1]:
+def _as_truth_table(X: Any, codes: NDArray[Any]) -> NDArray[Any] | None:
+    """Each row's place in binary order, if the rows are every combination of two-valued inputs.
+
+    A row may be repeated, with the same class.
+    """
+    if X.shape[1] > MAX_INPUTS or X.shape[0] < 2 ** X.shape[1]:
         return None
     X = X if isinstance(X, np.ndarray) else X.toarray()
     high = X.max(axis=0) == X
-    places = high @ (1 << np.arange(X.shape[1])[::-1])
-    complete = (high | (X.min(axis=0) == X)).all() and len(set(places)) == len(X)
-    return places if complete else None
+    if not (high | (X.min(axis=0) == X)).all():
+        return None
+    places: NDArray[Any] = high @ (1 << np.arange(X.shape[1])[::-1])
+    table = np.full(2 ** X.shape[1], -1)
+    table[places] = codes
+    return places if table.min() >= 0 and (table[places] == codes).all() else None

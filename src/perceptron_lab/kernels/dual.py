@@ -1,0 +1,44 @@
+"""The perceptron rule in its dual form: a mistake adds that row's kernel values to every score."""
+
+from typing import NamedTuple
+
+from perceptron_lab.kernels.compiler import kernel
+from perceptron_lab.kernels.rows import Array
+
+
+class Block(NamedTuple):
+    """Rows that are shown in turn."""
+
+    scores: Array  # [unit][row]
+    signs: Array  # [row][unit]: the right answer, as ±1
+    slots: Array  # for each row, its place in `known`, or -1
+    known: Array  # [slot][row]: kernel values
+
+
+@kernel
+def show_rows(
+    block: Block, first: int, clock: int, times: Array, changes: Array, logged: int
+) -> tuple[int, int, int]:
+    """Show rows from `first`, until the end or a mistake whose kernel values are not known.
+
+    Each mistake is logged with its time and its ±1 for each unit that erred. Returns the row
+    reached, the log's new length, and the updates made.
+    """
+    scores, signs, slots, known = block
+    updates = 0
+    for i in range(first, len(signs)):
+        before = updates
+        for unit in range(len(scores)):
+            sign = signs[i, unit]
+            if sign * scores[unit, i] <= 0:
+                if slots[i] < 0:
+                    return i, logged, updates
+                values, own = known[slots[i]], scores[unit]
+                for k in range(len(own)):
+                    own[k] += sign * values[k]
+                changes[logged, unit] = sign
+                updates += 1
+        if updates > before:
+            times[logged] = clock + i
+            logged += 1
+    return len(signs), logged, updates
