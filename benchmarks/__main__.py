@@ -14,6 +14,7 @@ from benchmarks.measuring import machine
 SECTIONS = [
     "training",
     "defaults",
+    "inputs",
     "peers",
     "small_calls",
     "accuracy",

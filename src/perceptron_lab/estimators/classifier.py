@@ -25,6 +25,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A subclass keeps its trained model in the attribute that `_holder` names."""
 
     _holder: str
+    _needs_floats = True  # to predict from
     stop: str
     classes_: NDArray[Any]
 
@@ -32,7 +33,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's class, in the labels that were given. Dask input gives a Dask array."""
         if is_dask(X):
             return on_dask().lazily(self, "predict", X)  # type: ignore[no-any-return]
-        codes = self._model().predict(as_features(self, X, reset=False))
+        codes = self._model().predict(as_features(self, X, reset=False, widen=self._needs_floats))
         return self.classes_[codes]  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -60,7 +61,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         setattr(self, self._holder, model)
 
     def _scores(self, X: Any) -> NDArray[np.float64]:
-        scores = self._model().scores(as_features(self, X, reset=False))
+        scores = self._model().scores(as_features(self, X, reset=False, widen=self._needs_floats))
         return scores[:, 0] if scores.shape[1] == 1 else scores  # type: ignore[no-any-return]
 
     def _fit_with(self, fit: Any, settings: Any, X: Any, y: Any) -> Fit:

@@ -17,11 +17,12 @@ def is_dask(X: Any) -> bool:
     return type(X) is not np.ndarray and type(X).__module__.startswith("dask.")
 
 
-def as_features(estimator: Any, X: Any, *, reset: bool) -> Features:
+def as_features(estimator: Any, X: Any, *, reset: bool, widen: bool = True) -> Features:
     """A float array or CSR matrix, uncopied where it is one already.
 
     With `reset` the estimator takes its width and column names from X; otherwise X must match
     them. NaN and infinity pass here: they show up in the scores, which spares a pass over X.
+    An array of integers stays one unless `widen`.
     """
     known = estimator.__dict__
     if type(X) is np.ndarray and X.ndim == 2 and X.size and "feature_names_in_" not in known:
@@ -31,15 +32,31 @@ def as_features(estimator: Any, X: Any, *, reset: bool) -> Features:
             if X.dtype in _FLOATS:
                 return X
             if X.dtype.kind in "biu":
-                return X.astype(np.float64)
+                return X.astype(np.float64, "C") if widen else X
 
     if issparse(X) and X.ndim == 2 and X.format in ("csr", "csc"):
         check_structure(X)
     if not reset:
         _check_column_order(X, known.get("feature_names_in_"))
-    return validate_data(
-        estimator, X, reset=reset, accept_sparse="csr", dtype=_FLOATS, ensure_all_finite=False
-    )
+    try:
+        return validate_data(
+            estimator, X, reset=reset, accept_sparse="csr", dtype=_FLOATS, ensure_all_finite=False
+        )
+    except (ValueError, TypeError):
+        _check_numeric_columns(X)
+        raise
+
+
+def _check_numeric_columns(X: Any) -> None:
+    """scikit-learn refuses a frame's column of text too, but does not name it."""
+    for name in getattr(X, "columns", ()):
+        try:
+            np.asarray(X[name], np.float64)
+        except (ValueError, TypeError) as cause:
+            raise InputError(
+                f"Column {name!r} is not all numbers ({cause}). Drop it, encode it with "
+                "scikit-learn's OneHotEncoder, or give the file to `perceptron train`, which does."
+            ) from None
 
 
 def _check_column_order(X: Any, expected: Any) -> None:

@@ -91,7 +91,7 @@ class Perceptron(Classifier):
     (True, ['new'])
     """
 
-    _holder = "coef_"
+    _holder, _needs_floats = "coef_", False
 
     def __init__(
         self,

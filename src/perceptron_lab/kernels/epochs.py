@@ -1,33 +1,29 @@
-"""Epochs of the rule, at the speed of memory."""
+"""Whole epochs in one call, so that small data pays for no Python between them."""
 
 from collections.abc import Callable
 from functools import cache
 
-from numba import int64, uint64
+from numba import int64
 
 from perceptron_lab.kernels.compiler import inlined, kernel
-from perceptron_lab.kernels.rows import Array, Matrix, prefetch, prefetch_row, row
-from perceptron_lab.kernels.scaling import Scaling, scaled
+from perceptron_lab.kernels.passes import Show, Source, row_loop
+from perceptron_lab.kernels.rows import Array
 from perceptron_lab.kernels.shuffle import shuffle
 from perceptron_lab.kernels.state import CLEAN, RUNNING, STALLED, Plan, Units
 from perceptron_lab.rules.stopping import is_improvement, patience
-from perceptron_lab.rules.vectors import Row
 
 inlined(is_improvement)
 inlined(patience)
 
 
 @cache
-def epochs_kernel(show: Callable[..., tuple[bool, bool]]) -> Callable[..., tuple[bool, int, int]]:
+def epochs_kernel(show: Show) -> Callable[..., tuple[bool, int, int]]:
     """The training loop, compiled around one of the functions in `showing`."""
+    show_rows = row_loop(show)
 
     def run_epochs(
-        X: Matrix,
-        labels: Array,
-        row_weights: Array,
+        source: Source,
         order: Array,
-        scaling: Scaling,
-        scratch: Row,
         units: Units,
         first_class: int,
         plan: Plan,
@@ -38,32 +34,19 @@ def epochs_kernel(show: Callable[..., tuple[bool, bool]]) -> Callable[..., tuple
     ) -> tuple[bool, int, int]:
         """Carry a run on for `most` rows, or until the first update after `least`, or to its end.
 
-        Unit k learns class `first_class + k`. Each finished epoch's mistakes go into `log`.
-        Returns whether the run goes on, how many epochs were logged, and -1 or else a row
-        whose score was not finite.
+        Each finished epoch's mistakes go into `log`. Returns whether the run goes on, how many
+        epochs were logged, and -1 or else a row whose score was not finite.
         """
         here, logged, running = cursor[0], 0, True
         while running and most > 0 and logged < len(log):
             if here.position == 0 and plan.shuffle:
                 shuffle(order, plan.seed, here.epoch)
-            rows, done = order[here.position : here.position + most], 0
-            for i in rows:
-                if plan.lookahead:
-                    _look_ahead(X, labels, rows, done, plan.lookahead)
-                x = scaled(row(X, i), plan.scale, scaling, scratch)
-                rate = plan.rate * row_weights[i] if len(row_weights) else plan.rate
-                finite, updated = show(units, x, labels[i] - first_class, rate, plan, done)
-                if not finite:
-                    return False, logged, int64(i)
-                done += 1
-                if updated and done >= least:
-                    most = 0
-                    break
-
-            for learner in units.progress:
-                if learner.status == RUNNING:
-                    learner.shown += done
-            here.position, least, most = here.position + done, least - done, most - done
+            rows = order[here.position : here.position + most]
+            done, finite, paused = show_rows(source, rows, units, first_class, plan, least)
+            if not finite:
+                return False, logged, int64(rows[done])
+            here.position, least = here.position + done, least - done
+            most = 0 if paused else most - done
             if here.position == len(order):
                 log[logged], running = close_epoch(units.progress, plan)
                 here.epoch, here.position, logged = here.epoch + 1, 0, logged + 1
@@ -72,15 +55,6 @@ def epochs_kernel(show: Callable[..., tuple[bool, bool]]) -> Callable[..., tuple
 
     run_epochs.__qualname__ = f"run_epochs_{show.__name__}"  # names its cache file
     return kernel(run_epochs)
-
-
-@inlined
-def _look_ahead(X: Matrix, labels: Array, rows: Array, done: int, distance: int) -> None:
-    """Tell the processor which rows come next."""
-    if done + 2 * distance < len(rows):
-        soon, later = rows[uint64(done + distance)], rows[uint64(done + 2 * distance)]
-        prefetch_row(X, soon, later)
-        prefetch(labels, soon)
 
 
 @inlined

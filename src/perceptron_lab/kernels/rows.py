@@ -6,17 +6,17 @@ from the argument types when the kernel is compiled.
 
 from typing import Any, NamedTuple, TypeAlias
 
-from llvmlite import ir
 from numba import types, uint64
-from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import overload
 
 from perceptron_lab.kernels.compiler import INLINED, inlined
+from perceptron_lab.kernels.processor import prefetch
 from perceptron_lab.rules import vectors
 from perceptron_lab.rules.vectors import Row
 
 Array: TypeAlias = Any  # a NumPy array, as Numba sees it
 CACHE_LINE = 64
+_HEAD_LINES = 16  # the processor streams in the rest of a long row by itself
 
 
 class Csr(NamedTuple):
@@ -72,39 +72,31 @@ def prefetch_row(X: Matrix, soon: int, later: int) -> None:
 @overload(prefetch_row, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
 def _prefetch_row(X: Any, soon: Any, later: Any) -> Any:
     if isinstance(X, types.Array):
-        return lambda X, soon, later: _prefetch_array(X[soon])
+        return lambda X, soon, later: prefetch_lines(X[soon], 0, _HEAD_LINES)
 
     def sparse(X: Csr, soon: int, later: int) -> None:
         prefetch(X.starts, later)
         x = row(X, soon)
-        _prefetch_array(x.values)
-        _prefetch_array(x.columns)
+        prefetch_lines(x.values, 0, _HEAD_LINES)
+        prefetch_lines(x.columns, 0, _HEAD_LINES)
 
     return sparse
 
 
-@inlined
-def _prefetch_array(array: Array) -> None:
-    # The processor streams in the rest of a long row by itself.
-    for line in range(16):
-        entry = line * (CACHE_LINE // array.itemsize)
-        if entry >= len(array):
-            prefetch(array, len(array) - 1)
-            break
-        prefetch(array, entry)
+def prefetch_lines(array: Array, first: int, count: int) -> None:
+    """Start fetching up to `count` of the array's cache lines, from line `first` on."""
+    raise TypeError("only kernels can call this")
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Ask the processor to load `array[index]` into its cache. It never faults."""
+@overload(prefetch_lines, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
+def _prefetch_lines(array: Any, first: Any, count: Any) -> Any:
+    step = CACHE_LINE * 8 // array.dtype.bitwidth
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        flag = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # read, keep close, data
-        return context.get_dummy_value()
+    def body(array: Array, first: int, count: int) -> None:
+        entry, end = first * step, min((first + count) * step, len(array))
+        while entry < end:
+            prefetch(array, entry)
+            entry += step
+        prefetch(array, end - 1)  # a row seldom starts where a line does
 
-    return types.void(array, types.intp), generate
+    return body

@@ -2,7 +2,7 @@
 
 from numba import uint64
 
-from perceptron_lab.kernels.compiler import inlined
+from perceptron_lab.kernels.compiler import inlined, kernel
 from perceptron_lab.kernels.rows import Array
 
 
@@ -15,6 +15,12 @@ def shuffle(order: Array, seed: int, epoch: int) -> None:
         pick = ((_mix(state) >> uint64(32)) * uint64(size)) >> uint64(32)
         last = uint64(size - 1)
         order[last], order[pick] = order[pick], order[last]
+
+
+@kernel
+def reshuffle(order: Array, seed: int, epoch: int) -> None:
+    """The same shuffle, for Python to call."""
+    shuffle(order, seed, epoch)
 
 
 @inlined

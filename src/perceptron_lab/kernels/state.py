@@ -38,10 +38,8 @@ class Plan(NamedTuple):
     tie: int
     margin: float
     average: bool
-    scale: bool
     shuffle: bool
     seed: int
     max_epochs: int
     stop_when_clean: bool
     stop_when_stalled: bool
-    lookahead: int  # how many rows ahead to prefetch; 0 leaves it to the processor

@@ -1,6 +1,6 @@
 """Training rows, labels and weights, laid out as the kernels need them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from perceptron_lab.kernels.rows import Csr, Matrix
 from perceptron_lab.rules.vectors import Row
 
 _UNWEIGHTED = np.empty(0)
+_BYTES_AHEAD = 2048
 _SLICE_WORK = 1 << 25  # multiply-adds in one kernel call: hundredths of a second, for Ctrl-C
 
 
@@ -26,16 +27,16 @@ class Examples:
         rows: NDArray[Any] | None = None,
     ) -> None:
         self.X = X
-        self.labels = np.array(codes, np.int32)
+        self.labels = np.ascontiguousarray(codes, np.int32)
         self.dense = isinstance(X, np.ndarray)
         if self.dense:
-            self.matrix: Matrix = _frozen(X)
+            self.matrix: Matrix = frozen(X)
             self.dtype = X.dtype
             self.row_size = X.shape[1]
         else:
             check_structure(X)
             starts = X.indptr.astype(X.indices.dtype, copy=False)
-            self.matrix = Csr(*map(_frozen, (X.data, unsigned(X.indices), unsigned(starts))))
+            self.matrix = Csr(*map(frozen, (X.data, unsigned(X.indices), unsigned(starts))))
             self.dtype = np.dtype(np.float64)  # sparse rows gain no SIMD from narrow weights
             self.row_size = int(starts[-1]) // X.shape[0] + 1
 
@@ -54,8 +55,17 @@ class Examples:
         """Swap in another dense batch, if it has the same shape and type."""
         if not (isinstance(X, np.ndarray) and X.shape == self.X.shape and X.dtype == self.dtype):
             return False
-        self.X, self.matrix, self.labels[:] = X, _frozen(X), codes
+        self.X, self.matrix, self.labels = X, frozen(X), codes
         return True
+
+    @property
+    def row_bytes(self) -> int:
+        return self.row_size * self.dtype.itemsize  # type: ignore[no-any-return]
+
+    @property
+    def lookahead(self) -> int:
+        """How many rows ahead to prefetch, when they are read out of order."""
+        return _BYTES_AHEAD // (self.row_bytes + 64) + 2
 
     def work(self, n_units: int) -> int:
         """Roughly the multiply-adds that one row costs."""
@@ -64,6 +74,12 @@ class Examples:
     def slice_rows(self, n_units: int) -> int:
         """How many rows one kernel call may take."""
         return _SLICE_WORK // self.work(n_units) + 1
+
+    def slices(self, rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
+        """`rows`, cut into one unit's kernel calls."""
+        size = self.slice_rows(1)
+        for start in range(0, len(rows), size):
+            yield rows[start : start + size]
 
     def scratch(self, n_centred: int) -> Row:
         """Room for any one row in scaled units."""
@@ -115,7 +131,7 @@ def _check_weights(weights: NDArray[np.float64], place: str) -> None:
         raise InputError(f"{place} {bad} is {weights[bad]}; it must be finite and not negative.")
 
 
-def _frozen(array: NDArray[Any]) -> NDArray[Any]:
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
     """A read-only view, so that writable and read-only inputs share one compiled kernel."""
     view = np.ascontiguousarray(array).view()
     view.setflags(write=False)

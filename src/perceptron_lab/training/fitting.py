@@ -18,6 +18,7 @@ from perceptron_lab.training.outcome import Fit, Progress, describe, likely_caus
 from perceptron_lab.training.pocket import Pocket
 from perceptron_lab.training.run import Run, make_plan
 from perceptron_lab.training.settings import Settings, check
+from perceptron_lab.training.sharing import share_out
 from perceptron_lab.training.threads import finish
 
 Errors = Callable[[LinearModel], float]
@@ -40,7 +41,7 @@ def fit(
     examples = Examples(X, codes, weights, rows)
     learner = Learner(examples, n_classes, settings, start)
     plan = make_plan(learner, examples, settings.max_iter, settings.stop)
-    return conclude(learner, examples, Run.split(learner, examples, plan), progress)
+    return conclude(learner, examples, share_out(learner, examples, plan), progress)
 
 
 def conclude(

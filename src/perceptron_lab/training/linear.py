@@ -1,5 +1,6 @@
 """A trained linear classifier. Predicting needs only NumPy."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import Features, overflow
 
-_BLOCK_VALUES = 1 << 16  # float32 rows are widened a cache-sized block at a time
+_BLOCK_VALUES = 1 << 18
 
 
 class LinearModel(NamedTuple):
@@ -19,17 +20,39 @@ class LinearModel(NamedTuple):
 
     def scores(self, X: Features) -> NDArray[np.float64]:
         """w·x + b in float64, with a column for each row of weights."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            scores = _product(X, self.coef.T)
-            scores += self.intercept
-        finite = np.isfinite(scores)
-        if np.count_nonzero(finite) < finite.size:
-            raise overflow(X, f"The score of row {np.argmin(finite.all(axis=1))}")
-        return scores
+        return self._by_blocks(X, lambda scores: scores)
 
     def predict(self, X: Features) -> NDArray[np.intp]:
         """Each row's class number."""
-        return self.choose(self.scores(X))
+        return self._by_blocks(X, self.choose)
+
+    def _by_blocks(self, X: Features, use: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
+        """Neither X in float64 nor all its scores need exist at once: a block stays in cache."""
+        n_units, (n, width) = len(self.coef), X.shape
+        widened = X.dtype != np.float64
+        # Many units need some rows at a time, to be worth reading their weights for.
+        step = max(_BLOCK_VALUES // (n_units + width * widened), min(n_units, 256))
+        if n <= step or not isinstance(X, np.ndarray):
+            return use(self._score(X, X, 0))
+        room = np.empty_like(X[:step], np.float64)
+        for start in range(0, n, step):
+            block = X[start : start + step]
+            if widened:
+                room[: len(block)] = block
+            part = use(self._score(room[: len(block)] if widened else block, X, start))
+            if start == 0:
+                whole = np.empty((n, *part.shape[1:]), part.dtype)
+            whole[start : start + step] = part
+        return whole
+
+    def _score(self, block: Features, X: Features, start: int) -> NDArray[np.float64]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores = np.asarray(block @ self.coef.T)
+            scores += self.intercept
+        finite = np.isfinite(scores)
+        if np.count_nonzero(finite) < finite.size:
+            raise overflow(X, f"The score of row {start + np.argmin(finite.all(axis=1))}")
+        return scores
 
     def choose(self, scores: NDArray[np.float64]) -> NDArray[np.intp]:
         return highest(scores, later_wins=self.tie == "positive")
@@ -42,14 +65,3 @@ def highest(scores: NDArray[np.float64], later_wins: bool = False) -> NDArray[np
     if later_wins:
         return np.asarray(scores.shape[1] - 1 - scores[:, ::-1].argmax(axis=1))
     return np.asarray(scores.argmax(axis=1))
-
-
-def _product(X: Features, columns: NDArray[np.float64]) -> NDArray[Any]:
-    if not isinstance(X, np.ndarray) or X.dtype == np.float64 or X.size <= _BLOCK_VALUES:
-        return np.asarray(X @ columns)
-    product = np.empty((len(X), columns.shape[1]))
-    step = max(_BLOCK_VALUES // X.shape[1], 1)
-    for start in range(0, len(X), step):
-        block = slice(start, start + step)
-        np.matmul(X[block].astype(np.float64), columns, out=product[block])
-    return product

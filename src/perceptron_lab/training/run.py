@@ -1,20 +1,20 @@
 """One thread's share of a run: its units, its place in the epoch, and its record."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
 from perceptron_lab.data.matrices import overflow
 from perceptron_lab.kernels.epochs import epochs_kernel
+from perceptron_lab.kernels.passes import Source
 from perceptron_lab.kernels.state import CURSOR, Plan, Units
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.learner import Learner
-from perceptron_lab.training.threads import thread_count
+from perceptron_lab.training.scaler import Scaler
+from perceptron_lab.training.settings import Settings
 
 _EPOCHS_PER_CALL = 1024
-_BYTES_AHEAD = 2048
 
 
 def make_plan(learner: Learner, examples: Examples, max_epochs: int, stop: str) -> Plan:
@@ -24,20 +24,17 @@ def make_plan(learner: Learner, examples: Examples, max_epochs: int, stop: str) 
     if settings.scale and settings.tie == "mistake":
         # Scaling rounds, so a true tie can come out a hair to either side of zero.
         margin = max(margin, 1e-9 * settings.eta0 * examples.typical_weight)
-    row_bytes = examples.row_size * examples.dtype.itemsize
     return Plan(
         float(settings.eta0),
         bool(settings.fit_intercept),
         TIES["mistake" if margin else settings.tie],
         margin,
         settings.keep in ("auto", "average"),
-        bool(settings.scale),
         bool(settings.shuffle),
         learner.seed,
         int(max_epochs),
         stop != "never",
         stop == "auto",
-        0 if examples.dense and not settings.shuffle else _BYTES_AHEAD // (row_bytes + 64) + 2,
     )
 
 
@@ -53,26 +50,12 @@ class Run:
         self.examples, self.plan = examples, plan
         self.mistakes: list[int] = []
         self._kernel = epochs_kernel(learner.show)
-        self._units, self._scaling = units, learner.scaler.scaling
+        self._units, self._n_jobs = units, learner.settings.n_jobs
         self._first_class = 1 if len(learner.units.b) == 1 else first
-        self._order = examples.rows.copy()
-        self._scratch = examples.scratch(len(learner.scaler.scaling.centred))
+        self._order = examples.rows.copy() if plan.shuffle else examples.rows
+        self._source = _source(examples, learner.scaler, learner.settings)
         self._cursor = np.zeros(1, CURSOR)
         self._log = np.empty(_EPOCHS_PER_CALL, np.int64)
-
-    @classmethod
-    def split(cls, learner: Learner, examples: Examples, plan: Plan) -> list["Run"]:
-        """As many runs as there are threads worth using. Argmax and a pocket need all the units."""
-        units, n_units = learner.units, len(learner.units.progress)
-        if n_units == 1 or learner.settings.keep == "pocket":
-            return [cls(learner, examples, plan, units, 0)]
-        work = len(examples.rows) * examples.work(n_units)
-        n_runs = min(thread_count(learner.settings.n_jobs, work), n_units)
-        edges = [n_units * part // n_runs for part in range(n_runs + 1)]
-        return [
-            cls(learner, examples, plan, Units(*(array[first:end] for array in units)), first)
-            for first, end in pairwise(edges)
-        ]
 
     @property
     def rows_shown(self) -> int:
@@ -94,18 +77,14 @@ class Run:
     def repeat(self) -> int:
         """One more epoch, over refilled dense examples. Returns its mistakes."""
         self._order[:] = self.examples.rows
+        self._source = Source(self.examples.matrix, self.examples.labels, *self._source[2:])
         self._advance(len(self._order), len(self._order))
         return self._log.item(0)
 
     def _advance(self, least: int, most: int) -> tuple[bool, int]:
-        examples = self.examples
         running, logged, bad_row = self._kernel(
-            examples.matrix,
-            examples.labels,
-            examples.weights,
+            self._source,
             self._order,
-            self._scaling,
-            self._scratch,
             self._units,
             self._first_class,
             self.plan,
@@ -114,6 +93,21 @@ class Run:
             least,
             most,
         )
-        if bad_row >= 0:
-            raise overflow(examples.X, f"The score of row {bad_row}")
+        self._check(bad_row)
         return running, logged
+
+    def _check(self, bad_row: int) -> None:
+        if bad_row >= 0:
+            raise overflow(self.examples.X, f"The score of row {bad_row}")
+
+
+def _source(examples: Examples, scaler: Scaler, settings: Settings) -> Source:
+    return Source(
+        examples.matrix,
+        examples.labels,
+        examples.weights,
+        bool(settings.scale),
+        scaler.scaling,
+        examples.scratch(len(scaler.scaling.centred)),
+        0 if examples.dense and not settings.shuffle else examples.lookahead,
+    )

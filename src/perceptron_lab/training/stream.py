@@ -14,6 +14,7 @@ from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.pocket import Pocket
 from perceptron_lab.training.run import Run, make_plan
 from perceptron_lab.training.settings import Settings
+from perceptron_lab.training.sharing import share_out
 from perceptron_lab.training.threads import finish
 
 _SMALL_BATCH = 4096  # values: below this, setting a run up costs more than running it
@@ -80,7 +81,7 @@ class Stream:
         learner = self._learner
         learner.settings = self.settings
         learner.units.progress["status"] = RUNNING
-        runs = Run.split(learner, examples, make_plan(learner, examples, 1, "never"))
+        runs = share_out(learner, examples, make_plan(learner, examples, 1, "never"))
         for run in runs:
             run.shuffle_as_epoch(self._batches)
         self._reusable = None
