@@ -49,15 +49,15 @@ def stream_classes(y: NDArray[Any], classes: Any) -> NDArray[Any]:
     return find_classes(y if classes is None else np.asarray(classes))
 
 
-def class_numbers(y: NDArray[Any], classes: NDArray[Any]) -> NDArray[Any]:
-    """Each label's position among `classes`."""
+def class_numbers(y: NDArray[Any], classes: NDArray[Any], found: bool = False) -> NDArray[Any]:
+    """Each label's position among `classes`, which need no check if they were `found` in y."""
     if len(y) <= _SMALL or y.dtype.kind == "O" or y.dtype.kind != classes.dtype.kind:
         number = {label: code for code, label in enumerate(classes.tolist())}
         try:
             return np.array([number[label] for label in y.tolist()], np.int32)
         except KeyError as unknown:
             raise _unknown_label(unknown.args[0], classes) from None
-    if not (known := _is_known(y, classes)).all():
+    if not found and not (known := _is_known(y, classes)).all():
         raise _unknown_label(y[~known].tolist()[0], classes)
     return np.asarray(y == classes[1] if len(classes) == 2 else classes.searchsorted(y), np.int32)
 

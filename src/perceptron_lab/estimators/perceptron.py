@@ -150,7 +150,7 @@ class Perceptron(Classifier):
                 X = as_features(self, X, reset=not warm)
                 y = as_labels(y, X.shape[0])
                 classes = self.classes_ if warm else find_classes(y)
-                codes = class_numbers(y, classes)
+                codes = class_numbers(y, classes, found=not warm)
             start = self._model() if warm else None
             if coef_init is not None or intercept_init is not None:
                 start = _given_start(coef_init, intercept_init, len(classes), self.n_features_in_)

@@ -45,7 +45,8 @@ def row_loop(show: Show) -> Callable[..., tuple[int, bool, bool]]:
             look_ahead(source, rows, done)
             x = scaled(row(source.X, i), source.scale, source.scaling, source.scratch)
             rate = plan.rate * source.weights[i] if len(source.weights) else plan.rate
-            finite, updated = show(units, x, source.labels[i] - first_class, rate, plan, done)
+            label, soon = source.labels[i] - first_class, rows[min(done + 1, len(rows) - 1)]
+            finite, updated = show(units, x, label, rate, plan, done, row(source.X, soon))
             if not finite:
                 return done, False, False
             done += 1

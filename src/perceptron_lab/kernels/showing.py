@@ -1,12 +1,13 @@
 """Show one row to the units: the rule, plus the tallies for stopping and averaging.
 
-`offset` counts the rows since `shown` was last brought up to date. Each function returns
-whether the scores were finite, and whether there was an update.
+`offset` counts the rows since `shown` was last brought up to date, and `soon` is the next
+one. Each function returns whether the scores were finite, and whether there was an update.
 """
 
 import math
 
 from perceptron_lab.kernels.compiler import inlined
+from perceptron_lab.kernels.rows import CACHE_LINE, prefetch_lines
 from perceptron_lab.kernels.state import RUNNING, Plan, Units
 from perceptron_lab.rules.update import is_mistake, learn, learn_argmax, update
 from perceptron_lab.rules.vectors import Row
@@ -17,7 +18,7 @@ for _function in (is_mistake, update, learn, learn_argmax):
 
 @inlined
 def show_one(
-    units: Units, x: Row, label: int, rate: float, plan: Plan, offset: int, k: int = 0
+    units: Units, x: Row, label: int, rate: float, plan: Plan, offset: int, soon: Row, k: int = 0
 ) -> tuple[bool, bool]:
     """Unit k learns to tell label k from the rest."""
     W, b, W_lag, b_lag, progress = units
@@ -34,13 +35,15 @@ def show_one(
 
 @inlined
 def show_each(
-    units: Units, x: Row, label: int, rate: float, plan: Plan, offset: int
+    units: Units, x: Row, label: int, rate: float, plan: Plan, offset: int, soon: Row
 ) -> tuple[bool, bool]:
     """Each class against the rest: every unit sees the row while it is in the cache."""
     all_finite, any_update = True, False
+    lines = soon.values.nbytes // (CACHE_LINE * len(units.b)) + 1
     for k in range(len(units.b)):
+        prefetch_lines(soon.values, k * lines, lines)  # a piece a unit, so that none waits
         if units.progress[k].status == RUNNING:
-            finite, updated = show_one(units, x, label, rate, plan, offset, k)
+            finite, updated = show_one(units, x, label, rate, plan, offset, soon, k)
             all_finite &= finite
             any_update |= updated
     return all_finite, any_update
@@ -48,7 +51,7 @@ def show_each(
 
 @inlined
 def show_together(
-    units: Units, x: Row, y: int, rate: float, plan: Plan, offset: int
+    units: Units, x: Row, y: int, rate: float, plan: Plan, offset: int, soon: Row
 ) -> tuple[bool, bool]:
     """The argmax rule."""
     W, b, W_lag, b_lag, progress = units

@@ -1,9 +1,14 @@
 """The weights being learned, and their translation between scaled units and the user's."""
 
+import math
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import overflow
 from perceptron_lab.kernels.readout import read_out
+from perceptron_lab.kernels.rows import CACHE_LINE
 from perceptron_lab.kernels.showing import show_each, show_one, show_together
 from perceptron_lab.kernels.state import PROGRESS, RUNNING, Units
 from perceptron_lab.rules.stopping import Stop
@@ -13,6 +18,15 @@ from perceptron_lab.training.scaler import Scaler
 from perceptron_lab.training.settings import Settings, seed_of
 
 RANDOM_START_DEVIATION = 0.01
+_NARROW = 16  # columns: too few for their place in memory to matter
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """On cache lines of their own. A SIMD load that straddles two lines costs double."""
+    size = math.prod(shape) * dtype.itemsize
+    room = np.zeros(size + 2 * CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % CACHE_LINE
+    return np.ndarray(shape, dtype, room, start)
 
 
 class Learner:
@@ -34,10 +48,11 @@ class Learner:
         self.show = show_one if n_units == 1 else show_together if argmax else show_each
         # Without a bias nothing is centred, since a centre would act as one.
         self.scaler = scaler or Scaler(examples, settings.scale, may_centre=settings.fit_intercept)
+        zeros = aligned_zeros if width > _NARROW else np.zeros
         self.units = Units(
-            np.zeros((n_units, width), dtype),
+            zeros((n_units, width), dtype),
             np.zeros(n_units),
-            np.zeros((n_units, width), dtype),
+            zeros((n_units, width), dtype),
             np.zeros(n_units),
             np.zeros(1 if argmax else n_units, PROGRESS),
         )
