@@ -13,6 +13,7 @@ from benchmarks.measuring import machine
 # Each module's docstring is its heading and method; its `report` yields the figures.
 SECTIONS = [
     "training",
+    "long_runs",
     "defaults",
     "inputs",
     "peers",

@@ -27,7 +27,9 @@ class Examples:
         rows: NDArray[Any] | None = None,
     ) -> None:
         self.X = X
-        self.labels = np.ascontiguousarray(codes, np.int32)
+        self.labels = np.array(
+            codes, np.int32, order="C", copy=None if codes.flags.writeable else True
+        )
         self.dense = isinstance(X, np.ndarray)
         if self.dense:
             self.matrix: Matrix = frozen(X)
@@ -52,10 +54,10 @@ class Examples:
             self.typical_weight = float(weights[self.rows].mean())
 
     def refill(self, X: Features, codes: NDArray[Any]) -> bool:
-        """Swap in another dense batch, if it has the same shape and type."""
+        """Write another dense batch over this one, if it has the same shape and type."""
         if not (isinstance(X, np.ndarray) and X.shape == self.X.shape and X.dtype == self.dtype):
             return False
-        self.X, self.matrix, self.labels = X, frozen(X), codes
+        self.X[...], self.labels[...] = X, codes
         return True
 
     @property

@@ -28,13 +28,13 @@ class LinearModel(NamedTuple):
 
     def _by_blocks(self, X: Features, use: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
         """Neither X in float64 nor all its scores need exist at once: a block stays in cache."""
+        if not isinstance(X, np.ndarray) or X.size * len(self.coef) <= _BLOCK_VALUES:
+            return use(self._score(X, X, 0))
         n_units, (n, width) = len(self.coef), X.shape
         widened = X.dtype != np.float64
         # Many units need some rows at a time, to be worth reading their weights for.
         step = max(_BLOCK_VALUES // (n_units + width * widened), min(n_units, 256))
-        if n <= step or not isinstance(X, np.ndarray):
-            return use(self._score(X, X, 0))
-        room = np.empty_like(X[:step], np.float64)
+        room = np.empty_like(X[: step * widened], np.float64)
         for start in range(0, n, step):
             block = X[start : start + step]
             if widened:
@@ -45,10 +45,10 @@ class LinearModel(NamedTuple):
             whole[start : start + step] = part
         return whole
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _score(self, block: Features, X: Features, start: int) -> NDArray[np.float64]:
-        with np.errstate(over="ignore", invalid="ignore"):
-            scores = np.asarray(block @ self.coef.T)
-            scores += self.intercept
+        scores = np.asarray(block @ self.coef.T)
+        scores += self.intercept
         finite = np.isfinite(scores)
         if np.count_nonzero(finite) < finite.size:
             raise overflow(X, f"The score of row {start + np.argmin(finite.all(axis=1))}")

@@ -77,7 +77,6 @@ class Run:
     def repeat(self) -> int:
         """One more epoch, over refilled dense examples. Returns its mistakes."""
         self._order[:] = self.examples.rows
-        self._source = Source(self.examples.matrix, self.examples.labels, *self._source[2:])
         self._advance(len(self._order), len(self._order))
         return self._log.item(0)
 

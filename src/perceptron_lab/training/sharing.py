@@ -20,8 +20,10 @@ def share_out(learner: Learner, examples: Examples, plan: Plan) -> list[Run]:
     pocket = learner.settings.keep == "pocket"
     if len(units.b) == 1 and not pocket and is_large(examples):
         return [LargeRun(learner, examples, plan, units, 0)]
-    work = len(examples.rows) * examples.work(n_units)
-    n_runs = 1 if pocket else min(thread_count(learner.settings.n_jobs, work), n_units)
+    n_runs = 1
+    if n_units > 1 and not pocket:
+        work = len(examples.rows) * examples.work(n_units)
+        n_runs = min(thread_count(learner.settings.n_jobs, work), n_units)
     if n_runs == 1:
         return [Run(learner, examples, plan, units, 0)]
     edges = [n_units * part // n_runs for part in range(n_runs + 1)]

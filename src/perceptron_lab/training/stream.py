@@ -58,10 +58,12 @@ class Stream:
             learner.measure(run.examples)
             mistakes = run.repeat()
         else:
-            examples = Examples(X, codes, weights)
+            small = isinstance(X, np.ndarray) and X.size <= _SMALL_BATCH and weights is None
+            # Later batches are written over a small one, so it must be a copy.
+            examples = Examples(X.copy(), codes.copy()) if small else Examples(X, codes, weights)
             self.intact = False
             n_rows = len(examples.rows)
-            learner, mistakes = self._learn_afresh(examples)
+            learner, mistakes = self._learn_afresh(examples, small)
 
         keep = self.settings.keep
         self._batches += 1
@@ -73,7 +75,7 @@ class Stream:
         self.intact = True
         return self.model, mistakes
 
-    def _learn_afresh(self, examples: Examples) -> tuple[Learner, int]:
+    def _learn_afresh(self, examples: Examples, reusable: bool) -> tuple[Learner, int]:
         if self._learner is None:
             self._learner = Learner(examples, self.n_classes, self.settings, self.model)
         else:
@@ -91,7 +93,6 @@ class Stream:
             self.model = pocket.model
         else:
             finish([run.steps() for run in runs])
-            small = examples.dense and examples.X.size <= _SMALL_BATCH
-            if small and len(runs) == 1 and not len(examples.weights):
+            if reusable and len(runs) == 1:
                 self._reusable = runs[0]
         return learner, sum(run.mistakes[0] for run in runs)
