@@ -24,6 +24,7 @@ SECTIONS = [
     "proofs",
     "mnist_proofs",
     "networks",
+    "network_inputs",
     "cluster",
     "playground",
 ]

@@ -85,3 +85,8 @@ def test_solve_copes_with_categories_and_gaps(perceptron, public_data):
 def test_the_longest_formula_opens_again(perceptron):
     perceptron("train", "and", "--features", "+".join(["x1"] * 160), "-o", "model")
     assert perceptron.json("predict", "model", "and")["accuracy"] == 1
+
+
+def test_gate_takes_an_expression_without_quotes_and_counts_rows_from_one(perceptron):
+    assert perceptron.json("gate", "a", "xor", "b")["hidden"] == [2]
+    assert "(4)    4" in perceptron("gate", "xor")

@@ -134,6 +134,12 @@ def test_expressions_mean_what_python_says(text, meaning):
         (lambda: lab.compose(" xnor ".join("abcdefghijklmnopqrstuvwxyz")), "doubles"),
         (lambda: lab.Network([([[10**400]], [0])]), "finite"),
         (lambda: lab.Network([([[1, 1]], [0])]).predict([1, 1]), r"pass \[x\]"),
+        (lambda: lab.MLP((20_000, 20_000)).fit(GATE, XOR), "past the limit"),
+        (
+            lambda: lab.KernelPerceptron().fit(np.ones((20_000, 1)), np.arange(20_000) // 2),
+            "scores",
+        ),
+        (lambda: lab.Features().fit(np.ones((1, 100_000))), "over 100,000"),
         (lambda: lab.synthesize("011"), "2, 4, 8"),
         (lambda: lab.synthesize(" or ".join(f"x{k}" for k in range(40))), "up to 14"),
     ],

@@ -28,7 +28,7 @@ def requested(requests: Iterable[str] | str, columns: Sequence[str]) -> list[str
             raise InputError(f"Features are words or formulas, not {request!r}.")
         if not columns:
             raise InputError("New features are made from named numeric columns; there are none.")
-        for part in re.findall(r"(?:`[^`]*`|\([^()`]*\)|[^,])+", request) or [request]:
+        for part in re.findall(r"(?:[^,`(]+|`[^`]*`|\([^()`]*\)|[^,])+", request) or [request]:
             name = _FAMILIES.get(part.strip().lower().removesuffix("s"))
             wanted[name or parse(part, columns)] = None
     sizes = (family_size(part, len(columns)) if isinstance(part, str) else 1 for part in wanted)

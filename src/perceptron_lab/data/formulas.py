@@ -122,7 +122,8 @@ def parse(text: str, columns: Sequence[str], longest: float = MAX_LENGTH) -> For
         return key
 
     plain = re.sub(r"`((?:[^`]|``)+)`", hide, text)
-    too_long = len(plain) > longest
+    if len(plain) > longest:
+        raise InputError(f"A feature's formula takes up to {MAX_LENGTH} characters.")
     plain = _RAISED.sub(r"^\g<0>", plain).translate(_SPELLINGS).strip()
     plain = _KEYWORD.sub(hide, plain)  # to Python, a column called "class" would be no name
     problem = InputError(
@@ -150,8 +151,6 @@ def parse(text: str, columns: Sequence[str], longest: float = MAX_LENGTH) -> For
         raise problem
 
     try:
-        if too_long:
-            raise InputError(f"A feature's formula takes up to {MAX_LENGTH} characters.")
         if re.search(r"[#\\]", plain):  # Python would skip over these
             raise problem
         tree = build(ast.parse(plain, mode="eval").body)

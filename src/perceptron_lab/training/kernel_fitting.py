@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from perceptron_lab.data.matrices import Features, check_finite, overflow
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.stopping import Stop, is_improvement, patience
+from perceptron_lab.rules.units import unit_count
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.kernel_model import Kernel, Prepared
 from perceptron_lab.training.kernel_run import KernelRun
@@ -16,6 +17,7 @@ from perceptron_lab.training.scaler import Scaler
 from perceptron_lab.training.settings import KernelSettings, check, seed_of
 
 MAX_ROWS = 1_000_000  # time grows with rows × mistakes
+MAX_SCORES = 100_000_000  # rows × classes
 # Scaled data past either size is held in float32, at twice the speed.
 _MANY_VALUES, _MANY_ROWS = 1_000_000, 5000
 
@@ -33,15 +35,19 @@ def fit_kernel(
     examples = Examples(X, codes, rows=rows)
     if (n := len(examples.rows)) > MAX_ROWS:
         raise InputError(f"A kernel perceptron takes {MAX_ROWS:,} rows, not {n:,}. Try an MLP.")
+    if n * n_classes > MAX_SCORES:
+        raise InputError(
+            f"{n:,} rows of {n_classes:,} classes are past a kernel perceptron's limit of "
+            f"{MAX_SCORES:,} scores. Try an MLP."
+        )
     check_finite(X)
     order = examples.rows
     if settings.shuffle:  # once only, so that each block knows which mistakes it has seen
         order = np.random.default_rng(seed_of(settings)).permutation(order)
     kernel, Z = _kernel_and_rows(examples, order, settings)
-    units = np.array([1]) if n_classes == 2 else np.arange(n_classes)
-    run = KernelRun(
-        kernel, Z, np.where(examples.labels[order, None] == units, 1, -1).astype(np.int8)
-    )
+    units = np.arange(n_classes)[-unit_count(n_classes) :]
+    signs = np.where(examples.labels[order, None] == units, np.int8(1), np.int8(-1))
+    run = KernelRun(kernel, Z, signs)
 
     with np.errstate(all="ignore"):
         mistakes, reason = _epochs(run, settings, progress)

@@ -61,12 +61,13 @@ class Kernel(NamedTuple):
 
         return values
 
-    def _from_products(self, K: Any, b_squares: Any, a_squares: Any) -> Any:
+    def _from_products(self, K: NDArray[Any], b_squares: Any, a_squares: Any) -> NDArray[Any]:
         if self.name == "rbf":
             K *= 2 * self.gamma
             K -= self.gamma * b_squares
             K -= self.gamma * a_squares
-            return np.exp(K.clip(-80, 0, out=K), out=K)
+            np.exp(K.clip(-80, 0, out=K), out=K)
+            return K
         K *= self.gamma
         K += self.coef0
         base = K.copy() if self.degree & (self.degree - 1) else K

@@ -5,6 +5,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.units import unit_count
 from perceptron_lab.training.outcome import Fit, Progress
 from perceptron_lab.training.settings import AnySettings, KernelSettings, NetworkSettings
 
@@ -12,7 +13,7 @@ MAX_WEIGHTS = 200_000_000
 
 
 def check_weight_count(n_classes: int, width: int) -> None:
-    if width * (n_classes if n_classes > 2 else 1) > MAX_WEIGHTS:
+    if width * unit_count(n_classes) > MAX_WEIGHTS:
         raise InputError(
             f"{n_classes:,} classes of {width:,} features need more than the limit of "
             f"{MAX_WEIGHTS:,} weights."

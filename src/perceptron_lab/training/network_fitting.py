@@ -17,6 +17,7 @@ from perceptron_lab.kernels.compressing import compressed, mostly_zeros
 from perceptron_lab.kernels.sparse_batches import sparse_room
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.rules.units import unit_count
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.outcome import Fit, Progress, describe
 from perceptron_lab.training.scaler import Scaler
@@ -84,7 +85,7 @@ class _Trainer:
     ) -> None:
         self.examples, self._settings, self._progress = examples, settings, progress
         hidden = np.ravel(settings.hidden).astype(int).tolist()
-        self.sizes = [examples.X.shape[1], *hidden, 1 if n_classes == 2 else n_classes]
+        self.sizes = [examples.X.shape[1], *hidden, unit_count(n_classes)]
         self.size = sum((inputs + 1) * units for inputs, units in pairwise(self.sizes))
         batch_size = int(min(settings.batch_size, len(examples.rows)))
         widest = max(self.sizes if examples.dense else self.sizes[1:])
@@ -95,20 +96,8 @@ class _Trainer:
             )
         if not settings.scale:
             check_finite(examples.X)
-        if examples.dense and self.sizes[1] >= _SPARSE_UNITS and mostly_zeros(examples.X):
-            sparse = compressed(examples.matrix)
-            examples = self.examples = Examples(sparse, examples.labels, rows=examples.rows)
-        self._scaler = Scaler(examples, settings.scale)
-        centre, factor, _ = scaling = self._scaler.scaling
-        # Sparse rows are centred after their product, where a far centre would cost digits.
-        narrow = examples.dense or np.abs(centre * factor).max() < 16
-        self._dtype = examples.X.dtype if narrow else np.float64
-        self._room = (
-            np.empty((batch_size, self.sizes[0]), self._dtype)
-            if examples.dense
-            else sparse_room(examples.matrix, batch_size, scaling, self._dtype)
-        )
-        shared = n_classes > 2 and settings.loss == "cross-entropy"
+        self._lay_out(batch_size)
+        shared = self.sizes[-1] > 1 and settings.loss == "cross-entropy"
         self._activations = [settings.activation] * len(hidden) + [
             "softmax" if shared else "sigmoid"
         ]
@@ -126,6 +115,23 @@ class _Trainer:
             seed,
             min(int(settings.max_iter) * self._per_epoch, 2**60)
             * (settings.learning_rate == "auto"),
+        )
+
+    def _lay_out(self, batch_size: int) -> None:
+        """Choose dense or sparse products and their width of float, and make room for a batch."""
+        examples = self.examples
+        if examples.dense and self.sizes[1] >= _SPARSE_UNITS and mostly_zeros(examples.X):
+            sparse = compressed(examples.matrix)
+            examples = self.examples = Examples(sparse, examples.labels, rows=examples.rows)
+        self._scaler = Scaler(examples, self._settings.scale)
+        centre, factor, _ = scaling = self._scaler.scaling
+        # Sparse rows are centred after their product, where a far centre would cost digits.
+        own_width = examples.dense or np.abs(centre * factor).max() < 16
+        self._dtype = examples.X.dtype if own_width else np.float64
+        self._room = (
+            np.empty((batch_size, self.sizes[0]), self._dtype)
+            if examples.dense
+            else sparse_room(examples.matrix, batch_size, scaling, self._dtype)
         )
 
     def _rate(self) -> float:
@@ -192,7 +198,7 @@ class _Trainer:
 
     def _all_right(self, state: NDArray[Any]) -> bool:
         network, examples = self._network(state), self.examples
-        step = 2000 if not examples.dense else min(2000, (1 << 22) // self.sizes[0] + 1)
+        step = min(2000, (1 << 22) // examples.row_size + 1)
         blocks = (examples.rows[i : i + step] for i in range(0, len(examples.rows), step))
         return all((network.predict(examples.X[b]) == examples.labels[b]).all() for b in blocks)
 
