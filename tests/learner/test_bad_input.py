@@ -1,6 +1,8 @@
 """Bad input is refused with its place and cause, and costs nothing already learned."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
@@ -89,3 +91,10 @@ def test_a_failed_fit_leaves_the_model_usable():
     with pytest.raises(lab.InputError):
         model.fit(np.full((4, 7), np.nan), list("aabb"))
     assert_array_equal(model.predict(Q), HALVES)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_column_of_text_is_named(frame):
+    X = frame({"mass": [1.0, 2.0], "island": ["Dream", "Biscoe"]})
+    with pytest.raises(lab.InputError, match=r"Column 'island' .*Dream.*OneHotEncoder"):
+        lab.Perceptron().fit(X, [0, 1])

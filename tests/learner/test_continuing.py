@@ -101,3 +101,11 @@ def test_a_warm_start_is_in_the_users_units():
     model.fit(X[::3], y[::3])
     assert model.mistakes_.tolist() == [0]
     assert_allclose(model.coef_, before)
+
+
+def test_a_column_of_ones_and_zeros_keeps_its_scale_from_batch_to_batch():
+    X, y = np.eye(6), np.arange(6) % 2
+    settings = {"keep": "last", "shuffle": False, "fit_intercept": False, "margin": 5}
+    scaled, plain = lab.Perceptron(**settings), lab.Perceptron(scale=False, **settings)
+    for _ in range(3):
+        assert np.allclose(scaled.partial_fit(X, y).coef_, plain.partial_fit(X, y).coef_)

@@ -151,3 +151,16 @@ def test_a_random_start_is_small_and_seeded():
     assert start(1).std() == pytest.approx(0.01, rel=0.05)
     assert_array_equal(start(1), start(1))
     assert (start(1) != start(2)).all()
+
+
+@pytest.mark.parametrize("n_classes", [2, 30])
+@pytest.mark.parametrize("layout", ["uint8", "bool", "float32", "float64", "Fortran"])
+def test_many_rows_are_scored_as_one_product_would(layout, n_classes):
+    rng = np.random.default_rng(0)
+    X = rng.integers(3, size=(20_001, 30))
+    X = np.asfortranarray(X) if layout == "Fortran" else X.astype(layout)
+    model = lab.Perceptron(max_iter=1, scale=False, keep="last", stop="never")
+    model.fit(X[:300].astype(float), np.arange(300) % n_classes)
+    scores = X.astype(float) @ model.coef_.T + model.intercept_
+    assert np.array_equal(model.decision_function(X), scores.squeeze())
+    assert np.array_equal(model.predict(X), scores.argmax(1) if n_classes > 2 else scores[:, 0] > 0)

@@ -24,9 +24,9 @@ def reads(monkeypatch):
     shares, sift = [], sieve.sift
 
     def counted(source, rows, *rest):
-        read, bad_row = sift(source, rows, *rest)
+        picked, read, bad_row = sift(source, rows, *rest)
         shares.append(read / len(rows))
-        return read, bad_row
+        return picked, read, bad_row
 
     monkeypatch.setattr(sieve, "sift", counted)
     return shares
@@ -57,7 +57,7 @@ def test_any_settings_give_the_plain_runs_weights(monkeypatch, reads, seed):
     X = (X * any_of(1, 1e-6, 1e6) + any_of(0, 5)).astype(any_of(np.float32, np.float64))
     weights = any_of(None, rng.integers(3, size=len(X)) / 2)
     model = lab.Perceptron(
-        max_iter=12,
+        max_iter=14,
         eta0=any_of(1, 0.1, 1e-20),
         shuffle=any_of(True, False),
         scale=any_of(True, True, False),

@@ -16,7 +16,6 @@ from perceptron_lab.rules.vectors import Row
 
 Array: TypeAlias = Any  # a NumPy array, as Numba sees it
 CACHE_LINE = 64
-_HEAD_LINES = 16  # the processor streams in the rest of a long row by itself
 
 
 class Csr(NamedTuple):
@@ -72,15 +71,21 @@ def prefetch_row(X: Matrix, soon: int, later: int) -> None:
 @overload(prefetch_row, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
 def _prefetch_row(X: Any, soon: Any, later: Any) -> Any:
     if isinstance(X, types.Array):
-        return lambda X, soon, later: prefetch_lines(X[soon], 0, _HEAD_LINES)
+        return lambda X, soon, later: _prefetch_head(X[soon])
 
     def sparse(X: Csr, soon: int, later: int) -> None:
         prefetch(X.starts, later)
         x = row(X, soon)
-        prefetch_lines(x.values, 0, _HEAD_LINES)
-        prefetch_lines(x.columns, 0, _HEAD_LINES)
+        _prefetch_head(x.values)
+        _prefetch_head(x.columns)
 
     return sparse
+
+
+@inlined
+def _prefetch_head(array: Array) -> None:
+    # The processor streams in a long row by itself, and does it better with less help.
+    prefetch_lines(array, 0, 16 if array.nbytes <= 16 * CACHE_LINE else 4)
 
 
 def prefetch_lines(array: Array, first: int, count: int) -> None:

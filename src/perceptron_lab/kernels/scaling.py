@@ -62,6 +62,7 @@ def choose_scaling(
             deviation = math.sqrt(max(mean_square - shift * shift, 0))
             # Move the origin to the mean, so that a pickled model holds no training row.
             tally[ORIGIN, j], tally[SUM, j], tally[SQUARES, j] = mean, 0, count * deviation**2
+            tally[SIZES, j] = count * deviation
         else:  # the squares left the range of a float
             deviation = tally[SIZES, j] / count
         share = min(tally[COUNT, j] / n_rows, 1)

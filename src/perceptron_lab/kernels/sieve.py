@@ -1,28 +1,30 @@
 """Skip the rows that cannot be mistakes, without reading them.
 
-Count the bias as a weight, on an input of 1. A row's clearance is the sine of the angle by which
-it is on the right side of a fixed reference direction u. Split w into c·u and a rest r. Then
+Count the bias as a weight on an input of 1, and let h = w / |w| and z = y·x / |x|. A row is
+right when h·z > 0. Two tests can show that, the second only where the first fails:
 
-    y·w·x ≥ |x|·(c·clearance - |r|),
+1. h·z ≥ u·z - |h - u| for a fixed reference u. The clearance u·z is one stored number a row.
+2. A sketch of z in 16-bit integers gives h·z to within a known error.
 
-so while w stays near u, a row with a clearance above |r| / c is right, and the rule would leave
-the weights alone. Late in a run on separable data that is nearly every row.
+Every other row goes to the rule, so the weights are those of a run that reads them all.
 """
 
 import math
 from typing import NamedTuple
 
+import numpy as np
 from numba import float64, int64, uint64
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from perceptron_lab.kernels.compiler import inlined, kernel
-from perceptron_lab.kernels.passes import Source, look_ahead, row_loop
-from perceptron_lab.kernels.rows import Array, row
+from perceptron_lab.kernels.passes import Source, row_loop
+from perceptron_lab.kernels.rows import Array, prefetch_row, row
 from perceptron_lab.kernels.scaling import scaled
 from perceptron_lab.kernels.showing import show_one
 from perceptron_lab.kernels.state import Plan, Units
-from perceptron_lab.rules.vectors import Row, dot
+from perceptron_lab.rules.vectors import dot
 
+ONE = 32_000  # in a sketch
 _SLACK = 1.15  # lets the weights drift a little further before the rows must be picked again
 _UNDERFLOW = 1e-30  # a score below this might be rounded to zero
 
@@ -30,52 +32,70 @@ _show_rows = row_loop(show_one)
 
 
 class Mesh(NamedTuple):
-    """The reference, and each row's clearance."""
+    """Sketches, heading and reference end with the bias, then zeros up to a SIMD width."""
 
-    direction: Array  # u: the weights, then the bias
+    sketches: Array
+    error: float  # at least the sketch's error in h·z, and that of the rule's own rounding
+    heading: Array  # h
+    reference: Array  # u
     clearance: Array
-    rounding: float  # at least the error of a computed score, as a share of |w|·|x|
-    picked: Array  # room for the rows in doubt
+    picked: Array  # room for the rows that fail the first test
     places: Array  # and for where each comes in the order
+    lookahead: int
 
 
 @kernel
-def measure_clearance(source: Source, rows: Array, mesh: Mesh) -> None:
+def draw_sketches(source: Source, rows: Array, mesh: Mesh) -> None:
     for i in rows:
         x = scaled(row(source.X, i), source.scale, source.scaling, source.scratch)
         y = +1 if source.labels[i] == 1 else -1
-        score = dot(mesh.direction, x) + mesh.direction[-1]
-        mesh.clearance[i] = y * score / math.sqrt(dot(x.values, x) + 1)
+        sketch, factor = mesh.sketches[i], y * ONE / math.sqrt(dot(x.values, x) + 1)
+        for j in range(len(x.values)):
+            sketch[j] = np.rint(x.values[j] * factor)
+        sketch[len(x.values)] = np.rint(factor)
 
 
 @kernel
-def sift(source: Source, rows: Array, units: Units, plan: Plan, mesh: Mesh) -> tuple[int, int]:
+def measure_clearance(rows: Array, mesh: Mesh) -> None:
+    for i in rows:
+        mesh.clearance[i] = dot(mesh.reference, row(mesh.sketches, i)) / ONE
+
+
+@kernel
+def sift(source: Source, rows: Array, units: Units, plan: Plan, mesh: Mesh) -> tuple[int, int, int]:
     """Show the one unit those of `rows` that are in doubt.
 
-    Returns how many were read, and -1 or else a row whose score was not finite.
+    Returns how many failed each test, and -1 or else a row whose score was not finite.
     """
     learner = units.progress[0]
-    shown, place, read = learner.shown, 0, 0
+    shown, place, n_picked, n_read = learner.shown, 0, 0, 0
+    bar, drift = _take_heading(units, plan, mesh)
     while place < len(rows):
-        limit = _SLACK * _safe_clearance(units, plan, mesh)
+        limit = _SLACK * (bar + drift)
         picked, place = _pick(rows, place, limit, mesh)
-        for k in range(len(picked)):
-            look_ahead(source, picked, k)
+        for k, i in enumerate(picked):
+            soon = picked[min(k + mesh.lookahead, len(picked) - 1)]
+            prefetch_row(mesh.sketches, soon, soon)
+            n_picked += 1
+            if dot(mesh.heading, row(mesh.sketches, i)) > bar * ONE:
+                continue
+            n_read += 1
             learner.shown = shown + mesh.places[k]  # the average counts skipped rows too
             _, finite, updated = _show_rows(source, picked[k : k + 1], units, 1, plan, 1)
-            read += 1
             if not finite:
-                return read, int64(picked[k])
-            if updated and _safe_clearance(units, plan, mesh) > limit:
-                place = mesh.places[k] + 1
-                break
+                return n_picked, n_read, int64(i)
+            if updated:
+                bar, drift = _take_heading(units, plan, mesh)
+                if not bar + drift <= limit:
+                    place = mesh.places[k] + 1
+                    break
     learner.shown = shown + len(rows)
-    return read, -1
+    return n_picked, n_read, -1
 
 
 @inlined
 def _pick(rows: Array, place: int, limit: float, mesh: Mesh) -> tuple[Array, int]:
-    """The next rows in doubt, as many as there is room for, and the place after the last look."""
+    """The next rows with no more clearance than `limit`, and the place after the last look."""
     count = 0
     while count + 64 <= len(mesh.picked) and place < len(rows):
         # A bit a row: with no branch and no store, the processor looks many of them up at once.
@@ -90,23 +110,20 @@ def _pick(rows: Array, place: int, limit: float, mesh: Mesh) -> tuple[Array, int
     return mesh.picked[:count], place
 
 
-@inlined
-def _safe_clearance(units: Units, plan: Plan, mesh: Mesh) -> float:
-    """A row with more clearance than this beats the margin, since |x| is at least 1."""
-    w, b = units.W[0], units.b[0]
-    along = dot(mesh.direction, Row(w, None)) + mesh.direction[-1] * b
-    squares = b * b + _squares(w)
-    rest = math.sqrt(abs(squares - along * along))
-    safe = (rest + mesh.rounding * math.sqrt(squares) + plan.margin + _UNDERFLOW) / along
-    return safe if safe > 0 else math.inf
-
-
-def _squares(w: Array) -> float:
-    """|w|² in float64, whatever the weights' width."""
-    total = 0.0
+def _take_heading(units: Units, plan: Plan, mesh: Mesh) -> tuple[float, float]:
+    """Bring h up to date. Returns the h·z above which a row beats the margin, and |h - u|."""
+    w, b, heading = units.W[0], units.b[0], mesh.heading
+    squares = b * b
     for j in range(len(w)):
-        total += float64(w[j]) * float64(w[j])
-    return total
+        squares += float64(w[j]) * float64(w[j])
+    inverse = 1 / math.sqrt(squares)
+    for j in range(len(w)):
+        heading[j] = w[j] * inverse
+    heading[len(w)], drift = b * inverse, 0.0
+    for j in range(len(heading)):
+        drift += (heading[j] - mesh.reference[j]) ** 2
+    # |x| is at least 1, and a sketch may be a little longer than that.
+    return mesh.error + (plan.margin + _UNDERFLOW) * inverse, 1.01 * math.sqrt(drift)
 
 
-inlined(_squares, fastmath={"reassoc", "contract"})
+inlined(_take_heading, fastmath={"reassoc", "contract"})

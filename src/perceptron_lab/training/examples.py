@@ -64,11 +64,6 @@ class Examples:
     def row_bytes(self) -> int:
         return self.row_size * self.dtype.itemsize  # type: ignore[no-any-return]
 
-    @property
-    def lookahead(self) -> int:
-        """How many rows ahead to prefetch, when they are read out of order."""
-        return _BYTES_AHEAD // (self.row_bytes + 64) + 2
-
     def work(self, n_units: int) -> int:
         """Roughly the multiply-adds that one row costs."""
         return n_units * (self.row_size * (1 if self.dense else 4) + 16)  # type: ignore[no-any-return]
@@ -96,6 +91,11 @@ class Examples:
         if len(self.weights):
             return float(self.weights[self.rows] @ wrong[self.rows])
         return int(np.count_nonzero(wrong if len(self.rows) == len(wrong) else wrong[self.rows]))
+
+
+def lookahead(row_bytes: int) -> int:
+    """How many rows ahead to prefetch, when they are read out of order."""
+    return _BYTES_AHEAD // (row_bytes + 64) + 2
 
 
 def row_weights(

@@ -14,7 +14,7 @@ from perceptron_lab.training.sieve import Sieve
 from perceptron_lab.training.threads import thread_count
 
 _LARGE_BYTES = 1 << 23
-_WIDEST_ROW_BYTES = 1 << 16  # beyond this, passing the weights between cores costs too much
+_WIDEST_ROW_BYTES = 1 << 15  # beyond this, passing the weights between cores costs too much
 
 
 def is_large(examples: Examples) -> bool:

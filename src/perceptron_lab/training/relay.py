@@ -11,7 +11,7 @@ from perceptron_lab.kernels.relay import COUNTERS, FAILED, Tray, relay
 from perceptron_lab.kernels.state import Plan, Units
 from perceptron_lab.training.examples import frozen
 
-_TRAY_BYTES = 1 << 20
+_TRAY_BYTES = 1 << 19
 _TRAY_ROWS = 4096
 
 

@@ -9,7 +9,7 @@ from perceptron_lab.kernels.epochs import epochs_kernel
 from perceptron_lab.kernels.passes import Source
 from perceptron_lab.kernels.state import CURSOR, Plan, Units
 from perceptron_lab.rules.update import TIES
-from perceptron_lab.training.examples import Examples
+from perceptron_lab.training.examples import Examples, lookahead
 from perceptron_lab.training.learner import Learner
 from perceptron_lab.training.scaler import Scaler
 from perceptron_lab.training.settings import Settings
@@ -108,5 +108,5 @@ def _source(examples: Examples, scaler: Scaler, settings: Settings) -> Source:
         bool(settings.scale),
         scaler.scaling,
         examples.scratch(len(scaler.scaling.centred)),
-        0 if examples.dense and not settings.shuffle else examples.lookahead,
+        0 if examples.dense and not settings.shuffle else lookahead(examples.row_bytes),
     )
