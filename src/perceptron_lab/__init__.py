@@ -1,6 +1,7 @@
 """Train a perceptron, watch it learn, and prove when it cannot."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -56,4 +57,5 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES, "plot"})
+    # help() loads every name listed here, so one that would fail is left out.
+    return sorted({*globals(), *(_HOMES if find_spec("anywidget") else __all__), "plot"})
