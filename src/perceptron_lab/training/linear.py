@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import Features, overflow
 
-_BLOCK_VALUES = 1 << 18
+_BLOCK_VALUES = 200_000  # few enough for the cache, and for BLAS to start no threads
 
 
 class LinearModel(NamedTuple):
