@@ -24,7 +24,7 @@ from perceptron_lab.gradients.descent import (
 )
 from perceptron_lab.kernels.compiler import allocating_kernel, inlined
 from perceptron_lab.kernels.layers import Classes, target
-from perceptron_lab.kernels.products import batch_of
+from perceptron_lab.kernels.products import first_rows, write_batch
 from perceptron_lab.kernels.rows import Array, Matrix
 from perceptron_lab.kernels.scaling import Scaling
 from perceptron_lab.kernels.shuffle import shuffle
@@ -70,6 +70,7 @@ def run_batches(
     """Take steps `first` up to `last`, adding to each epoch's loss and mistakes.
 
     The rows of `state` are the parameters, their gradient, and the optimiser's two averages.
+    `room` holds the batch: an array, or a SparseBatch.
     """
     weights, biases = as_layers(state[0], sizes)
     of_weights, of_biases = as_layers(state[1], sizes)
@@ -79,10 +80,12 @@ def run_batches(
     per_epoch = (len(order) - 1) // plan.batch_size + 1
     for step in range(first, last):
         epoch, batch = step // per_epoch, step % per_epoch
-        if batch == 0 and plan.shuffle:
+        if batch == 0 and plan.shuffle and per_epoch > 1:
             shuffle(order, plan.seed, epoch)
         rows = order[batch * plan.batch_size : (batch + 1) * plan.batch_size]
-        inputs = batch_of(X, rows, scaling, room)
+        if per_epoch > 1 or step == 0:  # a batch of all the rows never changes
+            write_batch(X, rows, scaling, room)
+        inputs = first_rows(room, len(rows))
 
         # The first layer goes apart, since its inputs may be sparse and a list has one type.
         hidden = activate(kinds[0], weighted(inputs, weights[0]), biases[0])

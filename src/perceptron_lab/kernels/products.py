@@ -17,26 +17,39 @@ from perceptron_lab.kernels.scaling import Scaling, write_scaled
 from perceptron_lab.kernels.sparse_batches import SparseBatch, add_product, fill
 from perceptron_lab.rules.vectors import like
 
+# For code that returns an array. It counts references, so it must not call `row`.
 ALLOCATING = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _AS_IS, _TRANSPOSED = map(ord, "nt")
 
 
-def batch_of(X: Matrix, rows: Array, scaling: Scaling, room: Array) -> Any:
-    """The rows in scaled units: written into `room`: an array, or a SparseBatch."""
+def write_batch(X: Matrix, rows: Array, scaling: Scaling, room: Any) -> None:
+    """Put the rows in `room`, in scaled units."""
     raise TypeError("only kernels can call this")
 
 
-@overload(batch_of, jit_options=ALLOCATING, strict=False)  # type: ignore[untyped-decorator]
-def _batch_of(X: Any, rows: Any, scaling: Any, room: Any) -> Any:
-    def dense(X: Matrix, rows: Array, scaling: Scaling, room: Array) -> Array:
-        _write_rows(X, rows, scaling, room)
-        return room[: len(rows)]
+@overload(write_batch, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
+def _write_batch(X: Any, rows: Any, scaling: Any, room: Any) -> Any:
+    def dense(X: Matrix, rows: Array, scaling: Scaling, room: Array) -> None:
+        for place in range(len(rows)):
+            if place + 2 < len(rows):
+                prefetch_row(X, rows[place + 1], rows[place + 2])
+            write_scaled(row(X, rows[place]), scaling, room[place])
 
-    def sparse(X: Matrix, rows: Array, scaling: Scaling, room: SparseBatch) -> tuple[Any, int]:
-        fill(X, rows, room)
-        return room, len(rows)
+    if isinstance(X, types.Array):
+        return dense
+    return lambda X, rows, scaling, room: fill(X, rows, room)
 
-    return dense if isinstance(X, types.Array) else sparse
+
+def first_rows(room: Any, n_rows: int) -> Any:
+    """The part of `room` that a batch fills, as the products take it."""
+    raise TypeError("only kernels can call this")
+
+
+@overload(first_rows, jit_options=ALLOCATING, strict=False)  # type: ignore[untyped-decorator]
+def _first_rows(room: Any, n_rows: Any) -> Any:
+    if isinstance(room, types.Array):
+        return lambda room, n_rows: room[:n_rows]
+    return lambda room, n_rows: (room, n_rows)
 
 
 @overload(backpropagation.weighted, jit_options=ALLOCATING, strict=False)  # type: ignore[untyped-decorator]
@@ -85,15 +98,6 @@ def _gradient(blame: Any, inputs: Any, of_weights: Any, of_biases: Any) -> Any:
         add_product(by_column, blame, of_weights)
 
     return dense if isinstance(inputs, types.Array) else sparse
-
-
-# Only code that counts no references may call `row`, so this stands apart.
-@inlined
-def _write_rows(X: Matrix, rows: Array, scaling: Scaling, room: Array) -> None:
-    for place in range(len(rows)):
-        if place + 2 < len(rows):
-            prefetch_row(X, rows[place + 1], rows[place + 2])
-        write_scaled(row(X, rows[place]), scaling, room[place])
 
 
 def _multiply(A: Array, a_is: int, B: Array, b_is: int, out: Array) -> None:

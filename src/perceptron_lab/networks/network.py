@@ -292,4 +292,4 @@ def _as_numbers(values: NDArray[Any]) -> NDArray[Any]:
         values = values.astype(np.int64) if whole else np.vectorize(nearest_float)(values)
     if not np.isfinite(values).all():
         raise InputError("A network's weights must be finite.")
-    return values.astype(np.int64 if values.dtype.kind == "i" else np.float64)
+    return values.astype(np.int64 if values.dtype.kind == "i" else np.float64, copy=False)

@@ -203,7 +203,7 @@ class _Trainer:
         return all((network.predict(examples.X[b]) == examples.labels[b]).all() for b in blocks)
 
     def _network(self, state: NDArray[Any]) -> Network:
-        weights, biases = as_layers(state[0].astype(np.float64), self.sizes)
+        weights, biases = as_layers(state[0].astype(np.float64, copy=False), self.sizes)
         weights = [W.reshape(W.shape[::-1]).T for W in weights]  # the kernel's are transposed
         weights[0], biases[0] = self._scaler.in_users_units(weights[0], biases[0])
         return Network(list(zip(weights, biases, strict=True)), self._activations)
