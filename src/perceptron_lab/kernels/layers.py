@@ -34,9 +34,15 @@ def target(classes: Classes, outputs: Array, i: int, k: int) -> float:
 def _error(outputs: Any, targets: Any) -> Any:
     def error(outputs: Array, targets: Classes) -> Array:
         errors = np.empty(outputs.shape, outputs.dtype)
+        copies, values = errors.flat, outputs.flat
+        for entry in range(outputs.size):
+            copies[entry] = values[entry]
         for i in range(len(outputs)):
-            for k in range(outputs.shape[1]):
-                errors[i, k] = outputs[i, k] - target(targets, outputs, i, k)
+            label = targets.labels[targets.rows[i]]
+            if outputs.shape[1] == 1:
+                errors[i, 0] -= label
+            else:
+                errors[i, label] -= 1
         return errors
 
     return error

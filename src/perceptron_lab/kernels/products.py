@@ -108,11 +108,22 @@ def _multiply(A: Array, a_is: int, B: Array, b_is: int, out: Array) -> None:
 @overload(_multiply, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
 def _gemm(A: Any, a_is: Any, B: Any, b_is: Any, out: Any) -> Any:
     gemm, kind = _BLAS().numba_xxgemm(A.dtype), ord("s" if A.dtype == types.float32 else "d")
+    values, size = types.CPointer(A.dtype), types.intp
+    gemv = types.ExternalFunction(
+        "numba_xxgemv",
+        types.intc(types.char, types.char, size, size, values, values, size, *[values] * 3),
+    )
     one, zero = np.ones(1, A.dtype.name), np.zeros(1, A.dtype.name)
 
     def multiply(A: Array, a_is: int, B: Array, b_is: int, out: Array) -> None:
         m, n = out.shape
         # BLAS reads by columns, so it is asked for the transpose: Bᵀ @ Aᵀ.
+        if n == 1:
+            gemv(
+                kind, _TRANSPOSED if a_is == _AS_IS else _AS_IS, A.shape[1], len(A),
+                one.ctypes, A.ctypes, A.shape[1], B.ctypes, zero.ctypes, out.ctypes,
+            )  # fmt: skip
+            return
         gemm(
             kind, b_is, a_is, n, m, A.size // m,
             one.ctypes, B.ctypes, B.shape[1], A.ctypes, A.shape[1],
@@ -137,10 +148,16 @@ def _clear(matrix: Array) -> None:
         matrix.flat[entry] = 0
 
 
-@inlined
 def _sum_rows(matrix: Array, totals: Array) -> None:
+    narrow = len(totals) < 16  # the inner loop should be the long one
     for k in range(len(totals)):
-        totals[k] = 0
-    for i in range(len(matrix)):
+        total = like(totals, 0)
+        for i in range(len(matrix) if narrow else 0):
+            total += matrix[i, k]
+        totals[k] = total
+    for i in range(0 if narrow else len(matrix)):
         for k in range(len(totals)):
             totals[k] += matrix[i, k]
+
+
+inlined(_sum_rows, fastmath={"reassoc"})
