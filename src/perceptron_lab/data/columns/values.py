@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.columns import dates, words
 from perceptron_lab.data.columns.kinds import FRACTION, Input, Kind
-from perceptron_lab.data.columns.spelling import ABSENT, levels_of, positions
+from perceptron_lab.data.columns.spelling import ABSENT, levels_of
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 
@@ -88,10 +88,7 @@ def read_values(
         names, codes, _ = levels_of(cells, match_case)
         rows = np.flatnonzero(codes != ABSENT).astype(np.int32)
         return Terms(names, rows, codes[rows])
-    found = words.split(cells)
-    vocabulary = found["term"].unique().sort()
-    rows = found["row"].cast(pl.Int32).to_numpy()
-    return Terms(vocabulary.to_list(), rows, positions(found["term"], vocabulary))
+    return Terms(*words.split(cells))
 
 
 def _days(table: Table, column: Input, cells: pl.Series, hint: str) -> NDArray[np.float64]:

@@ -1,10 +1,15 @@
 """Free text as words."""
 
+from collections.abc import Callable
+
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 # Scripts written without spaces count each character as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{M}}--{_UNSPACED}]+|\d+|\S"
+_TEXT = pl.col("text")
 
 
 def mean_length(cells: pl.Series) -> float:
@@ -13,12 +18,47 @@ def mean_length(cells: pl.Series) -> float:
     return float(counts.sum()) / max(counts.count(), 1)
 
 
-def split(cells: pl.Series) -> pl.DataFrame:
-    """One (row, term) for each distinct word of each cell, in row order.
+def _unless_ascii(text: pl.Expr, rewrite: Callable[[pl.Expr], pl.Expr]) -> pl.Expr:
+    return rewrite(pl.when(text.str.len_bytes() > text.str.len_chars()).then(text)).fill_null(text)
+
+
+def _tidied(cells: pl.Series) -> pl.LazyFrame:
+    text = _unless_ascii(_TEXT.fill_null(""), lambda text: text.str.normalize("NFKC"))
+    return pl.LazyFrame({"text": cells}).select(text.str.to_lowercase().str.replace_all(r"\d", "0"))
+
+
+def split(cells: pl.Series) -> tuple[list[str], NDArray[np.int32], NDArray[np.int32]]:
+    """The sorted vocabulary, then the row and the word's number for each distinct word of a cell.
 
     Words are in lower case and each symbol is a word. A run of digits becomes its shape, since
     one phone number says little and "00000000000" a lot. Saved models depend on all of this.
     """
-    text = cells.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\d", "0")
-    terms = pl.DataFrame({"term": text.str.extract_all(_WORD)})
-    return terms.with_row_index("row").explode("term").drop_nulls().unique(maintain_order=True)
+    found = (
+        _tidied(cells)
+        .select(_TEXT.str.extract_all(_WORD))
+        .with_row_index("row")
+        .explode("text")
+        .drop_nulls()
+        .with_columns(_TEXT.cast(pl.Categorical(pl.Categories.random())))
+        .collect(engine="streaming")
+    )
+    vocabulary = found["text"].unique().sort()
+    given = vocabulary.to_physical().to_numpy()
+    numbers = np.empty(given.max(initial=0) + 1, np.int32)
+    numbers[given] = np.arange(len(given))
+    # As one whole number each, the pairs lose their repeats in a quick sort.
+    pairs = found["row"].to_numpy().astype(np.int64) << 32
+    pairs |= numbers[found["text"].to_physical().to_numpy()]
+    pairs.sort()
+    pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+    return (
+        vocabulary.cast(pl.String).to_list(),
+        (pairs >> 32).astype(np.int32),
+        pairs.astype(np.int32),
+    )
+
+
+def spaced(cells: pl.Series) -> pl.Series:
+    """The same words, as text in which only ASCII characters have to be told apart."""
+    apart = _unless_ascii(_TEXT, lambda text: text.str.extract_all(_WORD).list.join(" "))
+    return _tidied(cells).select(apart).collect().to_series()
