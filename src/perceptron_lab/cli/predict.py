@@ -2,7 +2,7 @@
 
 import json as json_text
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -36,15 +36,11 @@ def predict(
     reading: Reading = Reading(),
 ) -> None:
     """Print a model's prediction for each row of a table, in order, as CSV."""
-    import numpy as np
-
     from perceptron_lab.data.columns.indexed import IndexEncoding
     from perceptron_lab.data.table import ReadOptions
     from perceptron_lab.training.model_file import read_model
 
     files = streamed_files(data, stream)
-    if files and json:
-        raise InputError("Streamed predictions are CSV. Leave out --json, or give --no-stream.")
     check_destinations([output], model, data, *files)
     trained, _ = read_model(model)
     if index_base is not None and trained.layout and trained.layout.label is None:
@@ -57,11 +53,16 @@ def predict(
     if files:
         from perceptron_lab.training.streaming.predicting import predict_chunks
 
-        chunks = predict_chunks(trained, data, files, options, label, day_first)
-        emit(_streamed_lines(data, chunks, trained.classes, copy, scores), output)
-        return
-    table = trained.read(data, options)
-    copied = _copied(table, copy)
+        chunks = _noted(data, predict_chunks(trained, data, files, options, label, day_first))
+    else:
+        chunks = _whole(trained, trained.read(data, options), copy, label, day_first)
+    emit((_json_lines if json else _csv_lines)(chunks, trained.classes, copy, scores), output)
+
+
+def _whole(
+    trained: Any, table: Any, copy: list[str] | None, label: str | None, day_first: bool | None
+) -> Iterator[Any]:
+    _copied(table, copy)  # a wrong name is refused before the work
     result = trained.apply(table, label, day_first)
     read_as = f"{table.source}: {count(len(table), 'row')}, from line {table.lines[0]}."
     spaced = bool(table.lines[-1] - table.lines[0] >= len(table))
@@ -70,20 +71,7 @@ def predict(
     )
     note(*result.notes)
     _note_accuracy(result.accuracy)
-
-    if json:
-        report = {
-            "rows": len(table),
-            "accuracy": result.accuracy,
-            "predictions": np.array(trained.classes, object)[result.codes].tolist(),
-        }
-        report |= {"copied": dict(copied)} if copied else {}
-        emit(
-            [json_text.dumps(report | ({"scores": result.scores.tolist()} if scores else {}))],
-            output,
-        )
-        return
-    emit(_csv_lines(trained.classes, result, copied, scores), output)
+    yield table, result
 
 
 def _copied(table: Any, copy: list[str] | None) -> list[tuple[str, Any]]:
@@ -98,37 +86,61 @@ def _copied(table: Any, copy: list[str] | None) -> list[tuple[str, Any]]:
 
 
 def _csv_lines(
-    classes: list[str], result: Any, copied: list[tuple[str, Any]], scores: bool
-) -> list[str]:
-    """The header, and then all the rows as one text."""
+    chunks: Iterable[Any], classes: list[str], copy: list[str] | None, scores: bool
+) -> Iterator[str]:
+    """The header, and then each chunk's rows as one text."""
     import numpy as np
 
-    # Each class is made safe once, not once a row.
-    predictions = np.array(list(map(csv.cell, classes)), object)[result.codes].tolist()
-    header = [*(name for name, _ in copied), "prediction"]
-    columns = [*(map(csv.cell, cells) for _, cells in copied), predictions]
-    if scores:
-        header += ["score"] if len(classes) == 2 else [f"score {c}" for c in classes]
-        columns += [map(repr, column) for column in result.scores.T.tolist()]
-    body = "\n".join(map(",".join, zip(*columns, strict=True)) if len(columns) > 1 else predictions)
-    return [",".join(map(csv.cell, header)), body]
+    safe = np.array(list(map(csv.cell, classes)), object)  # once a class, not once a row
+    for number, (table, result) in enumerate(chunks):
+        copied, predictions = _copied(table, copy), safe[result.codes].tolist()
+        header = [*(name for name, _ in copied), "prediction"]
+        columns = [*(map(csv.cell, cells) for _, cells in copied), predictions]
+        if scores:
+            header += ["score"] if len(classes) == 2 else [f"score {c}" for c in classes]
+            columns += [map(repr, column) for column in result.scores.T.tolist()]
+        if not number:
+            yield ",".join(map(csv.cell, header))
+        rows = map(",".join, zip(*columns, strict=True)) if len(columns) > 1 else predictions
+        yield "\n".join(rows)
 
 
-def _streamed_lines(
-    data: str, chunks: Iterator[Any], classes: list[str], copy: list[str] | None, scores: bool
+def _json_lines(
+    chunks: Iterable[Any], classes: list[str], copy: list[str] | None, scores: bool
 ) -> Iterator[str]:
+    import numpy as np
+
+    report: dict[str, Any] = {"rows": 0, "accuracy": None, "predictions": []}
+    labelled = right = 0
+    for table, result in chunks:
+        report["rows"] += len(table)
+        report["predictions"] += np.array(classes, object)[result.codes].tolist()
+        labelled, right = labelled + result.labelled, right + _right(result)
+        for name, cells in _copied(table, copy):
+            report.setdefault("copied", {}).setdefault(name, []).extend(cells)
+        if scores:
+            report.setdefault("scores", []).extend(result.scores.tolist())
+    yield json_text.dumps(report | {"accuracy": right / labelled if labelled else None})
+
+
+def _noted(data: str, chunks: Iterable[Any]) -> Iterator[Any]:
+    """The same chunks, with the notes on all of them shown after the last."""
     rows = labelled = right = 0
     noted: dict[str, str] = {}
     for table, result in chunks:
-        yield from _csv_lines(classes, result, _copied(table, copy), scores)[bool(rows) :]
+        yield table, result
         rows, labelled = rows + len(table), labelled + result.labelled
-        right += round((result.accuracy or 0) * result.labelled)
+        right += _right(result)
         for remark in [*table.notes, *result.notes]:
             place = f"{table.where(0)} to {table.lines[-1]}: " * (remark in result.notes)
             # Each kind of remark is made once, for the first chunk that it applies to.
             noted.setdefault(re.sub(r" \d[\d,]* \w+|'.*'", "", remark), place + remark)
     note(f"{data}: {count(rows, 'row')}, streamed.", *noted.values())
     _note_accuracy(right / labelled if labelled else None)
+
+
+def _right(result: Any) -> int:
+    return round((result.accuracy or 0) * result.labelled)
 
 
 def _note_accuracy(accuracy: float | None) -> None:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -32,6 +32,8 @@ class Grid:
     spelling: Spelling
     notes: list[str]
     line_word: str = "line"
+    earlier: Callable[[], Iterable[Table]] = tuple
+    """For the last chunk of a file, gives the chunks before it."""
 
 
 def check_width(width: int, source: str) -> None:
@@ -123,8 +125,14 @@ def _ends_in_totals(table: Table, grid: Grid) -> bool:
         i for i in leftmost if i not in grid.parsed or (i == 0 and grid.parsed[0][-1] is None)
     ]
     starts = (grid.cells(index)[-1] for index in worded)
-    if len(table) < 3 or not any(_TOTAL.fullmatch((cell or "").strip()) for cell in starts):
+    if not any(_TOTAL.fullmatch((cell or "").strip()) for cell in starts):
         return False
-    columns = (table.numbers(name).values for name in table.names)
+    columns = [table.numbers(name).values for name in table.names]
     with np.errstate(all="ignore"):
-        return any(v[-1] and np.isclose(np.nansum(v[:-1]), v[-1], rtol=1e-3) for v in columns)
+        rows, sums = len(table), np.array([np.nansum(values[:-1]) for values in columns])
+        for chunk in grid.earlier():
+            rows += len(chunk)
+            for index, name in enumerate(chunk.names[: len(sums)]):
+                sums[index] += np.nansum(chunk.numbers(name).values)
+        last = np.array([values[-1] for values in columns])
+        return rows >= 3 and bool((np.isclose(sums, last, rtol=1e-3) & (last != 0)).any())

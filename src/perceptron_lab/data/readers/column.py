@@ -80,18 +80,22 @@ class CellColumn:
         return self._marked(cells, MISSING | MISSING_AMONG_NUMBERS)
 
     @cached_property
-    def _text(self) -> pl.Series:
-        cells = self._cells
-        absent = self._absent(cells)
-        if not absent.any():
-            return cells
-        present = cells.filter(~absent)
+    def markers(self) -> frozenset[str]:
+        """What marks a gap in the text. A chunk's column is given those of the whole data."""
+        present = self._cells.filter(~self._absent(self._cells))
         if 2 * _floats(present.str.replace(",", ".", literal=True)).count() > len(present):
-            return cells.set(absent, None)
+            return MISSING | MISSING_AMONG_NUMBERS
         # Among other codes of two capitals, NA is North America or Namibia.
         among_codes = len(present) > 0 and present.str.contains("^[A-Z]{2,4}$").all()
         among_codes = among_codes and (present.str.len_bytes() == 2).any()
-        return cells.set(self._marked(cells, MISSING - {"na"} if among_codes else MISSING), None)
+        return MISSING - {"na"} if among_codes else MISSING
+
+    @cached_property
+    def _text(self) -> pl.Series:
+        cells = self._cells
+        if not self._absent(cells).any():
+            return cells
+        return cells.set(self._marked(cells, self.markers), None)
 
     @cached_property
     def _present(self) -> pl.Series:
