@@ -14,8 +14,9 @@ from sklearn.datasets import load_svmlight_file
 import perceptron_lab as lab
 from perceptron_lab.data.chunks import files, source
 from perceptron_lab.data.columns.hashing import buckets_of
+from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.streaming import checkpoint, scanning, shards, store, trainee
+from perceptron_lab.training.streaming import checkpoint, pieces, scanning, store, trainee
 
 
 @pytest.fixture(autouse=True)
@@ -78,6 +79,7 @@ def test_late_classes_categories_and_gaps(perceptron, file, multiclass):
     assert (x.fill, colour) == (pytest.approx(expected[0].fill), expected[1])
     predict = "predict", "streamed", path, "--scores", "--copy", "x"
     assert perceptron(*predict, "--stream") == perceptron(*predict)
+    assert perceptron.json(*predict, "--stream") == perceptron.json(*predict)
 
 
 def test_text_is_hashed_and_quoted_cells_span_chunks(perceptron, file):
@@ -139,7 +141,7 @@ def test_held_out_rows_teach_the_measuring_model_nothing(perceptron, monkeypatch
     monkeypatch.setattr(
         trainee.Trainee, "model", lambda t: models.append(model_of(t)) or models[-1]
     )
-    monkeypatch.setattr(shards, "hold_out", lambda codes, *_: np.arange(len(codes)) % 5 == 0)
+    monkeypatch.setattr(pieces, "hold_out", lambda codes, *_: np.arange(len(codes)) % 5 == 0)
     monkeypatch.setattr(source, "CHUNK_BYTES", 10**6)
     row, a = pl.int_range(pl.len()), pl.col("a")
     frame = noisy().with_columns(pl.when(row % 7 > 0).then(a))
@@ -185,8 +187,7 @@ def test_a_large_file_streams_by_itself(perceptron, monkeypatch):
         "--model kernel",
         "--model mlp",
         "--keep pocket",
-        "--no-shuffle",
-        "--features log",
+        "--plot regions.png",
     ):
         assert "--no-stream" in perceptron.error("train", "data.csv", *option.split())
 
@@ -215,3 +216,69 @@ def test_a_full_disk_is_explained(perceptron, monkeypatch):
     message = perceptron.error("train", "data.csv", "--stream")
     assert "No space left" in message
     assert "--scratch" in message
+
+
+def same_as_in_memory(perceptron, *options):
+    """In file order and with no split, nothing but rounding may tell the two apart."""
+    train = "train", "data.csv", "--no-shuffle", "--holdout", 0, "--epochs", 2, *options
+    reports = [
+        perceptron.json(*train, "-o", "whole"),
+        perceptron.json(*train, "--stream", "-o", "m"),
+    ]
+    for key in ("rows", "classes", "columns", "filled", "features", "confusion_matrix"):
+        assert reports[1][key] == reports[0][key]
+    whole, streamed = lab.load("whole"), lab.load("m")
+    assert streamed.predictor.coef == pytest.approx(whole.predictor.coef)
+    predict = "predict", "whole", "data.csv", "--scores"
+    scores = perceptron.json(*predict)["scores"]
+    assert np.allclose(perceptron.json(*predict, "--stream")["scores"], scores)
+    return reports[1]
+
+
+@pytest.mark.parametrize("categories", [0, 50])
+def test_new_features_and_file_order(perceptron, categories):
+    row = pl.int_range(pl.len())
+    frame = noisy(2000).with_columns(pl.when(row % 7 > 0).then("a"))
+    if categories:
+        frame = frame.insert_column(0, pl.format("shop{}", row % categories).alias("shop")).rename(
+            {"kind": "label"}
+        )
+    frame.write_csv("data.csv")
+    assert same_as_in_memory(perceptron, "--features", "square,a*c")["features"] == 9 + categories
+    frame.with_columns(pl.when(row == 1501).then(-1).otherwise("d").alias("d")).write_csv(
+        "data.csv"
+    )
+    message = perceptron.error("train", "data.csv", "--stream", "--features", "log(d)")
+    assert "line 1503, column 'd'" in message
+
+
+def test_a_chunk_is_read_as_the_whole_column_is(perceptron, file):
+    early = [f"NA;unknown;{1 + i % 9}.500;{i % 2}" for i in range(2000)]
+    late = [f"{'EU' if i % 2 else 'AS'};{i % 3};{i % 9},25;{i % 2}" for i in range(3000)]
+    unlabelled = ["SA;1;1;"] * 3000
+    file("region;size;price;label", *early * 8, *late * 2, *unlabelled)
+    report = same_as_in_memory(perceptron, "--categorical", "size")
+    region, size, _ = lab.load("m").encoding.features
+    assert (region.terms, size.terms) == (["AS", "EU", "NA"], ["0", "1", "2"])
+    assert report["rows_without_label"] == 3000
+
+
+@pytest.mark.parametrize("write", [pl.DataFrame.write_csv, pl.DataFrame.write_parquet])
+def test_a_last_row_of_totals(perceptron, write):
+    frame = noisy()
+    write(
+        pl.concat([frame, frame.select(pl.exclude("kind").sum(), kind=pl.lit("Total"))]), "data.csv"
+    )
+    assert same_as_in_memory(perceptron)["classes"] == ["no", "yes"]
+    assert "it holds the totals" in perceptron.err
+
+
+def test_the_sample_spans_a_gzip_file_in_one_pass(monkeypatch):
+    text = noisy(40_000).with_row_index().write_csv().encode()
+    Path("data.gz").write_bytes(gzip.compress(text, 1))
+    monkeypatch.setattr(source, "_SAMPLE_BYTES", 15_000)
+    data = source.Source("data", ["data.gz"], ReadOptions())
+    monkeypatch.delattr(gzip.GzipFile, "seek")
+    rows = data.sample.numbers("index").values
+    assert len(rows) < 15_000
+    assert np.histogram(rows, 8, (0, 40_000))[0].min() > 0

@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import socket
 import subprocess
 import sys
 
@@ -80,6 +81,48 @@ def test_the_command_trains_on_the_cluster(cluster, perceptron):
     here = perceptron.json("train", "d.csv")
     assert there["validation_accuracy"] == pytest.approx(here["validation_accuracy"], abs=5e-3)
     assert len(perceptron("predict", "m", "d.csv").splitlines()) == 20_001
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    monkeypatch.setattr("perceptron_lab.data.chunks.source.CHUNK_BYTES", 100_000)
+
+
+def test_the_workers_read_a_folder_themselves(cluster, perceptron, small_chunks, monkeypatch):
+    X, y = points(12_000, flipped=0.05)
+    frame = (
+        pd.DataFrame(X.round(5)).add_prefix("x").assign(shop="old", label=y).sort_values("label")
+    )
+    frame.iloc[-99:, -2], frame.iloc[::50, 0] = "new", np.nan
+    os.mkdir("parts")
+    frame[:7000].to_csv("parts/1.csv", index=False)
+    frame[7000:9000].to_csv("parts/2.csv.gz", index=False)
+    frame[9000:].to_parquet("parts/3.parquet", index=False)
+    here = perceptron.json("train", "parts", "-o", "here")
+    monkeypatch.delattr("perceptron_lab.data.chunks.text.TextFile._parse")  # in the client alone
+    train = "train", "parts", "--scheduler", cluster.scheduler_address
+    there = perceptron.json(*train, "-o", "there")
+    for key in ("rows", "classes", "columns", "filled", "validation_rows"):
+        assert there[key] == here[key]
+    assert lab.load("there").encoding == lab.load("here").encoding
+    assert there["validation_accuracy"] == pytest.approx(here["validation_accuracy"], abs=0.01)
+    assert there["train_accuracy"] == np.mean(lab.load("there").predict(frame) == frame["label"])
+
+
+def test_the_workers_read_text_and_name_a_faulty_line(cluster, perceptron, file, small_chunks):
+    rows = [
+        f"{i % 7},this one is {'good' if i % 2 else 'bad'} {i % 9},{i % 2}" for i in range(9000)
+    ]
+    train = "train", "data.csv", "--stream", "--scheduler", cluster.scheduler_address
+    file("x,text,label", *rows)
+    report = perceptron.json(*train)
+    assert (report["converged"], report["validation_accuracy"]) == (True, 1)
+    assert {w["feature"] for w in report["heaviest_weights"][:2]} == {
+        '"good" in text',
+        '"bad" in text',
+    }
+    file("x,text,label", *rows, "oops,good,1")
+    assert "line 9002, column 'x'" in perceptron.error(*train)
 
 
 def test_a_killed_worker_changes_nothing(cluster, client, monkeypatch):
@@ -236,11 +279,19 @@ def test_refusals_leave_the_estimator_unfitted():
 def test_the_command_refuses(cluster, perceptron, monkeypatch):
     train = "train", "xor", "--scheduler", cluster.scheduler_address
     assert "Only the perceptron" in perceptron.error(*train, "--model", "mlp")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setattr("perceptron_lab.training.cluster.remote._PATIENCE", 0.1)
+        assert "Cannot reach" in perceptron.error(*train[:3], "{}:{}".format(*deaf.getsockname()))
+    monkeypatch.setattr("perceptron_lab.training.cluster.remote._PATIENCE", 30)
+    assert "--checkpoint" in perceptron.error(
+        "train", __file__, *train[2:], "--checkpoint", "state"
+    )
     assert "needs an address" in perceptron.error(*train[:3], "")
     monkeypatch.setattr("perceptron_lab.training.cluster.remote.__version__", "99")
     assert "Install Perceptron Lab 99" in perceptron.error(*train)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert 'pip install ".[dask]"' in perceptron.error(*train)
+    assert 'pip install "dask[' in perceptron.error(*train)
 
 
 def test_dask_loads_only_when_used():

@@ -257,5 +257,5 @@ def test_the_missing_extra_is_named(perceptron, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     for name in ("graph", "as_onnx"):
         monkeypatch.delitem(sys.modules, f"perceptron_lab.exporting.{name}", raising=False)
-    assert 'pip install ".[onnx]"' in perceptron.error("export", "m.model", "-o", "m.onnx")
+    assert 'pip install "onnx>=1.17"' in perceptron.error("export", "m.model", "-o", "m.onnx")
     perceptron("export", "m.model", "-o", "m.py")

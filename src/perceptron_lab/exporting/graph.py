@@ -9,9 +9,7 @@ from perceptron_lab.errors import InputError
 try:
     from onnx import ModelProto, helper, numpy_helper
 except ImportError:
-    raise InputError(
-        'Exporting to ONNX needs onnx. In the project\'s folder, run: pip install ".[onnx]"'
-    ) from None
+    raise InputError('Exporting to ONNX needs onnx. Run: pip install "onnx>=1.17"') from None
 
 OPSETS = {"": 18, "ai.onnx.ml": 2}
 

@@ -6,7 +6,8 @@ from functools import partial
 
 import polars as pl
 
-from perceptron_lab.data.chunks.text import Chunk, SparseParser
+from perceptron_lab.data.chunks.habits import Habits
+from perceptron_lab.data.chunks.text import Chunk, Cutting, Part
 from perceptron_lab.data.readers.assembly import Grid, assemble, check_width
 from perceptron_lab.data.readers.frames import grid_of, parquet_errors
 from perceptron_lab.data.table import ReadOptions, Table
@@ -18,30 +19,40 @@ class ParquetFile:
     def __init__(self, path: str, options: ReadOptions) -> None:
         self._path, self._options = path, options
         with parquet_errors(path):
-            self._scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-            check_width(len(self._scan.collect_schema()), path)
-            self._rows: int = self._scan.select(pl.len()).collect().item()
-            self._head = self._scan.head(_HEAD_ROWS).collect()
-        self._row_bytes = int(self._head.estimated_size()) // max(self._head.height, 1) + 8
+            scan = self._scan()
+            check_width(len(scan.collect_schema()), path)
+            self._rows: int = scan.select(pl.len()).collect().item()
+            head = scan.head(_HEAD_ROWS).collect()
+        self._row_bytes = int(head.estimated_size()) // max(head.height, 1) + 8
 
     def head(self) -> Table:
-        return assemble(grid_of(self._head, self._options, ["Read as Parquet."]), self._path)
+        return assemble(self._grid(0, _HEAD_ROWS, "Read as Parquet."), self._path)
 
-    def chunks(self, size: int, parse_sparse: SparseParser) -> Iterator[Chunk]:
+    def chunks(self, cutting: Cutting) -> Iterator[Chunk]:
         # A row group is decoded whole for each slice of it, so slices are long.
-        step = 4 * size // self._row_bytes + 1
+        step = 4 * cutting.size // self._row_bytes + 1
         for start in range(0, self._rows, step):
-            yield partial(self._table, start, step)
+            yield partial(self._table, start, step, cutting.habits)
+
+    def parts(self, cutting: Cutting) -> list[Part]:
+        return [partial(list, [chunk]) for chunk in self.chunks(cutting)]
 
     def samples(self, count: int, size: int) -> Iterator[Grid]:
         length = size // self._row_bytes + 1
         for start in range(0, self._rows, max(self._rows // count + 1, length)):
             yield self._grid(start, length)
 
-    def _table(self, start: int, length: int) -> Table:
-        return assemble(self._grid(start, length), self._path)
+    def _table(self, start: int, length: int, habits: Habits) -> Table:
+        grid = self._grid(start, length)
+        if start + length >= self._rows:
+            before = (self._table(at, length, habits) for at in range(0, start, length))
+            grid = replace(grid, earlier=lambda: before)
+        return habits.table(grid, self._path)
 
-    def _grid(self, start: int, length: int) -> Grid:
+    def _grid(self, start: int, length: int, *notes: str) -> Grid:
         with parquet_errors(self._path):
-            grid = grid_of(self._scan.slice(start, length).collect(), self._options, [])
+            grid = grid_of(self._scan().slice(start, length).collect(), self._options, [*notes])
         return replace(grid, lines=grid.lines + start)
+
+    def _scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self._path, glob=False, hive_partitioning=False)

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from perceptron_lab.data.chunks.files import PARQUET, WORKBOOKS, signature
+from perceptron_lab.data.chunks.habits import Habits
 from perceptron_lab.data.chunks.parquet import ParquetFile
-from perceptron_lab.data.chunks.text import Chunk, SparseParser, TextFile
+from perceptron_lab.data.chunks.text import Chunk, Cutting, SparseParser, TextFile
 from perceptron_lab.data.columns.identifiers import why_identifier
 from perceptron_lab.data.columns.names import find_all, listing
 from perceptron_lab.data.columns.plan import Overrides, Plan, make_plan
@@ -38,28 +40,31 @@ class Source:
     """Every file must have the columns of the first."""
 
     def __init__(self, name: str, paths: Sequence[str], options: ReadOptions) -> None:
-        self.name, self.paths, self._options = name, paths, checked_options(options)
-        self.head = self._open(paths[0]).head()
-        if isinstance(self.head, Table):
-            names, header = self.head.names, self.head.has_header
-            self._options = replace(self._options, expected_names=names, header=header)
+        self.name, self.paths, options = name, paths, checked_options(options)
+        self.head = head = _open(paths[0], options).head()
+        if isinstance(head, Table):
+            options = replace(options, expected_names=head.names, header=head.has_header)
+        self.open = partial(_open_like_first, options, paths[0], _columns(head))
+        """Takes one of the paths. It can be sent to another machine."""
 
     def chunks(self, parse_sparse: SparseParser = parse_svmlight) -> Iterator[Chunk]:
+        cutting = self.cutting(parse_sparse)
         for path in self.paths:
-            yield from self._open_like_first(path).chunks(CHUNK_BYTES, parse_sparse)
+            yield from self.open(path).chunks(cutting)
 
+    def cutting(self, parse_sparse: SparseParser) -> Cutting:
+        if not isinstance(self.sample, Table):
+            return Cutting(CHUNK_BYTES, Habits(), parse_sparse)
+        parsed = [{i for i, c in grid.parsed.items() if not c.has_nulls()} for grid in self._runs]
+        plain = set(range(len(self.sample.names))).intersection(*parsed)
+        return Cutting(CHUNK_BYTES, Habits.of(self.sample, plain), parse_sparse)
+
+    @cached_property
     def sample(self) -> Table | SparseTable:
         """Rows from all over the data, since the start of a sorted file shows one class."""
         if not isinstance(self.head, Table):
             return self.head
-        paths = self.paths[:: -(-len(self.paths) // _SAMPLE_PLACES)]
-        grids = [
-            grid
-            for path in paths
-            for grid in self._open_like_first(path).samples(
-                _SAMPLE_PLACES // len(paths), _SAMPLE_BYTES
-            )
-        ]
+        grids = self._runs
         n_rows = sum(len(grid.lines) for grid in grids)
         if n_rows <= len(self.head):
             return self.head
@@ -75,9 +80,15 @@ class Source:
         )
         return assemble(joined, self.name, self.head.names)
 
+    @cached_property
+    def _runs(self) -> list[Grid]:
+        paths = self.paths[:: -(-len(self.paths) // _SAMPLE_PLACES)]
+        count = _SAMPLE_PLACES // len(paths)
+        return [grid for path in paths for grid in self.open(path).samples(count, _SAMPLE_BYTES)]
+
     def plan(self, overrides: Overrides) -> Plan:
         """The plan's classes are only those of the sample."""
-        plan, head = make_plan(self.sample(), overrides), self.head
+        plan, head = make_plan(self.sample, overrides), self.head
         if not isinstance(head, Table):
             return plan
         # Only unbroken rows show that a column counts them.
@@ -88,21 +99,25 @@ class Source:
             return replace(plan, inputs=others, left_out=plan.left_out | {first: why})
         return plan
 
-    def _open(self, path: str) -> TextFile | ParquetFile:
-        start, format = signature(path), self._options.format
-        if format == "xlsx" or (not format and start in WORKBOOKS):
-            raise InputError(f"{path} is a workbook, which cannot be streamed. Save it as CSV.")
-        is_parquet = format == "parquet" or (not format and start == PARQUET)
-        return (ParquetFile if is_parquet else TextFile)(path, self._options)
 
-    def _open_like_first(self, path: str) -> TextFile | ParquetFile:
-        file = self._open(path)
-        if path != self.paths[0] and _columns(head := file.head()) != _columns(self.head):
-            raise InputError(
-                f"{path} has {listing(_columns(head))}, but {self.paths[0]} has "
-                f"{listing(_columns(self.head))}. Every file needs the same columns, in one order."
-            )
-        return file
+def _open(path: str, options: ReadOptions) -> TextFile | ParquetFile:
+    start, format = signature(path), options.format
+    if format == "xlsx" or (not format and start in WORKBOOKS):
+        raise InputError(f"{path} is a workbook, which cannot be streamed. Save it as CSV.")
+    is_parquet = format == "parquet" or (not format and start == PARQUET)
+    return (ParquetFile if is_parquet else TextFile)(path, options)
+
+
+def _open_like_first(
+    options: ReadOptions, first: str, columns: list[str], path: str
+) -> TextFile | ParquetFile:
+    file = _open(path, options)
+    if path != first and (own := _columns(file.head())) != columns:
+        raise InputError(
+            f"{path} has {listing(own)}, but {first} has {listing(columns)}. "
+            "Every file needs the same columns, in one order."
+        )
+    return file
 
 
 def _columns(table: Table | SparseTable) -> list[str]:

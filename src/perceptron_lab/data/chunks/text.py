@@ -4,12 +4,14 @@ import codecs
 import gzip
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from perceptron_lab.data.chunks.files import GZIP, signature
+from perceptron_lab.data.chunks.habits import Habits
 from perceptron_lab.data.readers import holds_svmlight
 from perceptron_lab.data.readers.assembly import Grid, assemble
 from perceptron_lab.data.readers.delimited import count_characters, parse_delimited
@@ -21,7 +23,23 @@ from perceptron_lab.errors import InputError
 
 Chunk = Callable[[], Table | SparseTable | None]  # parses when called; None if it holds no row
 SparseParser = Callable[[bytes, str, int, int], SparseTable]
+Part = Callable[[], Iterable[Chunk]]  # holds no rows, so it can be sent to another machine
 _HEAD_BYTES, _LONGEST_ROW, _LONGEST_QUOTE = 4 * SAMPLE_BYTES, 2**28, 2**20
+
+
+class Cutting(NamedTuple):
+    """About how many bytes a chunk has, and how they become a table."""
+
+    size: int
+    habits: Habits
+    parse_sparse: SparseParser
+
+
+class _Place(NamedTuple):
+    start: int
+    length: int
+    line: int
+    is_last: bool
 
 
 class TextFile:
@@ -29,38 +47,44 @@ class TextFile:
 
     def __init__(self, path: str, options: ReadOptions) -> None:
         self._path, self._options, self._encoding = path, options, options.encoding
+        self._packed = signature(path).startswith(GZIP)
         with self._opened() as file:
             self._refuse_wide_encoding(file.read(_HEAD_BYTES))
-        head = next(self._blocks(_HEAD_BYTES), b"")
-        self._head = to_utf8(head, self._encoding_of(head), path)
-        sparse = holds_svmlight(self._head, options, path)
-        self._layout = None if sparse else decide_layout(self._head, options, path)
+        head = self._head()
+        sparse = holds_svmlight(head, options, path)
+        self._layout = None if sparse else decide_layout(head, options, path)
         self._skip = self._layout.lines_above if self._layout else options.skip or 0
 
     def head(self) -> Table | SparseTable:
         if self._layout is None:
-            return parse_svmlight(self._head, self._path, self._skip)
-        grid = parse_delimited(self._head, self._layout, self._path, self._skip)
+            return parse_svmlight(self._head(), self._path, self._skip)
+        grid = parse_delimited(self._head(), self._layout, self._path, self._skip)
         return assemble(grid, self._path, self._options.expected_names)
 
-    def chunks(self, size: int, parse_sparse: SparseParser) -> Iterator[Chunk]:
-        line = 1
-        for block in self._blocks(size):
-            lines = count_characters(block, 0, "\n")[0] or block.count(b"\r")
-            skip = max(self._skip - line + 1, 0)
-            if not block.isspace():
-                text = to_utf8(block, self._encoding_of(block), self._path, line)
-                if line_offset(text, skip) < len(text):
-                    yield partial(self._parse, text, skip, line, parse_sparse)
-            line += lines
+    def chunks(self, cutting: Cutting) -> Iterator[Chunk]:
+        for place, block in self._blocks(cutting.size):
+            yield partial(self._parse, block, self._encoding_of(block), place, cutting)
+
+    def parts(self, cutting: Cutting) -> list[Part]:
+        """The same chunks, to be read apart. gzip can only be read from its start."""
+        if self._packed:
+            return [partial(self.chunks, cutting)]
+        return [
+            partial(self._read_again, self._encoding_of(block), place, cutting)
+            for place, block in self._blocks(cutting.size)
+        ]
 
     def samples(self, count: int, size: int) -> Iterator[Grid]:
         """Runs of rows from evenly spaced places, which do not overlap."""
         assert self._layout
+        total = os.path.getsize(self._path)
         with self._opened() as file:
-            total = file.seek(0, os.SEEK_END)
-            for start in range(0, total, max(total // count + 1, size)):
-                file.seek(start)
+            for start in range(0, total, total // count + 1):
+                if self._packed:  # its size unpacked is unknown, so go by the packed bytes
+                    while file.fileobj.tell() < start and file.read(size):
+                        pass
+                else:
+                    file.seek(max(start, file.tell()))
                 if start:
                     file.readline(_LONGEST_ROW)
                 block = file.read(size) + file.readline(_LONGEST_ROW)
@@ -71,32 +95,55 @@ class TextFile:
                         text, self._layout, self._path, 0 if start else self._skip
                     )
 
-    def _parse(
-        self, text: bytes, skip: int, line: int, parse_sparse: SparseParser
-    ) -> Table | SparseTable | None:
-        if self._layout is None:
-            rows = (row.strip() for row in _lines(text, line_offset(text, skip)))
-            has_rows = any(row and not row.startswith(b"#") for row in rows)
-            return parse_sparse(text, self._path, skip, line) if has_rows else None
-        grid = parse_delimited(text, self._layout, self._path, skip, line)
-        return assemble(grid, self._path, self._options.expected_names) if len(grid.lines) else None
+    def _head(self) -> bytes:
+        head = next((block for _, block in self._blocks(_HEAD_BYTES)), b"")
+        return to_utf8(head, self._encoding_of(head), self._path)
 
-    def _blocks(self, size: int) -> Iterator[bytes]:
+    def _read_again(self, encoding: str, place: _Place, cutting: Cutting) -> list[Chunk]:
         with self._opened() as file:
-            rest = b""
+            file.seek(place.start)
+            return [partial(self._parse, file.read(place.length), encoding, place, cutting)]
+
+    def _parse(
+        self, block: bytes, encoding: str, place: _Place, cutting: Cutting
+    ) -> Table | SparseTable | None:
+        if block.isspace():
+            return None
+        text, line = to_utf8(block, encoding, self._path, place.line), place.line
+        skip = max(self._skip - line + 1, 0)
+        if (start := line_offset(text, skip)) == len(text):
+            return None
+        if self._layout is None:
+            rows = (row.strip() for row in _lines(text, start))
+            has_rows = any(row and not row.startswith(b"#") for row in rows)
+            return cutting.parse_sparse(text, self._path, skip, line) if has_rows else None
+        grid = parse_delimited(text, self._layout, self._path, skip, line)
+        if place.is_last:
+            grid = replace(grid, earlier=partial(self._tables_before, place.start, cutting))
+        return cutting.habits.table(grid, self._path) if len(grid.lines) else None
+
+    def _tables_before(self, end: int, cutting: Cutting) -> Iterator[Any]:
+        for place, block in self._blocks(cutting.size):
+            if place.start < end:
+                yield from filter(
+                    None, [self._parse(block, self._encoding_of(block), place, cutting)]
+                )
+
+    def _blocks(self, size: int) -> Iterator[tuple[_Place, bytes]]:
+        with self._opened() as file:
+            start, line, rest = 0, 1, b""
             while block := rest + file.read(size) + file.readline(_LONGEST_ROW):
-                if not file.peek(1):
-                    yield block
-                    return
-                if not block.endswith(b"\n"):
+                is_last = not file.peek(1)
+                if not (is_last or block.endswith(b"\n")):
                     raise InputError(
                         f"{self._path} has a line of over {_LONGEST_ROW // 2**20} MiB, or lines "
                         "that end in a bare carriage return, so it cannot be streamed."
                     )
-                end = _outside_quotes(block)
+                end = len(block) if is_last else _outside_quotes(block)
                 block, rest = block[:end], block[end:]
                 if block:
-                    yield block
+                    yield _Place(start, end, line, is_last), block
+                start, line = start + end, line + count_characters(block, 0, "\n")[0]
 
     def _encoding_of(self, block: bytes) -> str:
         """ASCII fits any encoding, so the first other text decides."""
@@ -115,7 +162,7 @@ class TextFile:
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
-        opener: Any = gzip.open if signature(self._path).startswith(GZIP) else open
+        opener: Any = gzip.open if self._packed else open
         try:
             with opener(self._path, "rb") as file:
                 yield file

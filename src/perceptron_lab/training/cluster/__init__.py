@@ -1,1 +1,1 @@
-"""The perceptron on a Dask cluster. Only `mixing`, `graphs` and `remote` import Dask."""
+"""The perceptron on a Dask cluster. Only `graphs` and `remote` import Dask."""

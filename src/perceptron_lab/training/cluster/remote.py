@@ -1,9 +1,9 @@
-"""Train on a scheduler's workers, with rows that this process has read."""
+"""The cluster behind a scheduler's address."""
 
+import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,48 +22,67 @@ from perceptron_lab.training.outcome import Fit, Progress
 from perceptron_lab.training.settings import AnySettings, Settings
 
 _FEWEST_ROWS = 1000  # in a partition: smaller ones only add epochs
+_PATIENCE = 2  # seconds for a scheduler to answer at all
 
 
 @contextmanager
-def connected(address: str, settings: AnySettings) -> Iterator[Callable[..., Fit]]:
-    """A stand-in for `fit_any` that trains on the cluster at this address."""
+def connected(address: str, settings: AnySettings) -> Iterator["Cluster"]:
     check_for_cluster(settings)
     if not address.strip():
         raise InputError("--scheduler needs an address, such as tcp://HOST:8786.")
     try:
+        # A client keeps its timeout, and a scheduler at work may need Dask's longer one.
+        Client(address, timeout=_PATIENCE).close()
         client = Client(address)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
     with client, warnings.catch_warnings():
-        # The rows go in the graph on purpose: scattered ones would die with their worker.
+        # Rows go in the graph on purpose: scattered ones would die with their worker.
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
-            yield partial(_fit_rows, _count_threads(client, address))
+            yield Cluster(client, address)
         except (KilledWorker, FutureCancelledError) as error:
             raise InputError(f"The cluster at {address} gave up: {error}") from None
 
 
-def _count_threads(client: Any, address: str) -> int:
-    found = client.get_versions(packages=["perceptron_lab"])
-    for name, versions in {address: found["scheduler"], **found["workers"]}.items():
-        if versions["packages"]["perceptron_lab"] != __version__:
-            raise InputError(f"Install Perceptron Lab {__version__} where {name} runs.")
-    if not (threads := sum(client.nthreads().values())):
-        raise InputError(f"The scheduler has no workers. Start one with: dask worker {address}")
-    return int(threads)
+class Cluster:
+    def __init__(self, client: Any, address: str) -> None:
+        found = client.get_versions(packages=["perceptron_lab"])
+        for name, versions in {address: found["scheduler"], **found["workers"]}.items():
+            if versions["packages"]["perceptron_lab"] != __version__:
+                raise InputError(f"Install Perceptron Lab {__version__} where {name} runs.")
+        self._client, self._threads = client, int(sum(client.nthreads().values()))
+        if not self._threads:
+            raise InputError(f"The scheduler has no workers. Start one with: dask worker {address}")
+
+    def n_partitions(self, n_rows: int) -> int:
+        return max(1, min(self._threads, n_rows // _FEWEST_ROWS))
+
+    def check_files(self, paths: Sequence[str]) -> None:
+        ours = _sizes(paths)
+        for worker, theirs in self._client.run(_sizes, paths).items():
+            if unlike := [path for path in paths if theirs[path] != ours[path]]:
+                raise InputError(
+                    f"The workers read streamed data themselves, but {worker} has no {unlike[0]}, "
+                    "or one of another size. Share its folder under the same path on every machine."
+                )
+
+    def fit(
+        self,
+        X: Features,
+        codes: NDArray[Any],
+        n_classes: int,
+        settings: Settings,
+        rows: NDArray[Any],
+        progress: Progress | None = None,
+    ) -> Fit:
+        """A stand-in for `fit_any`, which sends the rows from here."""
+        check_weight_count(n_classes, X.shape[1])
+        check_finite(X)  # here, where a row still has its own number
+        parts = np.array_split(rows, self.n_partitions(len(rows)))
+        shards = [task(Shard, X[part], codes[part]) for part in parts]
+        return fit_shards(shards, n_classes, settings, progress=progress)
 
 
-def _fit_rows(
-    threads: int,
-    X: Features,
-    codes: NDArray[Any],
-    n_classes: int,
-    settings: Settings,
-    rows: NDArray[Any],
-    progress: Progress | None = None,
-) -> Fit:
-    check_weight_count(n_classes, X.shape[1])
-    check_finite(X)  # here, where a row still has its own number
-    parts = np.array_split(rows, max(1, min(threads, len(rows) // _FEWEST_ROWS)))
-    shards = [task(Shard, X[part], codes[part]) for part in parts]
-    return fit_shards(shards, n_classes, settings, progress=progress)
+def _sizes(paths: Sequence[str]) -> dict[str, int | None]:
+    return {path: os.path.getsize(path) if os.path.isfile(path) else None for path in paths}

@@ -48,6 +48,8 @@ def leaving(shard: Shard, here: int, n_shards: int, stride: int, fan: int, hops:
 
 
 def joined(*pieces: Shard) -> Shard:
+    if len(pieces) == 1:
+        return pieces[0]
     matrices, *others = zip(*pieces, strict=True)
     dense = all(isinstance(X, np.ndarray) for X in matrices)
     X = np.concatenate(matrices) if dense else sparse.vstack(matrices, "csr")

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Result = TypeVar("Result")
+PARSING_THREADS = 2
 
 
 def ahead(jobs: Iterable[Callable[[], Result]], threads: int = 1) -> Iterator[Result]:

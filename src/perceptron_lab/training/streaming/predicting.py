@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from perceptron_lab.data.chunks.source import Source
+from perceptron_lab.data.chunks.text import Chunk
 from perceptron_lab.data.columns.encoding import Encoding
 from perceptron_lab.data.columns.kinds import Kind, date_input
 from perceptron_lab.data.columns.matching import match_columns
 from perceptron_lab.data.table import ReadOptions, SparseTable, Table
-from perceptron_lab.training.streaming.overlap import ahead
+from perceptron_lab.training.streaming.overlap import PARSING_THREADS, ahead
 from perceptron_lab.training.table_model import Predictions, TableModel
 
 
@@ -28,7 +30,7 @@ def predict_chunks(
         return source.head
 
     source = tried[model.read(read_head, options)]
-    sample, encoding = source.sample(), model.encoding
+    sample, encoding = source.sample, model.encoding
     if isinstance(sample, Table) and isinstance(encoding, Encoding) and model.layout:
         # Decided once: a chunk alone may show neither the label nor the order of its dates.
         inputs = [feature.column.name for feature in encoding.features]
@@ -40,6 +42,10 @@ def predict_chunks(
             ):
                 features[place] = features[place]._replace(column=dates._replace(name=column.name))
         model = replace(model, encoding=replace(encoding, features=features))
-    for table in ahead(source.chunks()):
-        if table is not None:
-            yield table, model.apply(table, label, day_first)
+
+    def predicted(chunk: Chunk) -> tuple[Table | SparseTable, Predictions] | None:
+        return None if (table := chunk()) is None else (table, model.apply(table, label, day_first))
+
+    yield from filter(
+        None, ahead((partial(predicted, c) for c in source.chunks()), PARSING_THREADS)
+    )

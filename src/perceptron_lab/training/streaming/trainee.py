@@ -12,7 +12,7 @@ from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.outcome import Fit, describe, likely_cause
 from perceptron_lab.training.run import Run, make_plan
 from perceptron_lab.training.settings import Settings
-from perceptron_lab.training.streaming.shards import Shard
+from perceptron_lab.training.streaming.settled import Rows
 from perceptron_lab.training.threads import finish
 
 
@@ -36,17 +36,19 @@ class Trainee:
         any_unit = (self.learner.units.progress["status"] == RUNNING).any()
         return bool(any_unit) and len(self.mistakes) < self._settings.max_iter
 
-    def measure(self, shard: Shard) -> None:
+    def measure(self, shard: Rows) -> None:
         """Take a shard into the scaling. All of them come before the first epoch."""
         if not (examples := self._examples(shard)):
             return
         if hasattr(self, "learner"):
+            # Which columns are centred must not depend on the earlier shards' choice.
+            self.learner.scaler.scaling.centre.fill(0)
             self.learner.measure(examples)
         else:
             self.learner = Learner(examples, self._n_classes, self._settings, None)
             self._plan = make_plan(self.learner, examples, 1, self._settings.stop)
 
-    def learn(self, shard: Shard, turn: int) -> None:
+    def learn(self, shard: Rows, turn: int) -> None:
         if not (examples := self._examples(shard)):
             return
         progress = self.learner.units.progress
@@ -75,7 +77,7 @@ class Trainee:
         ending = describe(reason, self.mistakes, self._settings.keep)
         return Fit(model, reason, ending, self.mistakes, likely_cause(reason), self.learner)
 
-    def _examples(self, shard: Shard) -> Examples | None:
+    def _examples(self, shard: Rows) -> Examples | None:
         weights = self._class_weights[shard.codes]
         rows = np.flatnonzero((weights > 0) & ~(shard.held & self._blind))
         if not len(rows):

@@ -1,35 +1,46 @@
 """Numbers for classes, categories and words as they turn up, put in order at the end."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.hashing import BUCKETS, HashedWords, buckets_of
+from perceptron_lab.data.columns.hashing import BUCKETS, HashedWords
 from perceptron_lab.data.columns.spelling import ABSENT, Levels, levels_of
 from perceptron_lab.errors import InputError
+from perceptron_lab.training.streaming.scanning import Hashed
+
+
+class Counter:
+    """Several columns can draw their numbers from one."""
+
+    def __init__(self, start: int = 0) -> None:
+        self.next = start
+
+    def take(self, count: int) -> range:
+        self.next += count
+        return range(self.next - count, self.next)
 
 
 class Spellings:
-    """Classes or categories. Several columns can draw their numbers from one counter."""
+    """Classes or categories. A chunk gives its own, each with the rows that use it."""
 
-    def __init__(self, counter: Iterator[int], match_case: bool, limit: int, excess: str) -> None:
+    def __init__(self, counter: Counter, match_case: bool, limit: int, excess: str) -> None:
         self._counter, self._match_case = counter, match_case
         self._limit, self._excess = limit, excess
         self._numbers: dict[str, int] = {}
         self._uses: dict[str, int] = {}
 
-    def number(self, names: list[str], codes: NDArray[np.int32]) -> NDArray[np.int32]:
-        """The lasting number of each of a chunk's codes."""
-        for name, uses in zip(names, np.bincount(codes).tolist(), strict=True):
-            if name not in self._numbers:
-                self._numbers[name] = next(self._counter)
-            self._uses[name] = self._uses.get(name, 0) + uses
+    def add(self, found: Mapping[str, int]) -> None:
+        new = [name for name in found if name not in self._numbers]
+        self._numbers.update(zip(new, self._counter.take(len(new)), strict=True))
+        self._uses |= {name: self._uses.get(name, 0) + uses for name, uses in found.items()}
         if len(self._numbers) > self._limit:
             raise InputError(self._excess)
-        return np.array([self._numbers[name] for name in names], np.int32)[codes]
+
+    def numbers(self, found: Mapping[str, int]) -> NDArray[np.int32]:
+        return np.array([self._numbers[name] for name in found], np.int32)
 
     def settled(self) -> tuple[list[int], Levels]:
         """Every number given out, and the level that each one turned out to be."""
@@ -46,18 +57,18 @@ class Spellings:
 class Words:
     """Words that share a bucket share a number."""
 
-    def __init__(self, counter: Iterator[int]) -> None:
+    def __init__(self, counter: Counter) -> None:
         self._counter = counter
         self._of_bucket = np.full(BUCKETS, ABSENT, np.int32)
         self._words = HashedWords()
 
-    def number(self, names: list[str], codes: NDArray[np.int32]) -> NDArray[np.int32]:
-        buckets = buckets_of(names)
-        distinct, firsts = np.unique(buckets, return_index=True)
-        firsts = firsts[self._of_bucket[distinct] == ABSENT]
-        self._of_bucket[buckets[firsts]] = list(islice(self._counter, len(firsts)))
-        self._words.extend(names[first] for first in firsts.tolist())
-        return self._of_bucket[buckets][codes]
+    def add(self, found: Hashed) -> None:
+        if len(new := np.flatnonzero(self.numbers(found) == ABSENT)):
+            self._of_bucket[found.buckets[new]] = self._counter.take(len(new))
+            self._words += pl.Series([found.words]).str.split(" ").item().gather(new).to_list()
+
+    def numbers(self, found: Hashed) -> NDArray[np.int32]:
+        return self._of_bucket[found.buckets]
 
     def settled(self) -> tuple[list[int], Levels]:
         numbers = np.sort(self._of_bucket[self._of_bucket != ABSENT])

@@ -1,0 +1,116 @@
+"""The two ways from the options of `train` to a model: with the data whole, or in chunks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from perceptron_lab.cli.learning import Learning, class_weights
+from perceptron_lab.cli.options import Columns, Reading
+from perceptron_lab.cli.progress import epoch_progress
+from perceptron_lab.cli.streaming import Streaming
+from perceptron_lab.writing.document import count
+
+if TYPE_CHECKING:
+    from perceptron_lab.data.chunks.source import Overview
+    from perceptron_lab.data.columns.plan import Plan
+    from perceptron_lab.data.table import SparseTable, Table
+    from perceptron_lab.training.cluster.remote import Cluster
+    from perceptron_lab.training.material import Material
+    from perceptron_lab.training.table_training import Trained
+
+
+class Job(NamedTuple):
+    data: str
+    holdout: float
+    settings: Any
+    learning: Learning
+    columns: Columns
+    reading: Reading
+
+    def settings_for(self, classes: list[str]) -> Any:
+        if not (given := self.learning.class_weight):
+            return self.settings
+        return self.settings._replace(class_weight=class_weights(given, classes))
+
+
+class Done(NamedTuple):
+    table: Table | SparseTable | Overview
+    plan: Plan
+    trained: Trained
+    material: Material | None = None
+
+
+def train_whole(job: Job, cluster: Cluster | None, show: Callable[..., None]) -> Done:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from perceptron_lab.cli.loading import load_table
+    from perceptron_lab.data import builtin
+    from perceptron_lab.data.expansion import formulas_for
+
+    with ThreadPoolExecutor(1) as pool:  # Numba loads while the file is parsed
+        pool.submit(import_module, "perceptron_lab.training.fitting")
+        table, plan = load_table(job.data, job.reading, job.columns)
+    from perceptron_lab.training.material import Material
+    from perceptron_lab.training.table_training import train_table
+
+    show("Training")
+    material = Material.of_table(table, plan, job.reading.missing)
+    formulas = formulas_for(job.columns.features, material.numeric)
+    settings = job.settings_for(material.classes)
+    whole_truth_table = builtin.is_meant(job.data) and builtin.load(job.data).complete
+    share = 0 if whole_truth_table else job.holdout
+    progress, fit = epoch_progress(show, settings.max_iter), cluster.fit if cluster else None
+    trained = train_table(material, formulas, settings, share, progress, fit)
+    return Done(table, plan, trained, material)
+
+
+def train_streamed(
+    job: Job,
+    files: list[str],
+    streaming: Streaming,
+    cluster: Cluster | None,
+    show: Callable[..., None],
+) -> Done:
+    from perceptron_lab.cli.loading import overrides_of
+    from perceptron_lab.data.chunks.source import Overview, Source
+    from perceptron_lab.data.table import ReadOptions
+    from perceptron_lab.training.settings import seed_of
+    from perceptron_lab.training.streaming.checkpoint import Checkpoint
+    from perceptron_lab.training.streaming.epochs import train_shards
+    from perceptron_lab.training.streaming.packaging import packaged
+    from perceptron_lab.training.streaming.pieces import Recipe
+    from perceptron_lab.training.streaming.shards import Shards
+    from perceptron_lab.training.streaming.store import Store
+
+    choices = job.holdout, replace(job.learning, n_jobs=None), job.columns, job.reading
+    checkpoint = Checkpoint(streaming.checkpoint, files, choices) if streaming.checkpoint else None
+    if cluster:
+        cluster.check_files(files := list(map(os.path.abspath, files)))
+    source = Source(job.data, files, ReadOptions(**vars(job.reading)))
+    plan, seed = source.plan(overrides_of(job.columns)), seed_of(job.settings)
+    recipe = Recipe.of(plan, job.columns.features, job.holdout, seed)
+    progress = epoch_progress(show, job.settings.max_iter)
+    rows: Any
+    if cluster:
+        from perceptron_lab.training.cluster.files import SpreadRows
+
+        rows = SpreadRows(source, recipe, cluster, show)
+        result = rows.train(job.settings_for(rows.settled.classes.names), progress)
+    else:
+        order = seed if job.settings.shuffle else None
+        with Store(streaming.scratch, order, len(recipe.formulas)) as store:
+            rows = Shards(source, recipe, store, show)
+            settings = job.settings_for(rows.settled.classes.names)
+            result = train_shards(rows, settings, checkpoint, progress)
+
+    notes = [f"Streamed from {count(len(files), 'file')}{' by the workers' * bool(cluster)}."]
+    notes += dict.fromkeys([*source.head.notes, *rows.ledger.notes])
+    if checkpoint and checkpoint.epochs:
+        notes.append(f"Resumed after epoch {checkpoint.epochs:,}.")
+    trained = packaged(source.head, plan, job.reading.missing, rows.ledger, rows.settled, *result)
+    overview = Overview(job.data, rows.ledger.rows, notes)
+    return Done(overview, replace(plan, classes=rows.settled.classes), trained)

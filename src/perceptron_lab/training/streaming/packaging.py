@@ -1,0 +1,37 @@
+"""The end of a streamed run, in the form that a run in memory has."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.data.columns.matching import Layout
+from perceptron_lab.data.columns.plan import Plan
+from perceptron_lab.data.table import SparseTable, Table
+from perceptron_lab.training.outcome import Fit
+from perceptron_lab.training.streaming.ledger import Ledger
+from perceptron_lab.training.streaming.settled import Settled
+from perceptron_lab.training.table_model import TableModel
+from perceptron_lab.training.table_training import Check, Trained
+
+
+def packaged(
+    head: Table | SparseTable,
+    plan: Plan,
+    missing: Sequence[str],
+    ledger: Ledger,
+    settled: Settled,
+    fit: Fit,
+    confusions: NDArray[np.int64],
+) -> Trained:
+    layout = Layout(head.names, head.has_header, plan.label) if isinstance(head, Table) else None
+    spelling = tuple(missing), plan.match_case, ledger.columns.decimal_comma
+    model = TableModel(fit.model, settled.classes.names, settled.encoding, layout, *spelling)
+    gaps = {name: range(rows) for name, rows in ledger.columns.gaps.items()}
+    training, held_out = map(_check, confusions)
+    return Trained(model, fit, None, gaps, training, held_out if held_out.rows else None)
+
+
+def _check(confusion: NDArray[np.int64]) -> Check:
+    truth, predicted = np.nonzero(confusion)
+    return Check(truth, predicted, confusion[truth, predicted])
