@@ -259,3 +259,13 @@ def test_the_missing_extra_is_named(perceptron, monkeypatch):
         monkeypatch.delitem(sys.modules, f"perceptron_lab.exporting.{name}", raising=False)
     assert 'pip install "onnx>=1.17"' in perceptron.error("export", "m.model", "-o", "m.onnx")
     perceptron("export", "m.model", "-o", "m.py")
+
+
+def test_python_takes_the_header_that_training_read(perceptron, file):
+    path = file(
+        "\ufeffa, two  words ,e\u0301,label", *(f"{i},{i % 3},1,{i > 9}" for i in range(20))
+    )
+    perceptron("train", path, "--numeric", "a", "-o", "m.model")
+    perceptron("export", "m.model", "-o", "m.py")
+    rows = list(csv.DictReader(path.read_text("utf-8").splitlines()))
+    assert [label for label, _ in run_python(rows)] == [row["label"] for row in rows]

@@ -13,6 +13,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 # The model.
@@ -85,8 +86,11 @@ def scores(row: Any) -> list[float]:
 
 
 def _forward(row: Any) -> tuple[list[float], float]:
-    x, doubts = _features(row)
+    places, x, doubts = _features(row)
     for k, (activation, weights, biases) in enumerate(LAYERS):
+        width = len(weights[0])
+        if len(x) < width:
+            weights = [[unit[place] for place in places] for unit in weights]
         sums = [_dot(unit, x) + bias for unit, bias in zip(weights, biases, strict=True)]
         sizes = [
             _dot(map(abs, unit), map(abs, x)) + abs(bias)
@@ -94,9 +98,9 @@ def _forward(row: Any) -> tuple[list[float], float]:
         ]
         if not all(map(math.isfinite, sizes)):
             raise ValueError("The row's score overflows.")
-        doubt = max(_dot(map(abs, unit), doubts) for unit in weights)
+        doubt = max(_dot(map(abs, unit), doubts) for unit in weights) if any(doubts) else 0.0
         if not (_layer_on_grid(k) and on_grid(x) and max(sizes) < EXACT_SUM):
-            doubt += max(sizes) * (len(x) + 1) * ROUNDING
+            doubt += max(sizes) * (width + 1) * ROUNDING
         if activation == "step":
             if min(map(abs, sums)) < doubt:
                 raise ValueError(_TOO_CLOSE)
@@ -128,37 +132,59 @@ def _layer_on_grid(k: int) -> bool:
     return all(map(on_grid, [*weights, biases]))
 
 
-def _features(row: Any) -> tuple[list[float], list[float]]:
-    x, numbers = [], {}
-    for k, cell in enumerate(_cells(row)):
+def _features(row: Any) -> tuple[list[int], list[float], list[float]]:
+    """The places, values and doubts of the row's features. Those left out are zero."""
+    x, numbers, starts = {}, {}, _starts()
+    for k, cell in _cells(row):
         name, fill, categories = COLUMNS[k]
         text = unicodedata.normalize("NFC", "" if cell is None else str(cell).strip(PADDING))
         text = text.replace("\u00a0", " ")
         if categories is None:
-            numbers[name] = _number(name, fill, text, isinstance(cell, str))
-            x.append(numbers[name])
-        else:
-            place = _place(k, text)
-            x += [float(j == place) for j in range(len(categories))]
+            x[starts[k]] = numbers[name] = _number(name, fill, text, isinstance(cell, str))
+        elif (place := _place(k, text)) is not None:
+            x[starts[k] + place] = 1.0
     try:
         more = [_evaluate(formula, numbers) for formula in FORMULAS]
     except (ArithmeticError, ValueError) as error:
         raise ValueError(f"A formula has no value for this row ({error}).") from None
-    return x + [value for value, _ in more], [0.0] * len(x) + [doubt for _, doubt in more]
+    return (
+        [*x, *range(starts[-1], starts[-1] + len(more))],
+        [*x.values(), *(value for value, _ in more)],
+        [0.0] * len(x) + [doubt for _, doubt in more],
+    )
 
 
-def _cells(row: Any) -> list[Any]:
-    names = [column[0] for column in COLUMNS]
+@cache
+def _starts() -> list[int]:
+    """Where each column's features start, and then the formulas'."""
+    return [0, *accumulate(1 if terms is None else len(terms) for _, _, terms in COLUMNS)]
+
+
+@cache
+def _names() -> dict[Any, int]:
+    return {name: k for k, (name, _, _) in enumerate(COLUMNS)}
+
+
+def _cells(row: Any) -> list[tuple[int, Any]]:
+    """Each column's number, in order, with its cell."""
+    names = _names()
     if not hasattr(row, "keys"):
         if isinstance(row, str | bytes) or len(row) != len(names):
             raise ValueError(f"A row is a dict, or a list of {len(names)} cells.")
-        return list(row)
-    if isinstance(names[0], int):  # svmlight indices, where zeros are left out
-        given = {int(index): value for index, value in row.items()}
-        return [given.get(index, 0) for index in names]
-    if lacking := [name for name in names if name not in row]:
-        raise ValueError(f"The row lacks the column {lacking[0]!r}.")
-    return [row[name] for name in names]
+        return list(enumerate(row))
+    if isinstance(COLUMNS[0][0], int):  # svmlight indices, where zeros are left out
+        given = {names[int(index)]: value for index, value in row.items() if int(index) in names}
+        return sorted(given.items())
+    if any(name not in row for name in names):
+        row = {_tidy_name(key): cell for key, cell in reversed(list(row.items()))}
+        if lacking := [name for name in names if name not in row]:
+            raise ValueError(f"The row lacks the column {lacking[0]!r}.")
+    return [(k, row[name]) for name, k in names.items()]
+
+
+def _tidy_name(key: Any) -> str:
+    """A header's cell as training read it: with no byte-order mark, and single spaces."""
+    return " ".join(unicodedata.normalize("NFC", str(key).lstrip("\ufeff")).split())
 
 
 def _parsed(text: str) -> float:
@@ -189,15 +215,21 @@ def _place(k: int, text: str) -> int | None:
     by_text, by_meaning = _categories(k)
     if text in by_text:
         return by_text[text]
-    if any(unicodedata.category(c) == "Cn" for c in text + "".join(by_text)):
+    if by_meaning is None or _is_newer_than_python(text):
         raise ValueError(f"Column {COLUMNS[k][0]!r}: this Python's Unicode cannot match {text!r}.")
     return by_meaning.get(_meaning(text))
 
 
 @cache
-def _categories(k: int) -> tuple[dict[str, int], dict[str | float, int]]:
+def _categories(k: int) -> tuple[dict[str, int], dict[str | float, int] | None]:
     by_text = {text: place for place, text in enumerate(COLUMNS[k][2])}
+    if any(map(_is_newer_than_python, by_text)):
+        return by_text, None
     return by_text, {_meaning(text): place for text, place in by_text.items()}
+
+
+def _is_newer_than_python(text: str) -> bool:
+    return any(unicodedata.category(character) == "Cn" for character in text)
 
 
 def _meaning(text: str) -> str | float:
