@@ -281,9 +281,7 @@ def test_the_command_refuses(cluster, perceptron, monkeypatch):
     assert "Only the perceptron" in perceptron.error(*train, "--model", "mlp")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        monkeypatch.setattr("perceptron_lab.training.cluster.remote._PATIENCE", 0.1)
-        assert "Cannot reach" in perceptron.error(*train[:3], "{}:{}".format(*deaf.getsockname()))
-    monkeypatch.setattr("perceptron_lab.training.cluster.remote._PATIENCE", 30)
+        assert "refused" in perceptron.error(*train[:3], "{}:{}".format(*deaf.getsockname()))
     assert "--checkpoint" in perceptron.error(
         "train", __file__, *train[2:], "--checkpoint", "state"
     )

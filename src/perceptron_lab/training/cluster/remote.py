@@ -1,6 +1,7 @@
 """The cluster behind a scheduler's address."""
 
 import os
+import socket
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from distributed import Client, KilledWorker
 from distributed.client import FutureCancelledError
+from distributed.comm import get_address_host_port
 from numpy.typing import NDArray
 
 from perceptron_lab import __version__
@@ -22,7 +24,7 @@ from perceptron_lab.training.outcome import Fit, Progress
 from perceptron_lab.training.settings import AnySettings, Settings
 
 _FEWEST_ROWS = 1000  # in a partition: smaller ones only add epochs
-_PATIENCE = 2  # seconds for a scheduler to answer at all
+_PATIENCE = 3  # seconds for the scheduler's machine to answer
 
 
 @contextmanager
@@ -31,10 +33,10 @@ def connected(address: str, settings: AnySettings) -> Iterator["Cluster"]:
     if not address.strip():
         raise InputError("--scheduler needs an address, such as tcp://HOST:8786.")
     try:
-        # A client keeps its timeout, and a scheduler at work may need Dask's longer one.
-        Client(address, timeout=_PATIENCE).close()
+        # Dask retries for 30 s. A shorter timeout there would also give up on a busy scheduler.
+        socket.create_connection(get_address_host_port(address), _PATIENCE).close()
         client = Client(address)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, OverflowError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
     with client, warnings.catch_warnings():
         # Rows go in the graph on purpose: scattered ones would die with their worker.
