@@ -4,12 +4,14 @@ Wall time and peak resident memory of a new process, run once, with the files in
 The CSV has 20 Gaussian columns and 5% of its labels flipped; `train` has default settings, and
 each run holds out a fifth of its own.
 
-The sparse file is svmlight: a million rows of about 30 word-like indices out of 2¹⁸, with 5% of
-labels flipped. Each program makes five passes and saves a model, and is scored on 100,000 other
-rows; times are the best of two. `train` has `--stream --epochs 5 --stop never --holdout 0`;
-the margin was picked from 1, 10 and 30 on rows held out of the training file.
-Vowpal Wabbit, if installed, has hinge loss and builds its cache in the first pass. scikit-learn's
-`Perceptron.partial_fit` takes 16 MB chunks, parsed again in each pass.
+The sparse file is svmlight: a million rows of about 30 word-like indices out of 2¹⁸. The prose is a
+CSV of a million texts of 24 generated words out of 200,000, with capitals and punctuation. Both
+have 5% of labels flipped. Each program makes five passes and saves a model, and is scored on
+100,000 other rows. `train` has `--stream --epochs 5 --stop never --holdout 0`; its margin is
+[the mean count of a row's features](streaming.md#accuracy-on-words-and-sparse-rows), not tuned.
+Vowpal Wabbit, if installed, has hinge loss, builds its cache in the first pass, and is given the
+prose already split into the same words. scikit-learn's `Perceptron.partial_fit` takes 16 MB chunks,
+parsed again in each pass. A run of under 30 s is the best of two.
 """
 
 import json
@@ -65,88 +67,141 @@ def measured(*arguments):
     return taken, f"{peak * (1 if sys.platform == 'darwin' else 1024) / 1e6:,.0f} MB", output
 
 
-def write_csv(path, blocks, by_label):
+def write_csv(path, blocks):
+    """Adds the blocks to the file."""
     plane = np.random.default_rng(0).standard_normal(20)
-    with path.open("wb") as file:
-        for wanted in ([0], [1]) if by_label else ([0, 1],):
-            for block in range(blocks):
-                rng = np.random.default_rng([1, block])
-                X = rng.standard_normal((BLOCK_ROWS, 20))
-                y = ((X @ plane > 0) ^ (rng.random(BLOCK_ROWS) < 0.05)).astype(int)
-                frame = pl.DataFrame(X).with_columns(label=y).filter(np.isin(y, wanted))
-                frame.write_csv(file, include_header=not file.tell(), float_precision=6)
+    with path.open("ab") as file:
+        for block in blocks:
+            rng = np.random.default_rng([1, block])
+            X = rng.standard_normal((BLOCK_ROWS, 20))
+            y = ((X @ plane > 0) ^ (rng.random(BLOCK_ROWS) < 0.05)).astype(int)
+            frame = pl.DataFrame(X).with_columns(label=y)
+            frame.write_csv(file, include_header=not block, float_precision=6)
 
 
-def write_sparse(path, X, y, after_label):
+def sort_by_label(path):
+    lines = pl.scan_csv(path, separator="|")
+    by_label = pl.concat(lines.filter(pl.first().str.ends_with(label)) for label in "01")
+    by_label.sink_csv(draft := path.with_suffix(".sorted"), quote_style="never")
+    draft.replace(path)
+
+
+def dense_rows(scratch):
+    def result(name, *options):
+        taken, peak, output = measured("-m", "perceptron_lab", "train", path, "--json", *options)
+        report = json.loads(output[0])
+        case = f"{path.stat().st_size / 1e9:.2f} GB, {report['rows']:,} rows, {name}"
+        accuracy = f"{report['validation_accuracy']:.2%}"
+        return row(case, seconds(taken), peak, report["epochs"], accuracy)
+
+    yield header("CSV", "Time", "Peak memory", "Epochs", "Held out")
+    write_csv(path := scratch / "data.csv", range(BLOCKS // 10))
+    result("to compile", "--stream")
+    yield result("`--stream`", "--stream")
+    write_csv(path, range(BLOCKS // 10, BLOCKS))
+    yield result("streamed")
+    yield result("`--no-stream`", "--no-stream")
+    sort_by_label(path)
+    yield result("sorted by label, streamed")
+    path.unlink()
+
+
+def sparse_examples():
+    """Each row's label and its pairs as text, and X."""
+    X, y = datasets.wide_sparse(SPARSE_ROWS + TEST_ROWS, per_row=32, like_words=True)
+    X.data = X.data.round(3).clip(0.001)
     owners = np.repeat(np.arange(len(y)), np.diff(X.indptr))
-    pairs = pl.DataFrame({"row": owners, "index": X.indices, "value": X.data})
-    lines = pairs.group_by("row", maintain_order=True).agg(
-        pair=pl.format("{}:{}", "index", "value")
-    )
-    lines = lines.select(
-        pl.format("{}" + after_label + "{}", pl.Series(y), pl.col("pair").list.join(" "))
+    pairs = pl.LazyFrame({"row": owners, "index": X.indices, "value": X.data}).set_sorted("row")
+    pairs = pairs.select("row", words=pl.format("{}:{}", "index", "value"))
+    rows = pairs.group_by("row", maintain_order=True).agg("words").collect()
+    return rows.select(label=pl.Series(2 * y - 1), words=pl.col("words")), X
+
+
+def prose_examples(length=24, size=200_000):
+    """The k-th commonest word has chance 1/k, and each of a text's distinct words has a vote."""
+    n, rng = SPARSE_ROWS + TEST_ROWS, np.random.default_rng(0)
+    letters = (np.log2(np.arange(size) + 2) / 2 + rng.integers(1, 3, size)).astype(int)
+    spellings = pl.Series([rng.integers(97, 123, k, np.uint8).tobytes().decode() for k in letters])
+    ranks = np.sort((size ** rng.random((n, length))).astype(np.int32) - 1)
+    votes = (rng.standard_normal(size)[ranks] * (np.diff(ranks, prepend=-1) > 0)).sum(axis=1)
+    y = (votes > np.median(votes)) ^ (rng.random(n) < 0.05)
+    words = spellings.gather(ranks.ravel()).reshape((n, length)).arr.to_list()
+    first, rest = words.list.head(9).list.join(" "), words.list.slice(9).list.join(" ")
+    return pl.select(
+        text=pl.format("{}, {}.", first.str.to_titlecase(), rest),
+        label=pl.Series(2 * y.astype(int) - 1),
+        words=(pl.format("{} , {} .", first, rest)).str.split(" "),
+    ).with_columns(pl.col("words").list.unique(maintain_order=True))
+
+
+def write_lines(path, examples, after_label):
+    lines = examples.select(
+        pl.format(f"{{}}{after_label}{{}}", "label", pl.col("words").list.join(" "))
     )
     lines.write_csv(path, include_header=False, quote_style="never")
 
 
-def dense_rows(scratch):
-    yield header("CSV", "Time", "Peak memory", "Epochs", "Held out")
-    path = scratch / "data.csv"
-    for blocks, by_label, runs in [
-        (1, False, {None: ["--stream"]}),  # compiles
-        (BLOCKS // 10, False, {"`--stream`": ["--stream"]}),
-        (BLOCKS, False, {"streamed": [], "`--no-stream`": ["--no-stream"]}),
-        (BLOCKS, True, {"sorted by label, streamed": []}),
-    ]:
-        write_csv(path, blocks, by_label)
-        for name, options in runs.items():
-            taken, peak, output = measured(
-                "-m", "perceptron_lab", "train", path, "--json", *options
-            )
-            result = json.loads(output[0])
-            case = f"{path.stat().st_size / 1e9:.2f} GB, {result['rows']:,} rows, {name}"
-            if name:
-                accuracy = f"{result['validation_accuracy']:.2%}"
-                yield row(case, seconds(taken), peak, result["epochs"], accuracy)
-    path.unlink()
+class Contest:
+    """Programs that learn from the same examples, and are scored on the last of them."""
+
+    def __init__(self, scratch, examples):
+        self.train, self.test = examples[:SPARSE_ROWS], examples[SPARSE_ROWS:]
+        self.data, self.unseen = scratch / "train", scratch / "test"
+        self.model, self._scores, self._ours = scratch / "model.npy", scratch / "scores", None
+
+    def best(self, *arguments):
+        first = measured(*arguments)
+        return (min(first, measured(*arguments)) if first[0] < 30 else first)[:2]
+
+    def result(self, name, run, scores):
+        self._ours = self._ours or run[0]
+        accuracy = np.mean((scores > 0) == (self.test["label"].to_numpy() > 0))
+        return row(name, seconds(run[0]), run[1], f"{accuracy:.2%}", times(run[0] / self._ours))
+
+    def ours(self, kind):
+        size = f"{kind}, {self.data.stat().st_size / 1e6:.0f} MB"
+        yield header(size, "Time", "Peak memory", "Accuracy", "Ratio")
+        margin = round(self.train["words"].list.len().mean())
+        train = "-m", "perceptron_lab", "train", self.data, "-o", self.model, "--stream"
+        train += "--epochs", 5, "--stop", "never", "--holdout", 0
+        for name, more in [("`perceptron train`", 0), (f"with `--margin {margin}`", margin)]:
+            run = self.best(*train, "--margin", more)
+            yield self.result(name, run, lab.load(self.model).predict(self.unseen))
+
+    def vowpal_wabbit(self, bits):
+        if not find_spec("vowpalwabbit"):
+            return
+        write_lines(self.data, self.train, " | ")
+        write_lines(self.unseen, self.test, " | ")
+        options = "--loss_function", "hinge", "--passes", 5, "--holdout_off", "-c", "-k", "-b", bits
+        run = self.best("-c", VOWPAL_WABBIT, "-d", self.data, "-f", self.model, *options)
+        measured("-c", VOWPAL_WABBIT, "-d", self.unseen, "-i", self.model, "-t", "-p", self._scores)
+        yield self.result("Vowpal Wabbit", run, np.loadtxt(self._scores))
 
 
 def sparse_rows(scratch):
-    X, y = datasets.wide_sparse(SPARSE_ROWS + TEST_ROWS, per_row=32, like_words=True)
-    X.data, y = X.data.round(3).clip(0.001), 2 * y - 1
-    train, test = (X[:SPARSE_ROWS], y[:SPARSE_ROWS]), (X[SPARSE_ROWS:], y[SPARSE_ROWS:])
-    data, unseen, model = scratch / "train", scratch / "test", scratch / "model.npy"
+    examples, X = sparse_examples()
+    contest = Contest(scratch, examples)
+    write_lines(contest.data, contest.train, " ")
+    write_lines(contest.unseen, contest.test, " ")
+    yield from contest.ours("Sparse")
+    run = contest.best("-c", SCIKIT_LEARN, contest.data, contest.model)
+    weights = np.load(contest.model)
+    yield contest.result("scikit-learn", run, X[SPARSE_ROWS:] @ weights[:-1] + weights[-1])
+    yield from contest.vowpal_wabbit(18)
 
-    def best(*arguments):
-        return min(measured(*arguments) for _ in range(2))[:2]
 
-    def result(name, run, positive):
-        accuracy = f"{np.mean(positive == (test[1] > 0)):.2%}"
-        return row(name, seconds(run[0]), run[1], accuracy, times(run[0] / ours[0]))
-
-    write_sparse(data, *train, " ")
-    write_sparse(unseen, *test, " ")
-    yield header(
-        f"Sparse, {data.stat().st_size / 1e6:.0f} MB", "Time", "Peak memory", "Accuracy", "Ratio"
-    )
-    options = "--stream", "--epochs", 5, "--stop", "never", "--holdout", 0
-    ours = best("-m", "perceptron_lab", "train", data, "-o", model, *options)
-    yield result("`perceptron train`", ours, lab.load(model).predict(unseen) > 0)
-    run = best("-m", "perceptron_lab", "train", data, "-o", model, *options, "--margin", 10)
-    yield result("with `--margin 10`", run, lab.load(model).predict(unseen) > 0)
-    run, weights = best("-c", SCIKIT_LEARN, data, model), np.load(model)
-    yield result("scikit-learn", run, test[0] @ weights[:-1] + weights[-1] > 0)
-    if find_spec("vowpalwabbit"):
-        write_sparse(data, *train, " | ")
-        write_sparse(unseen, *test, " | ")
-        options = "--loss_function", "hinge", "--passes", 5, "--holdout_off", "-c", "-k"
-        run = best("-c", VOWPAL_WABBIT, "-d", data, "-f", model, *options)
-        measured("-c", VOWPAL_WABBIT, "-d", unseen, "-i", model, "-t", "-p", scratch / "scores")
-        yield result("Vowpal Wabbit", run, np.loadtxt(scratch / "scores") > 0)
+def prose_rows(scratch):
+    contest = Contest(scratch, prose_examples())
+    contest.train.drop("words").write_csv(contest.data)
+    contest.test.drop("words").write_csv(contest.unseen)
+    yield from contest.ours("Prose")
+    yield from contest.vowpal_wabbit(21)
 
 
 def report(folder):
     with tempfile.TemporaryDirectory() as scratch:
         yield from dense_rows(Path(scratch))
-        yield ""
-        yield from sparse_rows(Path(scratch))
+        for rows in (sparse_rows, prose_rows):
+            yield ""
+            yield from rows(Path(scratch))
