@@ -18,6 +18,7 @@ SECTIONS = [
     "small_calls",
     "accuracy",
     "commands",
+    "formats",
     "streaming",
     "proofs",
     "mnist_proofs",

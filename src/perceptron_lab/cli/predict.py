@@ -65,10 +65,7 @@ def _whole(
     _copied(table, copy)  # a wrong name is refused before the work
     result = trained.apply(table, label, day_first)
     read_as = f"{table.source}: {count(len(table), 'row')}, from line {table.lines[0]}."
-    spaced = bool(table.lines[-1] - table.lines[0] >= len(table))
-    note(
-        " ".join([read_as, *table.notes, *["Empty lines between rows get no prediction."] * spaced])
-    )
+    note(" ".join([read_as, *table.notes]))
     note(*result.notes)
     _note_accuracy(result.accuracy)
     yield table, result

@@ -29,6 +29,8 @@ class ReadOptions:
     """Markers of a missing value, besides the usual ones."""
     expected_names: Sequence[str] = ()
     """A model's column names, which settle the header of a file too small to show it."""
+    keep_empty_rows: bool = False
+    """Whether a row with every cell empty is kept, if any values follow it."""
 
 
 class Numbers(NamedTuple):

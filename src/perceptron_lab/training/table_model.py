@@ -65,7 +65,7 @@ class TableModel:
 
     def read(self, source: str | Path | Reader, options: ReadOptions) -> Table | SparseTable:
         """Read a file with what training knew about it."""
-        options = replace(options, missing=(*self.missing, *options.missing))
+        options = replace(options, missing=(*self.missing, *options.missing), keep_empty_rows=True)
         if self.layout is None or isinstance(self.encoding, IndexEncoding):
             return read(source, replace(options, format=options.format or "svmlight"))
         inputs = [feature.column for feature in self.encoding.features]

@@ -8,7 +8,6 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.hashing import HashedWords
@@ -20,6 +19,7 @@ from perceptron_lab.data.formulas import Formula
 
 # Dense rows are quicker until they are about this many times longer than sparse ones.
 _DENSE_RATIO = 4
+_BAND = 2048
 
 
 class Feature(NamedTuple):
@@ -108,9 +108,7 @@ class Encoding:
             return sparse_matrix(numbers, rows, places, (n_rows, self.width))
         X = np.zeros((n_rows, self.width))
         X[rows, places] = 1
-        if numbers:
-            X[:, list(numbers)] = side_by_side(list(numbers.values()))
-        return X
+        return _fill(X, numbers)
 
 
 def places_of(found: Terms, feature: Feature) -> NDArray[np.int32]:
@@ -133,8 +131,16 @@ def _learn(column: Input, values: Values, chosen: NDArray[np.bool_]) -> Feature:
 
 
 def side_by_side(columns: list[NDArray[np.float64]]) -> NDArray[np.float64]:
-    frame = pl.DataFrame({str(number): column for number, column in enumerate(columns)})
-    return frame.to_numpy(order="c", writable=True)
+    return _fill(np.empty((len(columns[0]), len(columns))), dict(enumerate(columns)))
+
+
+def _fill(X: NDArray[np.float64], columns: dict[int, NDArray[np.float64]]) -> NDArray[np.float64]:
+    """A band of rows at a time, which stays in the cache from one column to the next."""
+    for start in range(0, len(X), _BAND):
+        band = slice(start, start + _BAND)
+        for place, column in columns.items():
+            X[band, place] = column[band]
+    return X
 
 
 def sparse_matrix(

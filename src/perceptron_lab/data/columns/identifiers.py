@@ -20,7 +20,7 @@ _COUNTER_NAME = re.compile(
 
 
 def is_named_id(name: str) -> bool:
-    words = words_in(name)
+    words = words_in(name) if "id" in name.casefold() else []
     return any(_ID_WORD.fullmatch(word) for word in words[:1] + words[-1:])
 
 
@@ -29,6 +29,12 @@ def _are_timestamps(values: NDArray[np.float64]) -> bool:
     low, high = values.min(), values.max()
     spans = [(1e9 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)] + [(19e6, 21e6)]
     return any(start <= low and high <= end for start, end in spans)
+
+
+def _are_in_order(values: NDArray[np.float64]) -> bool:
+    """Mostly rising or falling, as numbers or as text. IDs are handed out so; amounts are not."""
+    leading_digits = np.log10(values.clip(1)) % 1
+    return any(abs(np.sign(np.diff(key)).mean()) > 0.7 for key in (values, leading_digits))
 
 
 def why_identifier(table: Table, name: str) -> str | None:
@@ -57,4 +63,6 @@ def why_identifier(table: Table, name: str) -> str | None:
         return "the row number"
     # With a header, large distinct numbers under another name are an area or a price.
     is_code = not table.has_header and distinct >= 0.9 * rows and np.median(values) >= 1e5
-    return "looks like an ID" if is_code and not _are_timestamps(values) else None
+    if not is_code or _are_timestamps(values) or np.mean(values % 10 == 0) > 0.5:
+        return None
+    return "looks like an ID" if _are_in_order(values) else None

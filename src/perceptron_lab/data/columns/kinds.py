@@ -56,7 +56,7 @@ def _meant_as_numbers(table: Table, name: str) -> bool:
     numbers = values[~np.isnan(values)]
     odd = table.text(name).gather(strays)
     varied = len(np.unique(numbers)) > 10
-    if odd.str.contains(FRACTION).all():
+    if odd.head(_SAMPLE).str.contains(FRACTION).all():
         return True
     if odd.head(_SAMPLE).str.contains(_AMOUNT).all():
         return varied or odd.n_unique() > 10 or len(strays) <= 2 <= len(numbers)
@@ -71,7 +71,7 @@ def date_input(
 ) -> Input | None:
     """None if these are not dates. The order is the one given, else shown, else the `usual`."""
     cells = table.text(name)
-    as_day_first, as_month_first = dates.days(cells, True), dates.days(cells, False)
+    as_day_first, as_month_first = dates.in_both_orders(cells)
     read = [np.count_nonzero(~np.isnan(days)) for days in (as_day_first, as_month_first)]
     if max(read) < min(0.9 * cells.count(), max(cells.count() - 1, 1)):
         return None

@@ -20,13 +20,15 @@ from perceptron_lab.errors import InputError
 
 PADDING = " \t\n\r\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
 _PLAIN_COLUMN = re.compile(r"[-+.0-9eE ]*")
+_ANY_MARKER = MISSING | MISSING_AMONG_NUMBERS
+_SAMPLE = 2000
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
 
 class CellColumn:
     """Cells that `fetch` gives as written. `parsed` spares that where a reader has the numbers.
 
-    `parsed` is null for every cell that the reader could not parse, and `place` names a row.
+    `parsed` is NaN for a gap and null where the reader could not tell. `place` names a row.
     """
 
     def __init__(
@@ -60,12 +62,30 @@ class CellColumn:
         return self._plain.set(~finite, None).to_list()
 
     @cached_property
+    def _written(self) -> pl.Series:
+        return self._fetch().fill_null("")
+
+    @cached_property
+    def _distinct(self) -> pl.Series:
+        """Every value as written; only once if they repeat, so that categories are quick."""
+        cells = self._written
+        repeats = len(cells) > _SAMPLE and 2 * cells.head(_SAMPLE).n_unique() < _SAMPLE
+        return cells.unique() if repeats else cells
+
+    @cached_property
+    def _values(self) -> pl.Series:
+        return _tidied(self._distinct)
+
+    @cached_property
     def _cells(self) -> pl.Series:
-        cells = self._fetch().str.strip_chars(PADDING).fill_null("")
-        if cells.str.contains(r"[^\x00-\x7f]").any():
-            # macOS writes an accent as a character of its own; web pages have no-break spaces.
-            cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
-        return cells
+        if self._distinct is self._written:
+            return self._values
+        return self._written if self._values.equals(self._distinct) else _tidied(self._written)
+
+    def _without(self, markers: frozenset[str]) -> pl.Series:
+        """The cells, with null for these markers and the user's own."""
+        found = self._values.filter(self._marked(self._values, markers)).unique().to_list()
+        return self._cells.set(self._cells.is_in(found), None) if found else self._cells
 
     def _marked(self, cells: pl.Series, markers: frozenset[str]) -> pl.Series:
         own = list(self._spelling.missing)
@@ -76,15 +96,12 @@ class CellColumn:
             marked |= _floats(cells).is_in(codes).fill_null(False)
         return marked
 
-    def _absent(self, cells: pl.Series) -> pl.Series:
-        return self._marked(cells, MISSING | MISSING_AMONG_NUMBERS)
-
     @cached_property
     def markers(self) -> frozenset[str]:
         """What marks a gap in the text. A chunk's column is given those of the whole data."""
-        present = self._cells.filter(~self._absent(self._cells))
+        present = self._present.drop_nulls()
         if 2 * _floats(present.str.replace(",", ".", literal=True)).count() > len(present):
-            return MISSING | MISSING_AMONG_NUMBERS
+            return _ANY_MARKER
         # Among other codes of two capitals, NA is North America or Namibia.
         among_codes = len(present) > 0 and present.str.contains("^[A-Z]{2,4}$").all()
         among_codes = among_codes and (present.str.len_bytes() == 2).any()
@@ -92,20 +109,17 @@ class CellColumn:
 
     @cached_property
     def _text(self) -> pl.Series:
-        cells = self._cells
-        if not self._absent(cells).any():
-            return cells
-        return cells.set(self._marked(cells, self.markers), None)
+        return self._without(self.markers) if self._present.has_nulls() else self._cells
 
     @cached_property
     def _present(self) -> pl.Series:
-        return self._cells.set(self._absent(self._cells), None)
+        return self._without(_ANY_MARKER)
 
     @cached_property
     def _plain(self) -> pl.Series:
         """The numbers with a decimal point and no grouping; null for other cells."""
         cells, decimal = self._present, self._spelling.decimal
-        if not cells.str.contains(MAY_BE_NUMBER).any():
+        if not self._values.str.contains(MAY_BE_NUMBER).any():
             return cells.clear(len(cells))
         if self._spelling.reads_as_programs_do and _floats(cells).count() == cells.count():
             return cells
@@ -135,7 +149,7 @@ class CellColumn:
     def _numbers(self) -> Numbers:
         parsed = self._parsed
         if parsed is None and self._spelling.reads_as_programs_do:
-            parsed = _floats(self._fetch())
+            parsed = _floats(self._written)
         if parsed is not None and (not parsed.has_nulls() or self._only_lacks_missing(parsed)):
             return Numbers(parsed.to_numpy(), _NO_ROWS)
         values = _floats(self._plain)
@@ -143,8 +157,17 @@ class CellColumn:
         return Numbers(values.to_numpy(), np.flatnonzero(strays.to_numpy()))
 
     def _only_lacks_missing(self, parsed: pl.Series) -> bool:
-        unparsed = self._fetch().filter(parsed.is_null()).drop_nulls()
-        return self._absent(unparsed.str.strip_chars(PADDING)).all()
+        unparsed = self._written.filter(parsed.is_null())
+        parts = unparsed.head(_SAMPLE), unparsed  # the first spares a search of a column of words
+        return all(self._marked(p.str.strip_chars(PADDING), _ANY_MARKER).all() for p in parts)
+
+
+def _tidied(cells: pl.Series) -> pl.Series:
+    cells = cells.str.strip_chars(PADDING)
+    if cells.str.contains(r"[^\x00-\x7f]").any():
+        # macOS writes an accent as a character of its own; web pages have no-break spaces.
+        cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+    return cells
 
 
 def _floats(cells: pl.Series) -> pl.Series:

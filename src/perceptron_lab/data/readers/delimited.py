@@ -1,5 +1,7 @@
 """Parses CSV, TSV and whitespace-separated text with a known layout. No row is lost or merged."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,11 +10,16 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.readers.assembly import Grid, skipped_note
 from perceptron_lab.data.readers.layout import Layout, line_offset
-from perceptron_lab.data.readers.records import Records, join_lines, split_lines, to_records
+from perceptron_lab.data.readers.records import (
+    CACHE_SIZED,
+    Records,
+    join_lines,
+    split_lines,
+    to_records,
+)
 from perceptron_lab.errors import InputError
 
 _REMARK = r"^\s*(?:#(?:\s|#|$)|```)"
-_CACHE_SIZED = 2**18
 
 
 @dataclass(frozen=True)
@@ -42,18 +49,17 @@ def parse_delimited(
     count, separators = count_characters(records.data, start, "\n" + layout.dialect.separator)
     rows = _Rows(records, skip, first_line + records.offsets(count), [])
     # A short row leaves the last cell empty. With none short, the total shows that none is long.
-    frame = _parse(rows, layout) if separators == count * (layout.width - 1) else None
-    if frame is None or frame.height != count or _needs_a_closer_look(frame.to_series(-1)):
+    columns = _parse(rows, layout) if separators == count * (layout.width - 1) else None
+    if columns is None or len(columns[-1]) != count or _needs_a_closer_look(columns[-1]):
         checked = _check_each_row(rows, layout, source)
-        if frame is None or checked is not rows:
-            rows, frame = checked, _parse(checked, layout)
-    if frame.height != len(rows.lines):
-        raise InputError(f"{source}: only {frame.height} of {len(rows.lines)} rows could be read.")
+        if columns is None or checked is not rows:
+            rows, columns = checked, _parse(checked, layout)
+    if len(columns[0]) != len(rows.lines):
+        raise InputError(f"{source}: only {len(columns[0])} of {len(rows.lines)} rows were read.")
 
     notes = [*layout.notes, *rows.notes]
     if records.spans_lines:
         notes.append("Some quoted cells span several lines.")
-    columns = frame.get_columns()
     parsed = {index: cells for index, cells in enumerate(columns) if cells.dtype == pl.Float64}
     cells = _LazyCells(rows, layout, columns)
     return Grid(layout.header, layout.width, cells, parsed, rows.lines, layout.spelling, notes)
@@ -63,16 +69,18 @@ def count_characters(data: bytes, start: int, characters: str) -> list[int]:
     """As bytes.count, in a fifth of the time."""
     codes = np.frombuffer(data, np.uint8)
     totals = [0] * len(characters)
-    for at in range(start, len(data), _CACHE_SIZED):
+    for at in range(start, len(data), CACHE_SIZED):
         for index, character in enumerate(characters):
-            totals[index] += int(np.count_nonzero(codes[at : at + _CACHE_SIZED] == ord(character)))
+            totals[index] += int(np.count_nonzero(codes[at : at + CACHE_SIZED] == ord(character)))
     return totals
 
 
 def _needs_a_closer_look(last_column: pl.Series) -> bool:
-    if last_column.has_nulls() or last_column.dtype != pl.String:
-        return last_column.has_nulls()
-    return bool((last_column.str.strip_chars() == "").any())
+    if last_column.has_nulls():
+        return True
+    if last_column.dtype == pl.Float64:
+        return last_column.is_nan().any()
+    return (last_column.str.strip_chars() == "").any()
 
 
 def _settle_quotes(body: bytes, layout: Layout, source: str, first_line: int) -> Records:
@@ -80,14 +88,17 @@ def _settle_quotes(body: bytes, layout: Layout, source: str, first_line: int) ->
     spanning = to_records(body, layout.dialect, layout.multiline is not False)
     if layout.multiline or not spanning.spans_lines:
         return spanning
+    lines = split_lines(spanning.data)
+    is_ragged = _classify(lines, layout)["ragged"].any()
+    if spanning.protects and not (spanning.has_stray_quotes or is_ragged):
+        return spanning
     line_by_line = to_records(body, layout.dialect, multiline=False)
     if _classify(split_lines(line_by_line.data), layout)["ragged"].any():
         return spanning
-    lines = split_lines(spanning.data)
-    if _classify(lines, layout)["ragged"].any():
+    if is_ragged:
         return line_by_line
-    if spanning.has_stray_quotes != spanning.protects:
-        return spanning if spanning.protects else line_by_line
+    if spanning.has_stray_quotes and not spanning.protects:
+        return line_by_line
     steps = np.diff(spanning.offsets(len(lines)), append=body.count(b"\n"))
     raise InputError(
         f"{source}, line {first_line + int(np.argmax(steps > 1))}: a quote opens here and closes "
@@ -116,6 +127,11 @@ def _check_each_row(rows: _Rows, layout: Layout, source: str) -> _Rows:
         place = f"{source}, line {rows.lines[row]}"
         written = rows.records.restore(lines[row : row + 1]).item()
         raise InputError(_ragged_message(place, written, kinds["cells"][row], row, layout))
+    if layout.keeps_empty_rows:
+        # Those below the last values are only what a spreadsheet left behind.
+        above_values = (~(kinds["blank"] | kinds["remark"])).cum_sum(reverse=True) > 0
+        is_row = above_values & (kinds["cells"] == layout.width)
+        kinds = kinds.with_columns(blank=kinds["blank"] & ~is_row)
     kept = ~(kinds["blank"] | kinds["remark"])
     if kept.all():
         return rows
@@ -143,17 +159,26 @@ def _ragged_message(place: str, written: str, cells: int, row: int, layout: Layo
     )
 
 
-def _parse(rows: _Rows, layout: Layout) -> pl.DataFrame:
+def _parse(rows: _Rows, layout: Layout) -> list[pl.Series]:
+    """Among floats, NaN is a gap and null a cell that has yet to be looked at as text."""
     spelling = layout.spelling
     # polars would take 1.234 for a fraction even when told of decimal commas.
     commas = spelling.decimal == "," and layout.dialect.separator != ","
     commas = commas and b"." not in rows.records.data
-    numeric = layout.numeric if commas or spelling.reads_as_programs_do else frozenset()
-    return _scan(rows, layout, numeric, commas).collect().rechunk()
+    numeric = layout.numeric if commas or spelling.reads_as_programs_do else {}
+    if gaps := {str(index): gap for index, gap in numeric.items() if gap is not None}:
+        with suppress(pl.exceptions.ComputeError):  # some cell is neither a number nor a gap
+            columns = _scan(rows, layout, numeric, commas, gaps).collect().rechunk().get_columns()
+            return [c.fill_null(np.nan) if c.name in gaps else c for c in columns]
+    return _scan(rows, layout, numeric, commas).collect().rechunk().get_columns()
 
 
 def _scan(
-    rows: _Rows, layout: Layout, numeric: frozenset[int] = frozenset(), commas: bool = False
+    rows: _Rows,
+    layout: Layout,
+    numeric: Collection[int] = (),
+    commas: bool = False,
+    gaps: dict[str, str] | None = None,
 ) -> pl.LazyFrame:
     return pl.scan_csv(
         rows.records.data,
@@ -163,8 +188,8 @@ def _scan(
         quote_char=None,
         schema={str(i): pl.Float64 if i in numeric else pl.String for i in range(layout.width)},
         decimal_comma=commas,
-        # A cell that is no plain number comes back null, and is then looked at as text.
-        ignore_errors=True,
+        null_values=gaps,
+        ignore_errors=not gaps,
         truncate_ragged_lines=True,
         extra_columns="ignore",
         missing_columns="insert",

@@ -59,7 +59,7 @@ def read_columns(columns: Mapping[str, Any], options: ReadOptions) -> Grid:
 def _as_float64(column: pl.Series) -> pl.Series:
     """A narrow float means the decimal that it prints as, just as it would in a CSV."""
     plain = column.dtype == pl.Float64 or column.dtype.is_integer()
-    return (column if plain else column.cast(pl.String)).cast(pl.Float64)
+    return (column if plain else column.cast(pl.String)).cast(pl.Float64).fill_null(np.nan)
 
 
 def grid_of(frame: pl.DataFrame, options: ReadOptions, notes: list[str]) -> Grid:

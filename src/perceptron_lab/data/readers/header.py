@@ -17,6 +17,8 @@ COMMON_NAMES = frozenset(
     {"label", "labels", "class", "target", "category", "outcome", "id", "text", "message"}
 )
 _UNIT_OR_RULE = re.compile(r"\(.*\)|\[.*\]|:?[-=]{3,}:?|")
+_DASHES = re.compile(r"[-–—]+")
+_JUDGED_COLUMNS = 1000  # so many show a header as well as a million do
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 
 
@@ -55,6 +57,8 @@ def find_top(rows: Sequence[Row], options: ReadOptions, source: str) -> Top:
         first += 1
     skipped = [at for i, at in enumerate(filled[:first]) if i != start or header is None]
     first_row = filled[first] if first < len(filled) else len(rows)
+    if options.keep_empty_rows and (header is not None or not skipped):
+        first_row = filled[first - 1] + 1 if first else 0
     return Top(header, first_row, sample.width, skipped)
 
 
@@ -75,9 +79,11 @@ class _Sample:
 
     def _columns(self, start: int) -> list[list[str]]:
         """The values of each column from this row down."""
-        rows = [row for row in self.rows[start:] if len(row) == self.width]
-        columns = zip(*rows, strict=True) if rows else [()] * self.width
-        return [[cell for cell in cells if not self.is_missing(cell)] for cells in columns]
+        rows = [row[:_JUDGED_COLUMNS] for row in self.rows[start:] if len(row) == self.width]
+        columns = [
+            [c for c in cells if not self.is_missing(c)] for cells in zip(*rows, strict=True)
+        ]
+        return columns + [[]] * (self.width - len(columns))
 
     def _over_numbers(self, row: Row) -> tuple[list[str], list[str]]:
         """The row's numbers and words, in the numeric columns only."""
@@ -166,13 +172,20 @@ class _Sample:
     def is_units(self, index: int) -> bool:
         """Whether the row, just below the header, holds units or a rule and no data."""
         row = self.rows[index]
-        numbers, words = self._over_numbers(row)
-        if len(row) != self.width or numbers or not words:
+        if len(row) != self.width:
             return False
+        # A dash says "no unit", unless the rows below have it for a gap.
+        dashes = {cell for cell in row if _DASHES.fullmatch(cell)}
+        dashes = dashes and dashes.difference(*self.rows[index + 1 :])
+        row = ["" if cell in dashes else cell for cell in row]
+        numbers, words = self._over_numbers(row)
+        if numbers or not words:
+            return not any(row)
         in_text_columns = any(
             c for c, numeric in zip(row, self.numeric, strict=True) if not numeric
         )
-        bare_units = self.width > 2 and not in_text_columns and not all(self.numeric)
+        some_have_none = bool(dashes) or not all(self.numeric)
+        bare_units = self.width > 2 and not in_text_columns and some_have_none
         return bare_units or all(map(_UNIT_OR_RULE.fullmatch, row))
 
     def _is_header(self, index: int) -> bool:

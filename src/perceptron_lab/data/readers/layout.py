@@ -1,13 +1,20 @@
 """Decides from the start of a text file how all of it is laid out."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from perceptron_lab.data.readers.assembly import check_width, header_note, skipped_note
 from perceptron_lab.data.readers.header import COMMENT, COMMON_NAMES, Row, find_top, usual_width
 from perceptron_lab.data.readers.records import ONE_COLUMN, Dialect, to_records
-from perceptron_lab.data.readers.spelling import Spelling, is_number, own_markers, shown_decimal
+from perceptron_lab.data.readers.spelling import (
+    PLAIN_NUMBER,
+    Spelling,
+    is_number,
+    own_markers,
+    shown_decimal,
+)
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 
@@ -16,6 +23,7 @@ _ALIASES = SEPARATORS | {"\\t": "\t", "whitespace": " ", "none": ONE_COLUMN}
 SAMPLE_LINES, SAMPLE_BYTES, FEWEST_SAMPLE_LINES = 200, 2**16, 8
 _OPENING_QUOTE = re.compile(r'(?<![^,;|\t\n])"')
 _QUOTED_CELL = re.compile(_OPENING_QUOTE.pattern + r'(?:[^"]++|"")*+"(?=[,;|\t\n])')
+_PLAIN_NUMBERS = re.compile(f"(?>{PLAIN_NUMBER})(?:\n(?>{PLAIN_NUMBER}))*+")
 _EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\n', re.IGNORECASE)
 
 
@@ -31,9 +39,10 @@ class Layout:
     header: Row | None
     width: int
     spelling: Spelling
-    numeric: frozenset[int]
-    """The columns that are best parsed straight to floats."""
+    numeric: Mapping[int, str | None]
+    """The columns that are best parsed straight to floats, and how each writes a gap, if seen."""
     notes: list[str]
+    keeps_empty_rows: bool
 
 
 def line_offset(text: bytes, lines: int) -> int:
@@ -84,9 +93,8 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> Layout:
     notes.append(header_note(top.header is not None))
     if spelling.decimal == ",":
         notes.append("Numbers have a decimal comma.")
-    return Layout(
-        dialect, multiline, above[top.first_row], top.header, top.width, spelling, numeric, notes
-    )
+    shape = above[top.first_row], top.header, top.width
+    return Layout(dialect, multiline, *shape, spelling, numeric, notes, options.keep_empty_rows)
 
 
 def _given_separator(options: ReadOptions) -> str | None:
@@ -187,15 +195,19 @@ def _is_prose(rows: list[Row], separator: str, expected: Sequence[str]) -> bool:
 
 def _decide_numbers(
     body: list[Row], header: Row | None, dialect: Dialect, options: ReadOptions
-) -> tuple[Spelling, frozenset[int]]:
+) -> tuple[Spelling, dict[int, str | None]]:
     markers = Spelling(missing=own_markers(options.missing))
     values: dict[int, set[str]] = {}
-    for index, cells in enumerate(zip(*body, strict=True)):
-        present = {cell for cell in set(cells) if not markers.is_missing(cell)}
+    gaps: dict[int, str] = {}
+    for index, cells in enumerate(map(set, zip(*body, strict=True))):
+        if _PLAIN_NUMBERS.fullmatch("\n".join(cells)) and not markers.missing:
+            values[index] = cells
+            continue
+        present = {cell for cell in cells if not markers.is_missing(cell)}
         if 2 * sum(map(is_number, present)) > len(present):
             values[index] = present
-    cells = tuple(set().union(*values.values()))
-    decimal = options.decimal or shown_decimal(cells)
+            gaps |= {index: max(cells - present)} if cells - present else {}
+    decimal = options.decimal or shown_decimal(chain.from_iterable(values.values()))
     if decimal == "," and not options.decimal and dialect.separator == ",":
         decimal = None  # Quoted decimal commas say little about the unquoted columns.
     spelling = Spelling(decimal, markers.missing, points_may_group=dialect.separator == ";")
@@ -203,7 +215,8 @@ def _decide_numbers(
     # A label is wanted as text. It has few values, and is named so or stands at an end.
     few_valued = [index for index, seen in values.items() if len(seen) <= max(2, len(body) // 4)]
     named = {i for i in few_valued if header and header[i].lower() in COMMON_NAMES}
-    return spelling, frozenset(values) - named - {*few_valued[:2], *few_valued[-2:]}
+    numeric = values.keys() - named - {*few_valued[:2], *few_valued[-2:]}
+    return spelling, {index: gaps.get(index) for index in numeric}
 
 
 def _dialect_note(dialect: Dialect) -> str:

@@ -6,7 +6,8 @@ the cells are apart. After that no parser has to know about quotes, so a stray o
 
 import io
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,9 @@ from numpy.typing import NDArray
 ONE_COLUMN = "\x1c"
 """The separator of a file that has none."""
 _HIDDEN_SEPARATOR, _HIDDEN_BREAK, _HIDDEN_TAB = "\x1f", "\x1e", "\x1d"
-_QUOTE = ord('"')
+_QUOTE, _BREAK, _SPACE, _TAB = b'"\n \t'
+_MARK = 0xFF  # never part of UTF-8
+CACHE_SIZED = 2**18
 
 
 @dataclass(frozen=True)
@@ -79,22 +82,68 @@ def join_lines(lines: pl.Series) -> bytes:
 
 def to_records(text: bytes, dialect: Dialect, multiline: bool = True) -> Records:
     """Records from whole lines. Without `multiline`, a quote must close on its own line."""
-    records = _unquote(text, dialect, multiline) if b'"' in text else Records(text, dialect)
+    records = Records(text, dialect)
+    if b'"' in text:
+        strict = None if dialect.runs else _unquote_strictly(text, dialect)
+        usable = strict and (multiline or not strict.spans_lines)
+        records = strict if strict and usable else _unquote(text, dialect, multiline)
     if not dialect.runs:
         return records
+    if dialect.separator == " ":
+        return replace(records, data=_single_spaced(records.data))
     lines = split_lines(records.data).str.strip_chars(" \t")
-    run = r"[ \t]{2,}|\t" if dialect.separator == " " else r"\t[ \t]+"
-    data = join_lines(lines.str.replace_all(run, dialect.separator))
-    return Records(data, dialect, records.hides, records.protects, records.has_stray_quotes)
+    return replace(records, data=join_lines(lines.str.replace_all(r"\t[ \t]+", "\t")))
+
+
+def _windows(text: bytes) -> Iterator[NDArray[np.uint8]]:
+    """Blocks of the text, each with one byte more at both ends. Beyond the text are breaks."""
+    for at in range(0, len(text), CACHE_SIZED):
+        end = at + CACHE_SIZED
+        parts = text[at - 1 : at] or b"\n", text[at:end], text[end : end + 1] or b"\n"
+        yield np.frombuffer(bytearray().join(parts), np.uint8)
+
+
+def _single_spaced(text: bytes) -> bytes:
+    blocks = []
+    for window in _windows(text):
+        blank = (window == _SPACE) | (window == _TAB)
+        spare = blank[1:-1] & (blank[:-2] | (window[:-2] == _BREAK))
+        marked = window[1:-1] | spare * np.uint8(_MARK)
+        blocks.append(marked.tobytes().translate(bytes.maketrans(b"\t", b" "), bytes([_MARK])))
+    return b"".join(blocks).replace(b" \n", b"\n")
+
+
+def _unquote_strictly(text: bytes, dialect: Dialect) -> Records | None:
+    """Where all quotes are as a program writes them, counting them tells inside from outside."""
+    blocks, is_open, hides, protects = [], False, False, False
+    for window in _windows(text):
+        quote, separator, line_end = (window == c for c in (_QUOTE, ord(dialect.separator), _BREAK))
+        edge, codes = quote | separator | line_end, window[1:-1]
+        inside = np.logical_xor.accumulate(quote[1:-1]) ^ is_open
+        opening, closing, is_open = quote[1:-1] & inside, quote[1:-1] & ~inside, inside[-1]
+        if (opening & ~edge[:-2]).any() or (closing & ~edge[2:]).any():
+            return None
+        doubled, separators = closing & quote[2:], separator[1:-1] & inside
+        breaks = line_end[1:-1] & inside
+        codes[doubled] = _MARK
+        codes[separators], codes[breaks] = ord(_HIDDEN_SEPARATOR), ord(_HIDDEN_BREAK)
+        hides = hides or bool(separators.any() or breaks.any())
+        protects = protects or bool(separators.any() or doubled.any())
+        blocks.append(codes.tobytes().translate(bytes.maketrans(bytes([_MARK]), b'"'), b'"'))
+    if is_open:
+        return None
+    records = Records(b"".join(blocks), dialect, hides, protects)
+    if not (protects and records.spans_lines):
+        return records
+    end = f"\\x{ord(dialect.separator):02x}"
+    one_line = f"[^{end}{_HIDDEN_BREAK}]*"
+    protected = f'(?:^|{end}){one_line}["{_HIDDEN_SEPARATOR}]{one_line}(?:{end}|$)'
+    return replace(records, protects=split_lines(records.data).str.contains(protected).any())
 
 
 def _unquote(text: bytes, dialect: Dialect, multiline: bool) -> Records:
+    """Slower, but allows padding around quoted cells, and quotes that are only text."""
     ends = "".join(f"\\x{ord(end):02x}" for end in dialect.hidden)
-    if not dialect.runs:
-        # Quotes that protect nothing, as when every cell has them, can all go in one pass.
-        cell = f'(?:"[^"{ends}]*"|[^"{ends}]*)'
-        if split_lines(text).str.contains(f"^{cell}(?:[{ends}]{cell})*$").all():
-            return Records(text.translate(None, b'"'), dialect)
     inside = '[^"]' if multiline else r'[^"\n]'
     padding = "" if dialect.separator == " " else " *+"
     # A pattern that starts with the quote is found much sooner, but allows no space before it.

@@ -18,7 +18,7 @@ _LOOKALIKES = dict(
 )
 _TRANSLATION = str.maketrans(_LOOKALIKES)
 _CURRENCY = "[$€£¥₹]"
-PLAIN_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+PLAIN_NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 MAY_BE_NUMBER = r"^\P{L}*\d|^[+-]?(?i:inf)"
 
 
@@ -73,6 +73,8 @@ def shown_decimal(cells: Iterable[str]) -> str | None:
     marks = set()
     for cell in cells:
         cell = cell if cell.isascii() else cell.translate(_TRANSLATION)
+        if "," not in cell and cell.count(".") < 1 + ("." in marks):
+            continue  # It can show nothing new.
         point, comma = bool(_WITH_POINT(cell)), bool(_WITH_COMMA(cell))
         if point != comma:
             marks.add("." if point else ",")

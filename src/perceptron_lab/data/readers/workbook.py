@@ -3,8 +3,9 @@
 import datetime
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -34,23 +35,38 @@ def read_workbook(data: bytes, options: ReadOptions, source: str) -> Grid:
         sheet, rows = _choose_sheet(workbook, options, source)
     skip = options.skip or 0
     rows = rows[skip:]
-    first = next((index for index, row in enumerate(rows) if any(row)), 0)
-    top = find_top(rows[: first + SAMPLE_LINES], options, source)
-    kept = [index for index in range(top.first_row, len(rows)) if any(rows[index])]
+    filled = [index for index, row in enumerate(rows) if _count_filled(row)]
+    sample = [
+        _as_texts(row, options.decimal) for row in rows[: min(filled, default=0) + SAMPLE_LINES]
+    ]
+    top = find_top(sample, options, source)
+    kept = [index for index in filled if index >= top.first_row]
+    if options.keep_empty_rows and kept:
+        kept = list(range(top.first_row, kept[-1] + 1))
     cells = list(zip(*(rows[index] for index in kept), strict=True))
     # A table need not start in column A.
-    used = (i for i, column in enumerate(cells) if any(column) or (top.header and top.header[i]))
+    used = (i for i, c in enumerate(cells) if _count_filled(c) or (top.header and top.header[i]))
     margin = next(used, 0)
-    columns = [pl.Series(column, dtype=pl.String) for column in cells[margin:]]
+    columns = cells[margin:]
     header = top.header and top.header[margin:]
 
     others = len(workbook.sheet_names) - 1
     notes = [f"Read sheet {sheet!r}" + (f", one of {others + 1}." if others else ".")]
-    notes += skipped_note([(skip + i + 1, " ".join(rows[i])) for i in top.skipped], "row")
+    notes += skipped_note([(skip + i + 1, " ".join(sample[i])) for i in top.skipped], "row")
     notes.append(header_note(header is not None))
     lines = np.array(kept, dtype=np.int64) + skip + 1
     spelling = Spelling(options.decimal, own_markers(options.missing))
-    return Grid(header, len(columns), columns.__getitem__, {}, lines, spelling, notes, "row")
+    parsed = {
+        index: pl.Series(np.array(column, np.float64))
+        for index, column in enumerate(columns)
+        if {*map(type, column)} <= {float, int}
+    }
+
+    @cache
+    def text(index: int) -> pl.Series:
+        return pl.Series(_as_texts(columns[index], options.decimal), dtype=pl.String)
+
+    return Grid(header, len(columns), text, parsed, lines, spelling, notes, "row")
 
 
 @contextmanager
@@ -72,21 +88,20 @@ def _explained(source: str) -> Iterator[None]:
 
 def _choose_sheet(
     workbook: CalamineWorkbook, options: ReadOptions, source: str
-) -> tuple[str, list[Row]]:
+) -> tuple[str, Sequence[Sequence[object]]]:
     """The sheet asked for, or else the first visible one that holds a table."""
     if options.sheet is not None:
         names = [_find_sheet(workbook.sheet_names, str(options.sheet), source)]
     else:
         worksheets = [s for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         names = [s.name for s in worksheets if s.visible == SheetVisibleEnum.Visible]
-    fullest: tuple[str, list[Row]] = ("", [])
+    fullest: tuple[str, Sequence[Sequence[object]]] = ("", [])
     most = -1
     for name in names:
-        cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+        rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
             skip_empty_area=False, preserve_errors=True
         )
-        rows = [[_as_text(cell, options.decimal) for cell in row] for row in cells]
-        filled = [len(row) - row.count("") for row in rows]
+        filled = list(map(_count_filled, rows))
         if sum(count > 1 for count in filled) > 3:  # A cover sheet has less.
             return name, rows
         if sum(filled) > most:
@@ -101,6 +116,16 @@ def _find_sheet(names: list[str], wanted: str, source: str) -> str:
         listed = ", ".join(map(repr, names))
         raise InputError(f"{source} has no sheet {wanted!r}. Give --sheet one of {listed}.")
     return found
+
+
+def _count_filled(cells: Sequence[object]) -> int:
+    """Cells of spaces alone are no values, unless there are others beside them."""
+    filled = len(cells) - cells.count("")
+    return filled if filled and any(not isinstance(c, str) or c.strip() for c in cells) else 0
+
+
+def _as_texts(cells: Sequence[object], decimal: str | None) -> Row:
+    return [_as_text(cell, decimal) for cell in cells]
 
 
 def _as_text(cell: object, decimal: str | None) -> str:
