@@ -11,6 +11,8 @@ from hypothesis import settings
 from perceptron_lab.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+# For a long search: pytest tests/stress --hypothesis-profile thorough
+settings.register_profile("thorough", deadline=None, database=None, max_examples=3000)
 settings.load_profile("seeded")
 
 

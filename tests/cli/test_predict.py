@@ -123,7 +123,7 @@ def test_a_damaged_or_newer_model_is_refused(perceptron, predict):
             except lab.InputError as error:
                 if "truncated or damaged" not in str(error):
                     raise
-    for change, message in [({"version": 2}, "newer"), ({"classes": list("abc")}, "damaged")]:
+    for change, message in [({"version": 3}, "newer"), ({"classes": list("abc")}, "damaged")]:
         with zipfile.ZipFile("model") as old, zipfile.ZipFile("other", "w") as new:
             new.writestr("model.json", json.dumps(json.loads(old.read("model.json")) | change))
             new.writestr("w", old.read("w"))

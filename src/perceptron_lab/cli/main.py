@@ -9,34 +9,37 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from perceptron_lab import __version__
-from perceptron_lab.cli.output import note
+from perceptron_lab.cli.output import discard, note
 from perceptron_lab.errors import InputError
 
-COMMANDS = (
-    "solve",
-    "train",
-    "predict",
-    "export",
-    "trace",
-    "quiz",
-    "prove",
-    "verify",
-    "gate",
-    "plot",
-    "play",
-)
+COMMANDS = {
+    "solve": "Find out whether the data needs a line, new features or a hidden layer.",
+    "train": "Train on a table, report how it went, and save the model.",
+    "predict": "Print a model's prediction for each row of a table, in order, as CSV.",
+    "export": "Write a model as a dependency-free Python file, or as ONNX.",
+    "trace": "Show every step of the learning rule, in exact numbers.",
+    "quiz": "Make exercises with an answer key, or mark a student's table.",
+    "prove": "Prove whether a line separates the classes.",
+    "verify": "Check a certificate against the data.",
+    "gate": "Build the smallest network of step units for a logical function.",
+    "plot": "Draw a boundary, a run, a proof or a network.",
+    "play": "Open the playground, or write it out for a class.",
+}
 
 
 def run() -> None:
     """The whole process."""
     # Most objects come from imports and never die, so hunting them, above all at exit, is waste.
     gc.set_threshold(200_000)
-    status = main()
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed; print would send the notes among the results
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+    status = main(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -47,8 +50,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         help_format="plaintext",
         default_parameter=Parameter(negative=()),
     )
-    for place, name in enumerate(COMMANDS):
-        app.command(f"perceptron_lab.cli.{name}:{name}", name=name, sort_key=place)
+    for place, (name, summary) in enumerate(COMMANDS.items()):
+        brief = None if name in arguments[:1] else summary  # once loaded, it has a fuller one
+        app.command(f"perceptron_lab.cli.{name}:{name}", name=name, help=brief, sort_key=place)
     try:
         status = app(
             arguments, print_error=False, exit_on_error=False, result_action="return_value"
@@ -63,8 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except OSError as error:
-        # Python would complain again at exit about the output that it could not write.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
         if isinstance(error, BrokenPipeError):
             return 141
         note(f"error: {error}")

@@ -1,16 +1,26 @@
 """Results go to standard output or a file; notes go to standard error."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TextIO
 
 from perceptron_lab.writing.files import replacing
 from perceptron_lab.writing.text import escape
 
 
 def note(*lines: str) -> None:
-    for line in lines:
-        print(escape(line), file=sys.stderr)
+    try:
+        for line in lines:
+            print(escape(line), file=sys.stderr)
+    except OSError:  # A full log is no reason to lose the result.
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Python would otherwise fail again, at exit, on what it could not write."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def emit(lines: Iterable[str], path: Path | None = None) -> None:

@@ -137,7 +137,8 @@ def _noted(data: str, chunks: Iterable[Any]) -> Iterator[Any]:
 
 
 def _right(result: Any) -> int:
-    return round((result.accuracy or 0) * result.labelled)
+    right: int = round((result.accuracy or 0) * result.labelled)
+    return right
 
 
 def _note_accuracy(accuracy: float | None) -> None:

@@ -8,12 +8,9 @@ from typing import Any
 import numpy as np
 
 import perceptron_lab
-from perceptron_lab.data.columns.encoding import Encoding, Feature
-from perceptron_lab.data.columns.kinds import Input, Kind
-from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.errors import InputError
 from perceptron_lab.networks.network import Network
-from perceptron_lab.training.model_file import read_model, write_model
+from perceptron_lab.training.model_file import ArrayModel, read_as_saved, write_model
 from perceptron_lab.training.table_model import TableModel
 
 _ESTIMATORS = ("Perceptron", "MLP", "KernelPerceptron")
@@ -37,15 +34,17 @@ def save(model: Any, path: str | Path) -> None:
         return
     from perceptron_lab.estimators.classifier import Classifier
 
-    if not (isinstance(model, Classifier) and model.__sklearn_is_fitted__()):
+    if not isinstance(model, Classifier):
         raise InputError(
-            f"Only our fitted classifiers can be saved, not this {type(model).__name__}."
+            f"A model file holds one of our classifiers, not a {type(model).__name__}. Save it "
+            "with pickle or joblib; or use `perceptron train -o`, whose file also keeps the "
+            "scaling, categories, gaps and --features."
         )
-    named = hasattr(model, "feature_names_in_")
-    numbered = (f"column {j + 1}" for j in range(model.n_features_in_))
-    names = list(model.feature_names_in_ if named else numbered)
+    if not model.__sklearn_is_fitted__():
+        raise InputError(f"This {type(model).__name__} is not fitted. Call fit before saving it.")
+    names = list(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
     spelled = [str(label) for label in model.classes_.tolist()]
-    table_model = _on_numeric_columns(model._model(), spelled, names, named)
+    array_model = ArrayModel(model._model(), spelled, model.n_features_in_, names)
     parameters = model.get_params()
     if isinstance(model.random_state, np.random.RandomState | np.random.Generator):
         parameters["random_state"] = None
@@ -61,14 +60,14 @@ def save(model: Any, path: str | Path) -> None:
         "classes": model.classes_.astype(str) if dtype.kind in "MmS" else model.classes_,
         "class_type": dtype.str,
     }
-    write_model(path, table_model, _plain(details))
+    write_model(path, array_model, _plain(details))
 
 
 def load(path: str | Path) -> Any:
     """A saved estimator; or, from `train` or `solve`, a model that predicts files and frames."""
-    model, saved = read_model(path)
+    model, saved = read_as_saved(path)
     if saved is None:
-        return model
+        return model.on_tables() if isinstance(model, ArrayModel) else model
     if saved == _NETWORK:
         return model.predictor
     try:
@@ -84,11 +83,15 @@ def load(path: str | Path) -> Any:
             value = saved["story"][name]
             setattr(estimator, name, np.array(value) if isinstance(value, list) else value)
         estimator._hold(model.predictor)
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
         raise InputError(f"{path} is damaged: its estimator does not fit its weights.") from None
-    estimator.n_features_in_ = model.encoding.width
-    if model.layout and model.layout.has_header:
-        estimator.feature_names_in_ = np.array(model.layout.names, object)
+    if isinstance(model, ArrayModel):
+        estimator.n_features_in_, names = model.width, model.names
+    else:  # version 1
+        estimator.n_features_in_ = model.encoding.width
+        names = list(model.layout.names) if model.layout and model.layout.has_header else None
+    if names:
+        estimator.feature_names_in_ = np.array(names, object)
     return estimator
 
 
@@ -102,14 +105,7 @@ def _save_network(network: Network, path: str | Path) -> None:
         )
     names = network.names[0]
     classes = [str(k) for k in range(max(network.sizes[-1], 2))]
-    write_model(path, _on_numeric_columns(network, classes, names, True), _NETWORK)
-
-
-def _on_numeric_columns(
-    predictor: Any, classes: list[str], names: list[str], named: bool
-) -> TableModel:
-    encoding = Encoding([Feature(Input(name, Kind.NUMERIC)) for name in names])
-    return TableModel(predictor, classes, encoding, Layout(names, named, None))
+    write_model(path, ArrayModel(network, classes, len(names), list(names)), _NETWORK)
 
 
 def _plain(value: Any) -> Any:

@@ -3,9 +3,8 @@
 import math
 import zipfile
 import zlib
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from perceptron_lab.data.columns.encoding import Encoding, Feature
 from perceptron_lab.data.columns.hashing import HashedWords
@@ -23,8 +22,23 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _MISFIT = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 
 
+class ArrayModel(NamedTuple):
+    """A model of plain numbers. Even with a million columns, there is nothing to say of each."""
+
+    predictor: Any
+    classes: list[str]
+    width: int
+    names: list[str] | None
+
+    def on_tables(self) -> TableModel:
+        names = self.names or [f"column {j + 1}" for j in range(self.width)]
+        encoding = Encoding([Feature(Input(name, Kind.NUMERIC)) for name in names])
+        layout = Layout(names, self.names is not None, None)
+        return TableModel(self.predictor, self.classes, encoding, layout)
+
+
 def write_model(
-    path: str | Path, model: TableModel, estimator: dict[str, Any] | None = None
+    path: str | Path, model: TableModel | ArrayModel, estimator: dict[str, Any] | None = None
 ) -> None:
     """`estimator` is what a scikit-learn class needs besides the model itself."""
     with replacing(path) as file:
@@ -32,6 +46,11 @@ def write_model(
 
 
 def read_model(path: str | Path) -> tuple[TableModel, dict[str, Any] | None]:
+    model, estimator = read_as_saved(path)
+    return model.on_tables() if isinstance(model, ArrayModel) else model, estimator
+
+
+def read_as_saved(path: str | Path) -> tuple[TableModel | ArrayModel, dict[str, Any] | None]:
     try:
         with open(path, "rb") as file:
             description, arrays = unpack(file)
@@ -46,10 +65,12 @@ def read_model(path: str | Path) -> tuple[TableModel, dict[str, Any] | None]:
         raise InputError(f"{path} is not a model file, or is truncated or damaged.") from None
 
 
-def _describe_columns(model: TableModel) -> dict[str, Any]:
+def _describe_columns(model: TableModel | ArrayModel) -> dict[str, Any]:
+    if isinstance(model, ArrayModel):
+        return {"numbers": model.width, "names": model.names}
     encoding = model.encoding
     if isinstance(encoding, IndexEncoding):
-        return asdict(encoding)
+        return {"base": encoding.base, "width": encoding.width, "used": encoding.used}
     assert model.layout
     return model.layout._asdict() | {
         "missing": model.missing,
@@ -64,8 +85,18 @@ def _describe_columns(model: TableModel) -> dict[str, Any]:
     }
 
 
-def _model(description: dict[str, Any], arrays: dict[str, Any]) -> TableModel:
+def _model(description: dict[str, Any], arrays: dict[str, Any]) -> TableModel | ArrayModel:
     classes, columns = _words(description["classes"]), description["columns"]
+
+    def predictor(width: int) -> Any:
+        require(len(classes) > 1 and width > 0)
+        n_units = len(classes) if len(classes) > 2 else 1
+        return put_together(description["model"], arrays, n_units, width)
+
+    if "numbers" in columns:
+        width, names = int(columns["numbers"]), columns["names"]
+        require(names is None or len(_words(names)) == width)
+        return ArrayModel(predictor(width), classes, width, names)
     encoding: Encoding | IndexEncoding
     reading: dict[str, Any] = {"layout": None}
     if "base" in columns:
@@ -75,17 +106,15 @@ def _model(description: dict[str, Any], arrays: dict[str, Any]) -> TableModel:
     else:
         layout = Layout(_words(columns["names"]), bool(columns["has_header"]), columns["label"])
         features = list(map(_feature, columns["features"]))
-        require({f.column.name for f in features} | {layout.label} <= {*layout.names, None})
+        require({f.column.name for f in features} <= {*layout.names} - {layout.label})
+        require(layout.label is None or layout.label in layout.names)
         numeric = [f.column.name for f in features if f.column.kind is Kind.NUMERIC]
         encoding = Encoding(
             features, [parse(text, numeric, math.inf) for text in _words(columns["formulas"])]
         )
         reading = {"layout": layout, "missing": tuple(_words(columns.get("missing", [])))}
         reading |= {name: bool(columns.get(name)) for name in ("match_case", "decimal_comma")}
-    require(len(classes) > 1 and encoding.width > 0)
-    n_units = len(classes) if len(classes) > 2 else 1
-    predictor = put_together(description["model"], arrays, n_units, encoding.width)
-    return TableModel(predictor, classes, encoding, **reading)
+    return TableModel(predictor(encoding.width), classes, encoding, **reading)
 
 
 def _feature(saved: dict[str, Any]) -> Feature:
@@ -94,7 +123,9 @@ def _feature(saved: dict[str, Any]) -> Feature:
         return Feature(column, terms=HashedWords(_words(saved["hashed"])))
     if column.kind in (Kind.CATEGORICAL, Kind.TEXT):
         return Feature(column, terms=_words(saved["terms"]))
-    return Feature(column, fill=None if saved.get("fill") is None else float(saved["fill"]))
+    fill = saved.get("fill")
+    require(fill is None or math.isfinite(fill))
+    return Feature(column, fill=None if fill is None else float(fill))
 
 
 def _words(values: Any) -> list[str]:

@@ -126,8 +126,8 @@ def _learn(column: Input, values: Values, chosen: NDArray[np.bool_]) -> Feature:
     if isinstance(values, Terms):
         counts = np.bincount(values.codes[chosen[values.rows]], minlength=len(values.names))
         return Feature(column, terms=[values.names[code] for code in np.flatnonzero(counts)])
-    present = chosen & ~np.isnan(values)
-    return Feature(column, fill=float(values.mean(where=present)) if present.any() else 0.0)
+    present = values[chosen & ~np.isnan(values)]
+    return Feature(column, fill=float(present.sum()) / max(len(present), 1))
 
 
 def side_by_side(columns: list[NDArray[np.float64]]) -> NDArray[np.float64]:

@@ -9,6 +9,8 @@ from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing import document
 
+_WORD, _HUMP = re.compile(r"[^\W_]+|#"), re.compile(r"(?<=[a-z])(?=[A-Z])")
+
 
 def fold(name: str) -> str:
     """The same text for names that differ only in case, padding or word separators."""
@@ -20,7 +22,7 @@ def words_in(name: str) -> list[str]:
     >>> words_in("PassengerId"), words_in("row_no.")
     (['passenger', 'id'], ['row', 'no'])
     """
-    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return _WORD.findall(_HUMP.sub(" ", name).casefold())
 
 
 def is_unnamed(name: str) -> bool:

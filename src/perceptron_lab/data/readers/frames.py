@@ -1,8 +1,10 @@
 """Reads data whose columns come with names and types: Parquet, frames and the built-in sets."""
 
 import io
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -10,16 +12,17 @@ import polars as pl
 
 from perceptron_lab.data.builtin import Dataset
 from perceptron_lab.data.readers.assembly import Grid, check_width
-from perceptron_lab.data.readers.source import MAX_BYTES
+from perceptron_lab.data.readers.source import MAX_BYTES, check_unpacked_size
 from perceptron_lab.data.readers.spelling import Spelling, own_markers
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 
 MAX_PARQUET_CELLS = MAX_BYTES // 4
+_REDIRECTING = Lock()
 
 
 def read_parquet(data: bytes, options: ReadOptions, source: str) -> Grid:
-    with parquet_errors(source):
+    with _panics_unprinted(), parquet_errors(source):
         scan = pl.scan_parquet(io.BytesIO(data))
         width = len(scan.collect_schema())
         check_width(width, source)
@@ -28,8 +31,24 @@ def read_parquet(data: bytes, options: ReadOptions, source: str) -> Grid:
             raise InputError(
                 f"{source} has {cells:,} cells, over the limit of {MAX_PARQUET_CELLS:,}."
             )
+        # A run of equal cells takes almost no room in the file; as CSV, each takes two bytes.
+        check_unpacked_size(2 * cells, len(data), source)
         frame = scan.collect()
+    texts = (c for c in frame if c.dtype in (pl.String, pl.Categorical, pl.Enum))
+    sizes = (c.cast(pl.String).str.len_bytes().cast(pl.Int64).sum() for c in texts)
+    check_unpacked_size(int(sum(sizes)), len(data), source)
     return grid_of(frame, options, ["Read as Parquet."])
+
+
+@contextmanager
+def _panics_unprinted() -> Iterator[None]:
+    """On some damage polars prints a Rust backtrace itself, before it raises."""
+    with _REDIRECTING, open(os.dup(2)) as kept, open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(kept.fileno(), 2)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from perceptron_lab.data.readers.assembly import check_width, header_note, skipped_note
+from perceptron_lab.data.readers.assembly import MAX_COLUMNS, check_width, header_note, skipped_note
 from perceptron_lab.data.readers.header import COMMENT, COMMON_NAMES, Row, find_top, usual_width
 from perceptron_lab.data.readers.records import ONE_COLUMN, Dialect, to_records
 from perceptron_lab.data.readers.spelling import (
@@ -21,7 +21,8 @@ from perceptron_lab.errors import InputError
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 _ALIASES = SEPARATORS | {"\\t": "\t", "whitespace": " ", "none": ONE_COLUMN}
 SAMPLE_LINES, SAMPLE_BYTES, FEWEST_SAMPLE_LINES = 200, 2**16, 8
-_OPENING_QUOTE = re.compile(r'(?<![^,;|\t\n])"')
+_MOST_LINES_SEEN = 2**20  # with the empty ones
+_OPENING_QUOTE = re.compile(r'"(?<![^,;|\t\n]")')
 _QUOTED_CELL = re.compile(_OPENING_QUOTE.pattern + r'(?:[^"]++|"")*+"(?=[,;|\t\n])')
 _PLAIN_NUMBERS = re.compile(f"(?>{PLAIN_NUMBER})(?:\n(?>{PLAIN_NUMBER}))*+")
 _EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\n', re.IGNORECASE)
@@ -57,7 +58,7 @@ def sample_lines(text: bytes, start: int = 0) -> list[str]:
     """Enough lines to show the layout, however many comments come first."""
     lines: list[str] = []
     count = size = 0
-    while start < len(text) and count < SAMPLE_LINES:
+    while start < len(text) and count < SAMPLE_LINES and len(lines) < _MOST_LINES_SEEN:
         if size > SAMPLE_BYTES and count >= FEWEST_SAMPLE_LINES:
             break
         end = text.index(b"\n", start)
@@ -82,8 +83,9 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> Layout:
         dialect = _decide_dialect(lines, sample, options, source)
 
     records = to_records(sample, dialect, multiline is not False)
+    separator = dialect.separator.encode()
+    check_width(max(line.count(separator) for line in records.data.split(b"\n")) + 1, source)
     rows = records.rows()
-    check_width(max(map(len, rows)), source)
     top = find_top(rows, options, source)
     above = [*(records.offsets(len(rows)) + skip).tolist(), len(lines) + skip]
     body = [row for row in rows[top.first_row :] if len(row) == top.width]
@@ -111,11 +113,12 @@ def _given_separator(options: ReadOptions) -> str | None:
 
 def _decide_dialect(lines: list[str], sample: bytes, options: ReadOptions, source: str) -> Dialect:
     expected = options.expected_names
-    lines = [line for line in _with_cells_on_one_line(lines) if line.strip()]
-    lines = [line for line in lines if not COMMENT.match(line)] or lines
+    text = "".join(f"{line}\n" for line in lines)
+    # The inner lines of a quoted letter or review would otherwise pass for rows of words.
+    lines = _telling_lines(_QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text))
     if not lines or lines[0].strip(' "') in expected:
         return Dialect(ONE_COLUMN)
-    separator = _detect_separator(lines)
+    separator = _detect_separator(_telling_lines(_QUOTED_CELL.sub('"x"', text)))
     if separator == "," and _may_be_one_column_of_decimals(lines) and options.skip is None:
         if options.decimal is None:
             raise InputError(
@@ -127,12 +130,14 @@ def _decide_dialect(lines: list[str], sample: bytes, options: ReadOptions, sourc
     dialect = Dialect(separator, runs=separator == " ")
     if separator not in ", \t":
         return dialect
-    rows = to_records(sample, dialect).rows()
+    rows = to_records(sample, dialect).rows(MAX_COLUMNS)
     if separator == "\t":
         # Tabs that line columns up come in runs, and sometimes mixed with spaces.
         aligned = (Dialect("\t", runs=True), Dialect(" ", runs=True))
         if _share_regular(rows) < 1:
-            regular = (d for d in aligned if _share_regular(to_records(sample, d).rows()) == 1)
+            regular = (
+                d for d in aligned if _share_regular(to_records(sample, d).rows(MAX_COLUMNS)) == 1
+            )
             return next(regular, dialect)
     elif _is_prose(rows, separator, expected):
         return Dialect(ONE_COLUMN)
@@ -149,10 +154,9 @@ def _ending_between_cells(lines: list[str]) -> list[str]:
     return (unclosed and lines[: text.count("\n", 0, unclosed.start())]) or lines
 
 
-def _with_cells_on_one_line(lines: list[str]) -> list[str]:
-    """The inner lines of a quoted letter or review would otherwise pass for rows of words."""
-    text = "".join(f"{line}\n" for line in lines)
-    return _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text).split("\n")
+def _telling_lines(text: str) -> list[str]:
+    lines = [line for line in text.split("\n") if line.strip()]
+    return [line for line in lines if not COMMENT.match(line)] or lines
 
 
 def _may_be_one_column_of_decimals(lines: list[str]) -> bool:
@@ -185,7 +189,7 @@ def _share_regular(rows: list[Row]) -> float:
 
 def _is_prose(rows: list[Row], separator: str, expected: Sequence[str]) -> bool:
     """Whether the spaces or commas only part the words of one column of messages."""
-    cells = [cell for row in rows for cell in row if cell]
+    cells = [cell for row in rows for cell in row[:100] if cell]
     if 4 * sum(map(is_number, cells)) > len(cells) or set(rows[0]) & set(expected):
         return False
     if 0 < len(expected) <= 2 and usual_width(rows) > len(expected) + (separator == ","):

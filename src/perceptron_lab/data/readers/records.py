@@ -61,10 +61,11 @@ class Records:
             return cells
         return cells.str.replace_many({mask: real for real, mask in self.dialect.hidden.items()})
 
-    def rows(self) -> list[list[str]]:
+    def rows(self, most_cuts: int = -1) -> list[list[str]]:
         """The trimmed cells of a small sample."""
         shown = {ord(mask): real for real, mask in self.dialect.hidden.items()}
-        rows = [line.split(self.dialect.separator) for line in self.data.decode().split("\n")[:-1]]
+        lines = self.data.decode().split("\n")[:-1]
+        rows = [line.split(self.dialect.separator, most_cuts) for line in lines]
         if self.hides:
             rows = [[cell.translate(shown) for cell in row] for row in rows]
         return [[cell.strip() for cell in row] for row in rows]
@@ -113,13 +114,22 @@ def _single_spaced(text: bytes) -> bytes:
     return b"".join(blocks).replace(b" \n", b"\n")
 
 
+def _after_an_odd_number(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """As np.logical_xor.accumulate, but eight at a time."""
+    bits = np.packbits(marks, bitorder="little")
+    for shift in (1, 2, 4):
+        bits ^= bits << shift
+    bits[1:] ^= np.bitwise_xor.accumulate(bits[:-1] >> 7) * np.uint8(0xFF)
+    return np.unpackbits(bits, count=len(marks), bitorder="little").view(bool)
+
+
 def _unquote_strictly(text: bytes, dialect: Dialect) -> Records | None:
     """Where all quotes are as a program writes them, counting them tells inside from outside."""
     blocks, is_open, hides, protects = [], False, False, False
     for window in _windows(text):
         quote, separator, line_end = (window == c for c in (_QUOTE, ord(dialect.separator), _BREAK))
         edge, codes = quote | separator | line_end, window[1:-1]
-        inside = np.logical_xor.accumulate(quote[1:-1]) ^ is_open
+        inside = _after_an_odd_number(quote[1:-1]) ^ is_open
         opening, closing, is_open = quote[1:-1] & inside, quote[1:-1] & ~inside, inside[-1]
         if (opening & ~edge[:-2]).any() or (closing & ~edge[2:]).any():
             return None
