@@ -20,6 +20,7 @@ SECTIONS = [
     "small_calls",
     "accuracy",
     "commands",
+    "formats",
     "streaming",
     "proofs",
     "mnist_proofs",

@@ -65,10 +65,7 @@ def _whole(
     _copied(table, copy)  # a wrong name is refused before the work
     result = trained.apply(table, label, day_first)
     read_as = f"{table.source}: {count(len(table), 'row')}, from line {table.lines[0]}."
-    spaced = bool(table.lines[-1] - table.lines[0] >= len(table))
-    note(
-        " ".join([read_as, *table.notes, *["Empty lines between rows get no prediction."] * spaced])
-    )
+    note(" ".join([read_as, *table.notes]))
     note(*result.notes)
     _note_accuracy(result.accuracy)
     yield table, result
@@ -140,7 +137,8 @@ def _noted(data: str, chunks: Iterable[Any]) -> Iterator[Any]:
 
 
 def _right(result: Any) -> int:
-    return round((result.accuracy or 0) * result.labelled)
+    right: int = round((result.accuracy or 0) * result.labelled)
+    return right
 
 
 def _note_accuracy(accuracy: float | None) -> None:
