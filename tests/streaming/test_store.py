@@ -27,12 +27,13 @@ def reads(monkeypatch):
     return sizes
 
 
-def shards_of(chunks, seed=0):
+def shards_of(chunks, seed=0, n_classes=2):
     """Each shard's X and marks. A row's mark is its number."""
     with store.Store(None, seed) as rows:
         first = 0
         for X in chunks:
             rows.add(X, np.arange(first, first := first + X.shape[0]))
+        rows.stratify(n_classes)
         return [rows.shard(number, chunks[0].shape[1]) for number in range(rows.n_shards)]
 
 
@@ -59,6 +60,11 @@ def test_a_shard_is_a_fair_sample_of_sorted_or_repeating_data(reads):
     # Two classes that take turns exactly once a stratum.
     shares = [np.mean(shard // (10 * CHUNK_ROWS) % 2) for shard in marks]
     assert 0 < min(shares) < max(shares) < 1
+
+
+def test_a_shard_has_each_of_many_sorted_classes(reads):
+    for _, marks in shards_of(list(numbered(100)), n_classes=50):
+        assert len(set(marks // (2 * CHUNK_ROWS))) == 50
 
 
 def test_a_stretch_of_long_rows_swells_no_shard(reads):

@@ -31,13 +31,15 @@ def hash_words(
     for row in range(1, len(edges)):
         at, end = edges[row - 1], edges[row]
         while at < end:
-            start, kind = at, _kind(text[uint64(at)])
-            at += 1
+            start, kind, crc = at, _kind(text[uint64(at)]), _ONES
+            while True:
+                crc = int64(crc_table[uint64((crc ^ text[uint64(at)]) & 255)]) ^ (crc >> 8)
+                at += 1
+                if kind == _SYMBOL or at == end or _kind(text[uint64(at)]) != kind:
+                    break
             if kind == _BLANK:
                 continue
-            while kind != _SYMBOL and at < end and _kind(text[uint64(at)]) == kind:
-                at += 1
-            bucket = _crc32(text[start:at], crc_table) & (len(seen) - 1)
+            bucket = uint64((crc ^ _ONES) & (len(seen) - 1))
             number, latest_row = seen[bucket, 0], seen[bucket, 1]
             if not latest_row:
                 number = seen[bucket, 0] = n_buckets
@@ -58,11 +60,3 @@ def _kind(byte: int) -> int:
     if byte == _SPACE or _TAB <= byte <= _RETURN:
         return _BLANK
     return _DIGIT if byte == _ZERO else _SYMBOL
-
-
-@inlined
-def _crc32(word: Array, table: Array) -> int:
-    crc = _ONES
-    for byte in word:
-        crc = int64(table[uint64((crc ^ byte) & 255)]) ^ (crc >> 8)
-    return crc ^ _ONES

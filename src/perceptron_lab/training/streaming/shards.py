@@ -25,6 +25,7 @@ class Shards:
         self.settled = self.ledger.settled(
             lambda: (store.shard(k, STORED_WIDTH)[0].indices for k in range(len(self)))
         )
+        store.stratify(len(self.settled.counts))
         self._only = self._load(0) if len(self) == 1 else None
 
     def __len__(self) -> int:

@@ -1,7 +1,7 @@
 """Rows in scratch files, read back as shards that are each a fair sample of the whole.
 
-A chunk is shuffled as it is written. The whole is then taken as STRATA equal stretches, and a shard
-has one slice of each. So the order of the input does not matter, a shard costs the same reads
+A chunk is shuffled as it is written. The whole is then taken as equal stretches, or strata, and a
+shard has one slice of each. So the order of the input does not matter, a shard costs the same reads
 whatever the size of the data, and the number of shards can wait until that size is known.
 """
 
@@ -20,7 +20,7 @@ from perceptron_lab.data.matrices import Features
 from perceptron_lab.errors import InputError
 
 SHARD_BYTES = 16 * 2**20
-STRATA = 256
+STRATA, STRATA_PER_CLASS = 256, 4
 
 
 class _Spool:
@@ -58,7 +58,7 @@ class Store(ExitStack):
         super().__init__()
         self._folder, self._more_bytes = folder or tempfile.gettempdir(), 8 * more_columns
         self._random = None if seed is None else np.random.default_rng(seed)
-        self._phases = self._random.random(STRATA) if self._random else np.zeros(1)
+        self._phases = np.zeros(1)  # one for each stratum
         self._rows, self._bytes = array("d", [0]), array("d", [0])  # up to each chunk's end
         with self._disk_errors():
             self._marks, self._spans, self._indices, self._values = (
@@ -88,6 +88,11 @@ class Store(ExitStack):
         written = sum(s.bytes for s in (self._marks, self._spans, self._indices, self._values))
         self._rows.append(self._marks.length)
         self._bytes.append(written + self._more_bytes * self._marks.length)
+
+    def stratify(self, n_classes: int) -> None:
+        """Until this, shards follow the order of the data."""
+        if self._random:
+            self._phases = self._random.random(max(STRATA, STRATA_PER_CLASS * n_classes))
 
     def shard(self, number: int, width: int) -> tuple[Features, NDArray[np.int32]]:
         n_shards, n_strata = self.n_shards, len(self._phases)
