@@ -54,6 +54,8 @@ def test_folders_and_globs_mix_formats(perceptron, data):
     frame = noisy().sort("kind")
     Path("parts").mkdir()
     Path("parts/_SUCCESS").write_text("done")
+    frame[:0].write_parquet("parts/p0.parquet")
+    frame[:0].write_csv("parts/p9.csv")
     frame[:1000].write_csv("parts/p1.csv")
     frame[1000:3500].write_parquet("parts/p2.parquet")
     Path("parts/p3.gz").write_bytes(gzip.compress(frame[3500:].write_csv().encode()))
@@ -141,7 +143,7 @@ def test_held_out_rows_teach_the_measuring_model_nothing(perceptron, monkeypatch
     monkeypatch.setattr(
         trainee.Trainee, "model", lambda t: models.append(model_of(t)) or models[-1]
     )
-    monkeypatch.setattr(pieces, "hold_out", lambda codes, *_: np.arange(len(codes)) % 5 == 0)
+    monkeypatch.setattr(pieces, "_held_out", lambda codes, *_: np.arange(len(codes)) % 5 == 0)
     monkeypatch.setattr(source, "CHUNK_BYTES", 10**6)
     row, a = pl.int_range(pl.len()), pl.col("a")
     frame = noisy().with_columns(pl.when(row % 7 > 0).then(a))
@@ -285,3 +287,13 @@ def test_the_sample_spans_a_gzip_file_in_one_pass(monkeypatch):
     rows = data.sample.numbers("index").values
     assert len(rows) < 15_000
     assert np.histogram(rows, 8, (0, 40_000))[0].min() > 0
+
+
+def test_small_files_hold_out_their_share_of_a_rare_class(perceptron, file):
+    Path("days").mkdir()
+    for day in range(15):
+        file("x,label", *[f"{x}.5,usual" for x in range(9)], "20.5,rare", name=f"days/{day}.csv")
+    held = np.sum(perceptron.json("train", "days", "--holdout", 0.5)["confusion_matrix"], axis=1)
+    assert held.sum() == 75
+    assert 3 <= held[0] <= 12
+    assert perceptron.json("train", "days/1.csv", "--stream")["validation_rows"] == 0

@@ -23,6 +23,7 @@ class ParquetFile:
             check_width(len(scan.collect_schema()), path)
             self._rows: int = scan.select(pl.len()).collect().item()
             head = scan.head(_HEAD_ROWS).collect()
+        self.has_rows = self._rows > 0
         self._row_bytes = int(head.estimated_size()) // max(head.height, 1) + 8
 
     def head(self) -> Table:

@@ -41,10 +41,14 @@ class Source:
 
     def __init__(self, name: str, paths: Sequence[str], options: ReadOptions) -> None:
         self.name, self.paths, options = name, paths, checked_options(options)
-        self.head = head = _open(paths[0], options).head()
+        # Exports by day or by partition have some files with only a header.
+        for first in paths:
+            if (file := _open(first, options)).has_rows:
+                break
+        self.head = head = file.head()
         if isinstance(head, Table):
             options = replace(options, expected_names=head.names, header=head.has_header)
-        self.open = partial(_open_like_first, options, paths[0], _columns(head))
+        self.open = partial(_open_like_first, options, first, _columns(head))
         """Takes one of the paths. It can be sent to another machine."""
 
     def chunks(self, parse_sparse: SparseParser = parse_svmlight) -> Iterator[Chunk]:
@@ -112,7 +116,7 @@ def _open_like_first(
     options: ReadOptions, first: str, columns: list[str], path: str
 ) -> TextFile | ParquetFile:
     file = _open(path, options)
-    if path != first and (own := _columns(file.head())) != columns:
+    if path != first and file.has_rows and (own := _columns(file.head())) != columns:
         raise InputError(
             f"{path} has {listing(own)}, but {first} has {listing(columns)}. "
             "Every file needs the same columns, in one order."

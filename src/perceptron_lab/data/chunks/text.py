@@ -54,6 +54,7 @@ class TextFile:
         sparse = holds_svmlight(head, options, path)
         self._layout = None if sparse else decide_layout(head, options, path)
         self._skip = self._layout.lines_above if self._layout else options.skip or 0
+        self.has_rows = line_offset(head, self._skip) < len(head)
 
     def head(self) -> Table | SparseTable:
         if self._layout is None:

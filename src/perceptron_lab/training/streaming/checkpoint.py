@@ -1,7 +1,6 @@
 """The state of a run after its latest epoch. The rest is rebuilt, the same, from the data."""
 
 import hashlib
-import os
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +17,9 @@ class Checkpoint:
     """Belongs to one set of files, unchanged, and to the `choices` made about them."""
 
     def __init__(self, path: Path, files: Sequence[str], choices: object) -> None:
-        stamps = [(stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, files)]
+        stamps = [
+            (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in map(Path, files)
+        ]
         # NumPy's generators may change between its versions, and the shards with them.
         run = repr((__version__, np.__version__, stamps, choices))
         self._path, self._run = path, hashlib.sha256(run.encode()).hexdigest()

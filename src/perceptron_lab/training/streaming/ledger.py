@@ -24,6 +24,7 @@ from perceptron_lab.training.streaming.pieces import (
 )
 from perceptron_lab.training.streaming.settled import STORED_WIDTH, Settled
 from perceptron_lab.training.streaming.vocabulary import Counter, Spellings, Words
+from perceptron_lab.training.table_training import FEWEST_ROWS_TO_HOLD_OUT
 
 MAX_CLASSES = 1000
 Indices = Callable[[], Iterable[NDArray[np.int32]]]  # all those in use, a batch at a time
@@ -59,6 +60,8 @@ class Ledger:
         require_two_classes(classes.names, self._source)
         counts = np.zeros((len(classes.names), 2), np.int64)
         np.add.at(counts, classes.codes, self._counts[: len(classes.codes)])
+        if counts.sum() < FEWEST_ROWS_TO_HOLD_OUT or not counts[:, 0].any():
+            counts[:, 0], counts[:, 1] = counts.sum(axis=1), 0
         settled = Settled(classes, counts, *self.columns.settled(indices))
         if not settled.encoding.width:
             raise InputError(f"{self._source}: no row has a feature.")

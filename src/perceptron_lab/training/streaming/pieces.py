@@ -1,5 +1,7 @@
 """A chunk as rows of numbers. It needs no other chunk, so any thread or machine can read it."""
 
+import os
+import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -34,6 +36,7 @@ class Recipe(NamedTuple):
 
     @classmethod
     def of(cls, plan: Plan, features: Sequence[str], holdout: float, seed: int) -> "Recipe":
+        hold_out(np.empty(0), holdout, seed)  # refuses a bad share
         numeric = [column.name for column in plan.inputs if column.kind is Kind.NUMERIC]
         return cls(plan, formulas_for(features, numeric), holdout, seed)
 
@@ -84,7 +87,8 @@ def read_piece(chunk: Chunk, recipe: Recipe) -> Piece | None:
     names, codes, _ = levels_of(cells, recipe.plan.match_case)
     rows: Any = np.flatnonzero(codes != ABSENT) if ABSENT in codes else slice(None)
     codes = codes[rows]
-    held = hold_out(codes, recipe.holdout, recipe.seed + int(table.lines[0]))
+    place = zlib.crc32(os.fsencode(os.path.basename(table.source))), table.lines[0]
+    held = _held_out(codes, recipe.holdout, np.random.default_rng([recipe.seed, *place]))
     found: ColumnsFound | IndicesFound
     if isinstance(table, Table):
         X, found = _columns(table, recipe, rows, held)
@@ -94,6 +98,15 @@ def read_piece(chunk: Chunk, recipe: Recipe) -> Piece | None:
     held_of_each = np.bincount(codes[held], minlength=len(names))
     summary = Summary(len(table), table.notes, _uses(names, codes), held_of_each, found)
     return Piece(X, codes, held, summary)
+
+
+def _held_out(codes: NDArray[np.int32], share: float, random: Any) -> NDArray[np.bool_]:
+    """A share of each class, rounded up or down by chance, or small chunks would skip rare ones."""
+    order = random.permutation(len(codes))
+    order = order[np.argsort(codes[order].astype(np.uint16), kind="stable")]
+    held = np.empty(len(codes), bool)
+    held[order] = np.diff(np.floor(np.arange(len(codes) + 1) * share + random.random())) > 0
+    return held
 
 
 def _columns(

@@ -10,7 +10,7 @@ from perceptron_lab.training.examples import Examples, row_weights
 from perceptron_lab.training.learner import Learner
 from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.outcome import Fit, describe, likely_cause
-from perceptron_lab.training.run import make_plan
+from perceptron_lab.training.run import Run, make_plan
 from perceptron_lab.training.settings import Settings
 from perceptron_lab.training.sharing import share_out
 from perceptron_lab.training.streaming.settled import Rows
@@ -55,7 +55,14 @@ class Trainee:
         progress = self.learner.units.progress
         before = progress.copy()
         plan = self._plan._replace(stop_when_clean=False, stop_when_stalled=False)
-        runs = share_out(self.learner, examples, plan)
+        units = self.learner.units
+        # One unit gains nothing from a second core, which is busy fetching the next shard.
+        alone = len(units.b) == 1
+        runs = (
+            [Run(self.learner, examples, plan, units, 0)]
+            if alone
+            else share_out(self.learner, examples, plan)
+        )
         for run in runs:
             run.shuffle_as_epoch(turn)
         finish([run.steps() for run in runs])
