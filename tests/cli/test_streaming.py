@@ -246,10 +246,7 @@ def test_new_features_and_file_order(perceptron, categories):
             {"kind": "label"}
         )
     frame.write_csv("data.csv")
-    assert (
-        same_as_in_memory(perceptron, "--features", "square,a*c", "--no-scale")["features"]
-        == 9 + categories
-    )
+    assert same_as_in_memory(perceptron, "--features", "square,a*c")["features"] == 9 + categories
     frame.with_columns(pl.when(row == 1501).then(-1).otherwise("d").alias("d")).write_csv(
         "data.csv"
     )
@@ -262,7 +259,7 @@ def test_a_chunk_is_read_as_the_whole_column_is(perceptron, file):
     late = [f"{'EU' if i % 2 else 'AS'};{i % 3};{i % 9},25;{i % 2}" for i in range(3000)]
     unlabelled = ["SA;1;1;"] * 3000
     file("region;size;price;label", *early * 8, *late * 2, *unlabelled)
-    report = same_as_in_memory(perceptron, "--categorical", "size", "--no-scale")
+    report = same_as_in_memory(perceptron, "--categorical", "size")
     region, size, _ = lab.load("m").encoding.features
     assert (region.terms, size.terms) == (["AS", "EU", "NA"], ["0", "1", "2"])
     assert report["rows_without_label"] == 3000
