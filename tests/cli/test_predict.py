@@ -10,6 +10,8 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_wine
+from sklearn.pipeline import make_pipeline
+from stress.writers import workbook
 
 import perceptron_lab as lab
 
@@ -109,6 +111,39 @@ def test_a_version_1_file_opens(perceptron, file):
         "cherry",
         "melon",
     ]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_estimator_of_each_version_opens(perceptron, file, version):
+    path = Path(__file__).with_name(f"version-{version}-estimator.model")
+    frame = pd.DataFrame({"a": [0, 1], "b": [0, 0]})
+    assert lab.load(path).feature_names_in_.tolist() == ["a", "b"]
+    assert lab.load(path).predict(frame).tolist() == ["no", "yes"]
+    assert perceptron("predict", path, file("b,a", "0,0", "0,1")).split()[1:] == ["no", "yes"]
+
+
+def test_saving_a_pipeline_says_what_to_do(tmp_path):
+    with pytest.raises(lab.InputError, match=r"not a Pipeline.*pickle"):
+        lab.save(make_pipeline(lab.Perceptron()).fit([[0], [1]], [0, 1]), tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    ("training", "rows", "count"),
+    [
+        (FRUIT, ["size,colour", ",", "1,red", "", '"",""', "9,green", ",", ",", ""], 4),
+        (FRUIT, [",", "1,red", ",", "9,green"], 4),
+        (FRUIT, ["size\tcolour", "1\tred", "\t", "9\tgreen"], 3),
+        (["x,label", "1,a", "9,b"], ["x", "1", '""', "", "9", ""], 4),
+    ],
+)
+def test_a_row_with_every_cell_missing_is_a_row(predict, training, rows, count):
+    assert len(predict(training, rows)) == count
+
+
+def test_an_empty_row_of_a_sheet_is_a_row(perceptron, predict):
+    predict(FRUIT, FRUIT)
+    Path("sheet").write_bytes(workbook([["size", "colour"], [1, "red"], [], [9, "green"], [" "]]))
+    assert perceptron.json("predict", "model", "sheet")["predictions"][::2] == ["cherry", "melon"]
 
 
 def test_a_damaged_or_newer_model_is_refused(perceptron, predict):

@@ -42,6 +42,19 @@ def test_identifiers_are_left_out_and_real_features_kept(name, cells, kept):
 
 
 @pytest.mark.parametrize(
+    ("numbers", "kept"),
+    [
+        ([842_302 + 977 * row for row in ROWS], False),
+        ([842_302 + 977 * (17 * row % 41) for row in ROWS], True),
+        ([250_000 + 500 * row for row in ROWS], True),
+    ],
+)
+def test_large_numbers_with_no_name_are_an_id_only_if_in_order_and_not_round(file, numbers, kept):
+    table = read(file(*(f"{n},{row % 7}.5,{'ab'[row % 2]}" for row, n in enumerate(numbers))))
+    assert list(make_plan(table).left_out) == ([] if kept else ["column 1"])
+
+
+@pytest.mark.parametrize(
     ("cells", "kind"),
     [
         ([["0", "1", "2", "3+"][row % 4] for row in ROWS], Kind.CATEGORICAL),

@@ -62,6 +62,8 @@ SAVED_AS = {
     "export details": "Exported,2024-01-02\nRows,3\n\n" + CLEAN,
     "group names": "Measures,,Answer\n" + CLEAN,
     "units": CLEAN.replace("label\n", "label\ncm,EUR,\n"),
+    "units with dashes": CLEAN.replace("label\n", "label\ncm,-,-\n"),
+    "dashes": CLEAN.replace("label\n", "label\n-,-,-\n"),
     "comments": "# one, two, three\n" * 300 + CLEAN + "# end\n",
     "commented header": "# " + CLEAN,
     "fence": f"```csv\n{CLEAN}```\n",
@@ -207,6 +209,10 @@ def test_long_documents_before_the_label(load, separator):
 def test_nul_bytes_are_padding_or_utf_16(load, encoding):
     text = "size,label\n1,yes\n2,no\n".replace("yes", "yes\0\0" if encoding == "ascii" else "yes")
     assert content(load(text.encode(encoding))) == {"size": [1, 2], "label": ["yes", "no"]}
+
+
+def test_dashes_under_the_header_are_gaps_if_other_gaps_are_dashes(load):
+    assert content(load("a,b\n-,-\n1,-\n3,4\n")) == {"a": [None, 1, 3], "b": [None, None, 4]}
 
 
 def test_missing_markers_spare_real_categories(load):

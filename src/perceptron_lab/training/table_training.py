@@ -18,6 +18,9 @@ from perceptron_lab.training.settings import AnySettings, seed_of
 from perceptron_lab.training.table_model import TableModel
 
 FEWEST_ROWS_TO_HOLD_OUT = 20
+# Every row is scored for every class, so a class for every few rows takes quadratic time.
+MANY_CLASSES, MAX_SCORES = 1000, 10**9
+_SCORES_AT_ONCE = 2**24
 
 
 class Check(NamedTuple):
@@ -67,15 +70,23 @@ def train_table(
     fit: Callable[..., Fit] | None = None,
 ) -> Trained:
     codes, labelled = material.codes, material.labelled
+    n_classes = len(material.classes)
+    if n_classes > MANY_CLASSES and n_classes * len(codes) > MAX_SCORES:
+        raise InputError(
+            f"{material.source}: {n_classes:,} classes of {len(codes):,} rows are over the limit "
+            f"of {MAX_SCORES:,} scores. Is this the right --label? If so, merge the rare classes."
+        )
     held = hold_out(codes, share, seed_of(settings))
     encoding, X = material.encoded(labelled, formulas)
 
     def learn(X: Any, chosen: NDArray[np.bool_], progress: Progress) -> Fit:
         rows = np.flatnonzero(chosen)
-        return (fit or fit_any)(X, codes, len(material.classes), settings, rows, progress)
+        return (fit or fit_any)(X, codes, n_classes, settings, rows, progress)
 
     def check(result: Fit, X: Any, chosen: NDArray[np.bool_]) -> Check:
-        return Check(codes[chosen], result.model.predict(X)[chosen])
+        step = _SCORES_AT_ONCE // n_classes + 1
+        parts = [X] if step >= len(codes) else (X[i : i + step] for i in range(0, len(codes), step))
+        return Check(codes[chosen], np.concatenate([*map(result.model.predict, parts)])[chosen])
 
     cancelled = Event()
 

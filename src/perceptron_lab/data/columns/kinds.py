@@ -94,6 +94,8 @@ def decide(table: Table, name: str, day_first: bool | None = None) -> Input:
         return Input(name, Kind.CATEGORICAL if whole else Kind.NUMERIC)
     cells = table.text(name).drop_nulls()
     sample: pl.Series = cells.gather_every(max(1, len(cells) // _SAMPLE))
+    if sample.str.contains("^[A-Za-z][0-9A-Za-z_]*$").all():  # the quick and usual answer
+        return Input(name, Kind.CATEGORICAL)
     if dates.look_like_dates(sample) and (found := date_input(table, name, day_first)):
         return found
     if _meant_as_numbers(table, name):

@@ -1,6 +1,7 @@
 """When two cells mean the same class or category: "Yes" and "yes", "+1" and "1.0"."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 ABSENT = -1
+_FEW = 2000
 
 
 class Levels(NamedTuple):
@@ -35,8 +37,22 @@ def _meaning(text: pl.Expr, match_case: bool = False) -> pl.Expr:
     return pl.coalesce(unsigned_zero.cast(pl.String), tidy.str.to_lowercase())
 
 
+def _meanings(texts: Sequence[str], match_case: bool = False) -> list[tuple[float, str]]:
+    """Equal for spellings of one value, and sorted as values are: numbers, then words."""
+    frame = pl.DataFrame({"text": texts}, schema={"text": pl.String})
+    frame = frame.select(text=_meaning(pl.col("text"), match_case))
+    return frame.select(_as_number(pl.col("text")).fill_null(np.inf).alias("n"), "text").rows()
+
+
+# The columns of a survey or of genes share their few values, and each query has a fixed cost.
+_remembered_meanings = lru_cache(256)(_meanings)
+
+
 def positions(cells: pl.Series, known: pl.Series) -> NDArray[np.int32]:
     """Where each cell is among the distinct texts `known`, or ABSENT."""
+    if len(cells) <= _FEW and len(known) <= _FEW:
+        places = {text: place for place, text in enumerate(known.to_list())}
+        return np.array([places.get(cell, ABSENT) for cell in cells.to_list()], np.int32)
     return (
         cells.cast(pl.Enum(known), strict=False)
         .to_physical()
@@ -47,37 +63,29 @@ def positions(cells: pl.Series, known: pl.Series) -> NDArray[np.int32]:
 
 
 def levels_of(cells: pl.Series, match_case: bool = False) -> Levels:
-    spellings = (
-        cells.drop_nulls()
-        .alias("text")
-        .value_counts()
-        .with_columns(meaning=_meaning(pl.col("text"), match_case))
-        .sort(
-            [_as_number(pl.col("meaning")), "meaning", "count", "text"],
-            descending=[False, False, True, False],
-            nulls_last=True,
-        )
-    )
-    is_name = spellings["meaning"].is_first_distinct()
-    codes = is_name.cum_sum().cast(pl.Int32) - 1
-    names = spellings["text"].filter(is_name)
-    respelled = zip(
-        spellings["text"].filter(~is_name), names.gather(codes.filter(~is_name)), strict=True
-    )
-    code_of_spelling = np.append(codes.to_numpy(), np.int32(ABSENT))
-    return Levels(
-        names.to_list(), code_of_spelling[positions(cells, spellings["text"])], list(respelled)
-    )
+    spellings = cells.drop_nulls().unique().sort()
+    texts, places = spellings.to_list(), positions(cells, spellings)
+    counts = np.bincount(places + 1, minlength=len(texts) + 1)[1:]
+    is_small = sum(map(len, texts)) <= _FEW
+    meanings = (_remembered_meanings if is_small else _meanings)(tuple(texts), match_case)
+    commonest_first = np.argsort(-counts, kind="stable").tolist()
+    names: list[str] = []
+    respelled, codes, previous = [], [ABSENT] * (len(texts) + 1), None
+    for place in sorted(commonest_first, key=meanings.__getitem__):
+        if meanings[place] == previous:
+            respelled.append((texts[place], names[-1]))
+        else:
+            names.append(texts[place])
+        codes[place], previous = len(names) - 1, meanings[place]
+    return Levels(names, np.array(codes, np.int32)[places], respelled)
 
 
 def look_up(cells: Sequence[str], known: Sequence[str]) -> NDArray[np.int32]:
     """Where each cell is in `known`, by its exact spelling if that is there, else by meaning."""
-    texts = pl.DataFrame({"text": [*known, *cells]}, schema={"text": pl.String})
-    meanings = texts.select(_meaning(pl.col("text"))).to_series().to_list()
-    by_meaning = dict(zip(meanings, range(len(known)), strict=False))
     by_text = {text: index for index, text in enumerate(known)}
-    found = (
-        by_text.get(text, by_meaning.get(meaning, ABSENT))
-        for text, meaning in zip(cells, meanings[len(known) :], strict=True)
-    )
-    return np.fromiter(found, np.int32, len(cells))
+    found = np.array([by_text.get(text, ABSENT) for text in cells], np.int32)
+    if others := np.flatnonzero(found == ABSENT).tolist():
+        meanings = _meanings([*known, *(cells[index] for index in others)])
+        by_meaning = dict(zip(meanings, range(len(known)), strict=False))
+        found[others] = [by_meaning.get(meaning, ABSENT) for meaning in meanings[len(known) :]]
+    return found

@@ -20,6 +20,7 @@ from perceptron_lab.errors import InputError
 
 PADDING = " \t\n\r\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
 _PLAIN_COLUMN = re.compile(r"[-+.0-9eE ]*")
+_BARE_WORD = re.compile(r"(?!(?i:inf))[A-Za-z](?:[ -~]*[!-~])?")
 _ANY_MARKER = MISSING | MISSING_AMONG_NUMBERS
 _SAMPLE = 2000
 _NO_ROWS = np.empty(0, dtype=np.intp)
@@ -69,8 +70,16 @@ class CellColumn:
     def _distinct(self) -> pl.Series:
         """Every value as written; only once if they repeat, so that categories are quick."""
         cells = self._written
-        repeats = len(cells) > _SAMPLE and 2 * cells.head(_SAMPLE).n_unique() < _SAMPLE
-        return cells.unique() if repeats else cells
+        first = cells.head(_SAMPLE)
+        return cells.unique() if 2 * first.n_unique() <= len(first) else cells
+
+    @cached_property
+    def _is_bare_words(self) -> bool:
+        """Whether there is nothing to tidy or to search for. Wide tables need this short cut."""
+        if len(self._distinct) > _SAMPLE or self._spelling.missing:
+            return False
+        words = self._distinct.to_list()
+        return all(_BARE_WORD.fullmatch(w) and not self._spelling.is_missing(w) for w in words)
 
     @cached_property
     def _values(self) -> pl.Series:
@@ -109,6 +118,8 @@ class CellColumn:
 
     @cached_property
     def _text(self) -> pl.Series:
+        if self._is_bare_words:
+            return self._written
         return self._without(self.markers) if self._present.has_nulls() else self._cells
 
     @cached_property
@@ -148,6 +159,8 @@ class CellColumn:
     @cached_property
     def _numbers(self) -> Numbers:
         parsed = self._parsed
+        if parsed is None and self._is_bare_words:
+            return Numbers(np.full(len(self._written), np.nan), np.arange(len(self._written)))
         if parsed is None and self._spelling.reads_as_programs_do:
             parsed = _floats(self._written)
         if parsed is not None and (not parsed.has_nulls() or self._only_lacks_missing(parsed)):
@@ -164,9 +177,10 @@ class CellColumn:
 
 def _tidied(cells: pl.Series) -> pl.Series:
     cells = cells.str.strip_chars(PADDING)
-    if cells.str.contains(r"[^\x00-\x7f]").any():
+    if len(odd := (cells.str.len_bytes() > cells.str.len_chars()).arg_true()):
         # macOS writes an accent as a character of its own; web pages have no-break spaces.
-        cells = cells.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
+        composed = cells.gather(odd).str.normalize("NFC")
+        cells = cells.scatter(odd, composed.str.replace_all("\u00a0", " ", literal=True))
     return cells
 
 

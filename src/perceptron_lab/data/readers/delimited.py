@@ -1,6 +1,5 @@
 """Parses CSV, TSV and whitespace-separated text with a known layout. No row is lost or merged."""
 
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -165,21 +164,24 @@ def _parse(rows: _Rows, layout: Layout) -> list[pl.Series]:
     # polars would take 1.234 for a fraction even when told of decimal commas.
     commas = spelling.decimal == "," and layout.dialect.separator != ","
     commas = commas and b"." not in rows.records.data
-    numeric = layout.numeric if commas or spelling.reads_as_programs_do else {}
-    if gaps := {str(index): gap for index, gap in numeric.items() if gap is not None}:
-        with suppress(pl.exceptions.ComputeError):  # some cell is neither a number nor a gap
-            columns = _scan(rows, layout, numeric, commas, gaps).collect().rechunk().get_columns()
-            return [c.fill_null(np.nan) if c.name in gaps else c for c in columns]
+    numeric = layout.numeric if commas or spelling.reads_as_programs_do else frozenset()
+    with suppress(pl.exceptions.ComputeError):  # some cell is neither a number nor the usual gap
+        columns = _scan(rows, layout, numeric, commas, strict=True).collect().rechunk()
+        return [
+            c.fill_null(np.nan) if i in numeric and c.has_nulls() else c
+            for i, c in enumerate(columns)
+        ]
     return _scan(rows, layout, numeric, commas).collect().rechunk().get_columns()
 
 
 def _scan(
     rows: _Rows,
     layout: Layout,
-    numeric: Collection[int] = (),
+    numeric: frozenset[int] = frozenset(),
     commas: bool = False,
-    gaps: dict[str, str] | None = None,
+    strict: bool = False,
 ) -> pl.LazyFrame:
+    gaps = dict.fromkeys(map(str, numeric), layout.gap) if strict and layout.gap else {}
     return pl.scan_csv(
         rows.records.data,
         has_header=False,
@@ -188,8 +190,8 @@ def _scan(
         quote_char=None,
         schema={str(i): pl.Float64 if i in numeric else pl.String for i in range(layout.width)},
         decimal_comma=commas,
-        null_values=gaps,
-        ignore_errors=not gaps,
+        null_values=gaps or None,
+        ignore_errors=not strict,
         truncate_ragged_lines=True,
         extra_columns="ignore",
         missing_columns="insert",

@@ -34,9 +34,11 @@ def read_parquet(data: bytes, options: ReadOptions, source: str) -> Grid:
         # A run of equal cells takes almost no room in the file; as CSV, each takes two bytes.
         check_unpacked_size(2 * cells, len(data), source)
         frame = scan.collect()
-    texts = (c for c in frame if c.dtype in (pl.String, pl.Categorical, pl.Enum))
-    sizes = (c.cast(pl.String).str.len_bytes().cast(pl.Int64).sum() for c in texts)
-    check_unpacked_size(int(sum(sizes)), len(data), source)
+    lengths = frame.select(
+        pl.col(pl.String).str.len_bytes(), pl.col(pl.Categorical, pl.Enum).cat.len_bytes()
+    )
+    sizes = lengths.cast(pl.Int64).sum().to_numpy()
+    check_unpacked_size(int(sizes.sum()), len(data), source)
     return grid_of(frame, options, ["Read as Parquet."])
 
 

@@ -1,7 +1,8 @@
 """Decides from the start of a text file how all of it is laid out."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -40,8 +41,10 @@ class Layout:
     header: Row | None
     width: int
     spelling: Spelling
-    numeric: Mapping[int, str | None]
-    """The columns that are best parsed straight to floats, and how each writes a gap, if seen."""
+    numeric: frozenset[int]
+    """The columns that are best parsed straight to floats."""
+    gap: str
+    """How those columns usually mark a missing value."""
     notes: list[str]
     keeps_empty_rows: bool
 
@@ -89,14 +92,16 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> Layout:
     top = find_top(rows, options, source)
     above = [*(records.offsets(len(rows)) + skip).tolist(), len(lines) + skip]
     body = [row for row in rows[top.first_row :] if len(row) == top.width]
-    spelling, numeric = _decide_numbers(body, top.header, dialect, options)
+    spelling, numeric, gap = _decide_numbers(body, top.header, dialect, options)
     notes = [_dialect_note(dialect)]
     notes += skipped_note([(above[i] + 1, lines[above[i] - skip]) for i in top.skipped], "line")
     notes.append(header_note(top.header is not None))
     if spelling.decimal == ",":
         notes.append("Numbers have a decimal comma.")
     shape = above[top.first_row], top.header, top.width
-    return Layout(dialect, multiline, *shape, spelling, numeric, notes, options.keep_empty_rows)
+    return Layout(
+        dialect, multiline, *shape, spelling, numeric, gap, notes, options.keep_empty_rows
+    )
 
 
 def _given_separator(options: ReadOptions) -> str | None:
@@ -199,10 +204,10 @@ def _is_prose(rows: list[Row], separator: str, expected: Sequence[str]) -> bool:
 
 def _decide_numbers(
     body: list[Row], header: Row | None, dialect: Dialect, options: ReadOptions
-) -> tuple[Spelling, dict[int, str | None]]:
+) -> tuple[Spelling, frozenset[int], str]:
     markers = Spelling(missing=own_markers(options.missing))
     values: dict[int, set[str]] = {}
-    gaps: dict[int, str] = {}
+    gaps: Counter[str] = Counter()
     for index, cells in enumerate(map(set, zip(*body, strict=True))):
         if _PLAIN_NUMBERS.fullmatch("\n".join(cells)) and not markers.missing:
             values[index] = cells
@@ -210,7 +215,7 @@ def _decide_numbers(
         present = {cell for cell in cells if not markers.is_missing(cell)}
         if 2 * sum(map(is_number, present)) > len(present):
             values[index] = present
-            gaps |= {index: max(cells - present)} if cells - present else {}
+            gaps.update(sorted(cells - present - {""}))
     decimal = options.decimal or shown_decimal(chain.from_iterable(values.values()))
     if decimal == "," and not options.decimal and dialect.separator == ",":
         decimal = None  # Quoted decimal commas say little about the unquoted columns.
@@ -220,7 +225,7 @@ def _decide_numbers(
     few_valued = [index for index, seen in values.items() if len(seen) <= max(2, len(body) // 4)]
     named = {i for i in few_valued if header and header[i].lower() in COMMON_NAMES}
     numeric = values.keys() - named - {*few_valued[:2], *few_valued[-2:]}
-    return spelling, {index: gaps.get(index) for index in numeric}
+    return spelling, frozenset(numeric), max(gaps, key=gaps.__getitem__, default="")
 
 
 def _dialect_note(dialect: Dialect) -> str:
