@@ -7,7 +7,7 @@ import subprocess
 import sys
 import zipfile
 
-import polars as pl
+import pandas as pd
 import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and ulimit")
@@ -94,9 +94,9 @@ def test_ctrl_c_stops_both_fits_of_train(perceptron, file, interrupted):
 
 
 def test_small_files_that_would_fill_the_memory(perceptron, tmp_path):
-    (tmp_path / "gzip").write_bytes(gzip.compress(b"1,2\n" * 2**18) * 8000)
-    words = pl.repeat("long " * 10**5, 10**4, dtype=pl.Categorical)
-    pl.select(text=words, label=1).write_parquet("parquet", statistics=False)
+    (tmp_path / "gzip").write_bytes(gzip.compress(b"1,2\n" * 2**18) * 1000)
+    words = pd.Categorical.from_codes([0] * 10**4, ["long " * 10**5])
+    pd.DataFrame({"text": words, "label": 1}).to_parquet("parquet", write_statistics=False)
     with zipfile.ZipFile("model", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("model.json", "{}")
         archive.getinfo("model.json").file_size = 2**30
@@ -105,9 +105,7 @@ def test_small_files_that_would_fill_the_memory(perceptron, tmp_path):
         ("prove parquet", "unpacks to more than"),
         ("predict model or", "not a model file"),
     ]:
-        done = shell(
-            f"ulimit -d 3000000; POLARS_MAX_THREADS=2 OMP_NUM_THREADS=1 perceptron {command}"
-        )
+        done = shell(f"export POLARS_MAX_THREADS=2; ulimit -d 1500000; perceptron {command}")
         assert done.returncode == 2
         assert message in done.stderr
 
