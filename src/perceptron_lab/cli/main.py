@@ -6,8 +6,6 @@ import os
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
-
 from perceptron_lab import __version__
 from perceptron_lab.cli.output import discard, note
 from perceptron_lab.errors import InputError
@@ -43,6 +41,30 @@ def main(arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = _dispatch(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        note(f"error: {error}")
+        return 2
+    except MemoryError:
+        note("error: there is not enough memory for this input.")
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        discard(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            return 141
+        note(f"error: {error}")
+        return 2
+    return status
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
+    # Imported here so that even an early Ctrl-C ends quietly.
+    from cyclopts import App, CycloptsError, Parameter
+
     app = App(
         name="perceptron",
         help="Train a perceptron, watch it learn, and prove when it cannot.",
@@ -57,19 +79,6 @@ def main(arguments: Sequence[str]) -> int:
         status = app(
             arguments, print_error=False, exit_on_error=False, result_action="return_value"
         )
-        sys.stdout.flush()
-    except (InputError, CycloptsError) as error:
-        note(f"error: {error}")
-        return 2
-    except MemoryError:
-        note("error: there is not enough memory for this input.")
-        return 2
-    except KeyboardInterrupt:
-        return 130
-    except OSError as error:
-        discard(sys.stdout)
-        if isinstance(error, BrokenPipeError):
-            return 141
-        note(f"error: {error}")
-        return 2
+    except CycloptsError as error:
+        raise InputError(str(error)) from None
     return int(status or 0)
