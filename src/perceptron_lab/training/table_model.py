@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.data.columns.dates import all_start_with_the_year
 from perceptron_lab.data.columns.encoding import Encoding, places_of
 from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Kind, date_input
@@ -117,7 +118,7 @@ class TableModel:
         values, notes = [], []
         for feature, name in zip(encoding.features, columns, strict=True):
             column = feature.column._replace(name=name)
-            if column.kind is Kind.DATE:
+            if column.kind is Kind.DATE and not all_start_with_the_year(table.text(name)):
                 column = date_input(table, name, day_first, column.day_first) or column
             cells = read_values(table, column, match_case=self.match_case, can_override=False)
             values.append(cells)

@@ -26,6 +26,11 @@ def look_like_dates(cells: pl.Series) -> bool:
     return 2 * cells.str.contains(_SHAPE).sum() > cells.count()
 
 
+def all_start_with_the_year(cells: pl.Series) -> bool:
+    """Then the order of day and month is in no doubt."""
+    return cells.str.contains("^[0-9]{4}").all()
+
+
 def days(cells: pl.Series, day_first: bool) -> NDArray[np.float64]:
     """NaN where a cell is not a date. `day_first` is the order of 01/02/2024."""
     return in_both_orders(cells)[not day_first]

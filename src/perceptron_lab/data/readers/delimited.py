@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -60,7 +61,7 @@ def parse_delimited(
     if records.spans_lines:
         notes.append("Some quoted cells span several lines.")
     parsed = {index: cells for index, cells in enumerate(columns) if cells.dtype == pl.Float64}
-    cells = _LazyCells(rows, layout, columns)
+    cells = cache(_LazyCells(rows, layout, columns))
     return Grid(layout.header, layout.width, cells, parsed, rows.lines, layout.spelling, notes)
 
 

@@ -86,8 +86,9 @@ def to_records(text: bytes, dialect: Dialect, multiline: bool = True) -> Records
     records = Records(text, dialect)
     if b'"' in text:
         strict = None if dialect.runs else _unquote_strictly(text, dialect)
-        usable = strict and (multiline or not strict.spans_lines)
-        records = strict if strict and usable else _unquote(text, dialect, multiline)
+        if strict and (multiline or not strict.spans_lines):
+            return strict
+        records = _unquote(text, dialect, multiline)
     if not dialect.runs:
         return records
     if dialect.separator == " ":
@@ -105,13 +106,13 @@ def _windows(text: bytes) -> Iterator[NDArray[np.uint8]]:
 
 
 def _single_spaced(text: bytes) -> bytes:
-    blocks = []
+    spaced = io.BytesIO()
     for window in _windows(text):
         blank = (window == _SPACE) | (window == _TAB)
         spare = blank[1:-1] & (blank[:-2] | (window[:-2] == _BREAK))
         marked = window[1:-1] | spare * np.uint8(_MARK)
-        blocks.append(marked.tobytes().translate(bytes.maketrans(b"\t", b" "), bytes([_MARK])))
-    return b"".join(blocks).replace(b" \n", b"\n")
+        spaced.write(marked.tobytes().translate(bytes.maketrans(b"\t", b" "), bytes([_MARK])))
+    return spaced.getvalue().replace(b" \n", b"\n")
 
 
 def _after_an_odd_number(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -125,7 +126,7 @@ def _after_an_odd_number(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def _unquote_strictly(text: bytes, dialect: Dialect) -> Records | None:
     """Where all quotes are as a program writes them, counting them tells inside from outside."""
-    blocks, is_open, hides, protects = [], False, False, False
+    unquoted, is_open, hides, protects = io.BytesIO(), False, False, False
     for window in _windows(text):
         quote, separator, line_end = (window == c for c in (_QUOTE, ord(dialect.separator), _BREAK))
         edge, codes = quote | separator | line_end, window[1:-1]
@@ -139,10 +140,10 @@ def _unquote_strictly(text: bytes, dialect: Dialect) -> Records | None:
         codes[separators], codes[breaks] = ord(_HIDDEN_SEPARATOR), ord(_HIDDEN_BREAK)
         hides = hides or bool(separators.any() or breaks.any())
         protects = protects or bool(separators.any() or doubled.any())
-        blocks.append(codes.tobytes().translate(bytes.maketrans(bytes([_MARK]), b'"'), b'"'))
+        unquoted.write(codes.tobytes().translate(bytes.maketrans(bytes([_MARK]), b'"'), b'"'))
     if is_open:
         return None
-    records = Records(b"".join(blocks), dialect, hides, protects)
+    records = Records(unquoted.getvalue(), dialect, hides, protects)
     if not (protects and records.spans_lines):
         return records
     end = f"\\x{ord(dialect.separator):02x}"
