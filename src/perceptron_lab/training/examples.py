@@ -27,7 +27,9 @@ class Examples:
         rows: NDArray[Any] | None = None,
     ) -> None:
         self.X = X
-        self.labels = np.ascontiguousarray(codes, np.int32)
+        self.labels = np.array(
+            codes, np.int32, order="C", copy=None if codes.flags.writeable else True
+        )
         self.dense = isinstance(X, np.ndarray)
         if self.dense:
             self.matrix: Matrix = frozen(X)
@@ -52,20 +54,15 @@ class Examples:
             self.typical_weight = float(weights[self.rows].mean())
 
     def refill(self, X: Features, codes: NDArray[Any]) -> bool:
-        """Swap in another dense batch, if it has the same shape and type."""
+        """Write another dense batch over this one, if it has the same shape and type."""
         if not (isinstance(X, np.ndarray) and X.shape == self.X.shape and X.dtype == self.dtype):
             return False
-        self.X, self.matrix, self.labels = X, frozen(X), codes
+        self.X[...], self.labels[...] = X, codes
         return True
 
     @property
     def row_bytes(self) -> int:
         return self.row_size * self.dtype.itemsize  # type: ignore[no-any-return]
-
-    @property
-    def lookahead(self) -> int:
-        """How many rows ahead to prefetch, when they are read out of order."""
-        return _BYTES_AHEAD // (self.row_bytes + 64) + 2
 
     def work(self, n_units: int) -> int:
         """Roughly the multiply-adds that one row costs."""
@@ -94,6 +91,11 @@ class Examples:
         if len(self.weights):
             return float(self.weights[self.rows] @ wrong[self.rows])
         return int(np.count_nonzero(wrong if len(self.rows) == len(wrong) else wrong[self.rows]))
+
+
+def lookahead(row_bytes: int) -> int:
+    """How many rows ahead to prefetch, when they are read out of order."""
+    return _BYTES_AHEAD // (row_bytes + 64) + 2
 
 
 def row_weights(
