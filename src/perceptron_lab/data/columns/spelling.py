@@ -63,8 +63,8 @@ def positions(cells: pl.Series, known: pl.Series) -> NDArray[np.int32]:
 
 
 def levels_of(cells: pl.Series, match_case: bool = False) -> Levels:
-    spellings = cells.drop_nulls().unique().sort()
-    texts, places = spellings.to_list(), positions(cells, spellings)
+    texts = sorted(text for text in cells.unique().to_list() if text is not None)
+    places = positions(cells, pl.Series(texts, dtype=pl.String))
     counts = np.bincount(places + 1, minlength=len(texts) + 1)[1:]
     is_small = sum(map(len, texts)) <= _FEW
     meanings = (_remembered_meanings if is_small else _meanings)(tuple(texts), match_case)

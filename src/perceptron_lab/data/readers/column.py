@@ -64,7 +64,8 @@ class CellColumn:
 
     @cached_property
     def _written(self) -> pl.Series:
-        return self._fetch().fill_null("")
+        cells = self._fetch()
+        return cells.fill_null("") if cells.has_nulls() else cells
 
     @cached_property
     def _distinct(self) -> pl.Series:
