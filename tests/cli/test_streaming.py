@@ -294,3 +294,10 @@ def test_small_files_hold_out_their_share_of_a_rare_class(perceptron, file):
     assert held.sum() == 75
     assert 3 <= held[0] <= 12
     assert perceptron.json("train", "days/1.csv", "--stream")["validation_rows"] == 0
+
+
+def test_rows_with_no_values_are_predicted_wherever_a_chunk_ends(perceptron, file):
+    noisy(100).write_csv("train.csv")
+    perceptron("train", "train.csv", "-o", "model")
+    path = file("a,b,c,d", *["1,2,3,4", *[",,,", '"",,,'] * 3000] * 3)
+    assert perceptron.json("predict", "model", path, "--stream")["rows"] == 2 * 6001 + 1

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
+from threading import Thread
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perceptron_lab.cli.learning import Learning, class_weights
@@ -45,15 +46,20 @@ class Done(NamedTuple):
 
 
 def train_whole(job: Job, cluster: Cluster | None, show: Callable[..., None]) -> Done:
-    from concurrent.futures import ThreadPoolExecutor
-
     from perceptron_lab.cli.loading import load_table
     from perceptron_lab.data import builtin
     from perceptron_lab.data.expansion import formulas_for
 
-    with ThreadPoolExecutor(1) as pool:  # Numba loads while the file is parsed
-        pool.submit(import_module, "perceptron_lab.training.fitting")
+    # Numba loads while the file is parsed. Ctrl-C must not wait for that: it may leave this thread
+    # holding the import lock.
+    loader = Thread(target=import_module, args=["perceptron_lab.training.fitting"], daemon=True)
+    loader.start()
+    try:
         table, plan = load_table(job.data, job.reading, job.columns)
+    except Exception:
+        loader.join()
+        raise
+    loader.join()
     from perceptron_lab.training.material import Material
     from perceptron_lab.training.table_training import train_table
 

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,7 @@ Chunk = Callable[[], Table | SparseTable | None]  # parses when called; None if 
 SparseParser = Callable[[bytes, str, int, int], SparseTable]
 Part = Callable[[], Iterable[Chunk]]  # holds no rows, so it can be sent to another machine
 _HEAD_BYTES, _LONGEST_ROW, _LONGEST_QUOTE = 4 * SAMPLE_BYTES, 2**28, 2**20
+_EMPTY_ROW = re.compile(rb'(?:[\s\0,;|]|"")*+')
 
 
 class Cutting(NamedTuple):
@@ -141,6 +143,8 @@ class TextFile:
                         "that end in a bare carriage return, so it cannot be streamed."
                     )
                 end = len(block) if is_last else _outside_quotes(block)
+                if self._options.keep_empty_rows and not is_last and len(block) < _LONGEST_ROW:
+                    end = _above_empty_rows(block, end)
                 block, rest = block[:end], block[end:]
                 if block:
                     yield _Place(start, end, line, is_last), block
@@ -176,6 +180,13 @@ def _lines(text: bytes, start: int) -> Iterator[bytes]:
         end = text.index(b"\n", start) + 1
         yield text[start:end]
         start = end
+
+
+def _above_empty_rows(block: bytes, end: int) -> int:
+    """A row with no values counts only if some follow, so it must wait for the next block."""
+    while end and _EMPTY_ROW.fullmatch(block, start := block.rfind(b"\n", 0, end - 1) + 1, end):
+        end = start
+    return end
 
 
 def _outside_quotes(block: bytes) -> int:
