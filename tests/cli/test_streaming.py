@@ -301,3 +301,9 @@ def test_rows_with_no_values_are_predicted_wherever_a_chunk_ends(perceptron, fil
     perceptron("train", "train.csv", "-o", "model")
     path = file("a,b,c,d", *["1,2,3,4", *[",,,", '"",,,'] * 3000] * 3)
     assert perceptron.json("predict", "model", path, "--stream")["rows"] == 2 * 6001 + 1
+
+
+def test_prose_streams_sooner_than_numbers(file, monkeypatch):
+    monkeypatch.setattr(files, "_memory", lambda: 16 * 2000)
+    assert files.would_not_fit(file(*["so it goes on and,1"] * 100))
+    assert not files.would_not_fit(file(*["1.5 2.5 3.5 4.5 6 1"] * 100))

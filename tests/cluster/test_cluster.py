@@ -285,6 +285,9 @@ def test_the_command_refuses(cluster, perceptron, monkeypatch):
     assert "--checkpoint" in perceptron.error(
         "train", __file__, *train[2:], "--checkpoint", "state"
     )
+    with monkeypatch.context() as patch:
+        patch.setattr("os.path.getsize", lambda path: 1)  # the workers still see the true size
+        assert "same path" in perceptron.error("train", __file__, *train[2:], "--stream")
     assert "needs an address" in perceptron.error(*train[:3], "")
     monkeypatch.setattr("perceptron_lab.training.cluster.remote.__version__", "99")
     assert "Install Perceptron Lab 99" in perceptron.error(*train)

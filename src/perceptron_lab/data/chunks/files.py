@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +12,8 @@ ALWAYS_STREAMED = 2 * 10**9  # bytes, once unpacked
 GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # Rough ratios: of memory used to plain text read, and of plain text to a compressed file.
 _MEMORY_PER_BYTE, _PACKING = 8, 4
+_MEMORY_PER_BYTE_OF_PROSE, _SNIFF_BYTES = 24, 2**16
+_BETWEEN_WORDS = re.compile(rb"[a-z\x80-\xff] (?=[a-z\x80-\xff])")
 
 
 def files_of(data: str) -> list[str]:
@@ -30,19 +33,21 @@ def files_of(data: str) -> list[str]:
     raise InputError(f"There is no file with data in {data}.")
 
 
-def signature(path: str) -> bytes:
+def signature(path: str, length: int = 4) -> bytes:
     try:
         with open(path, "rb") as file:
-            return file.read(4)
+            return file.read(length)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def would_not_fit(path: str) -> bool:
     """Goes by the machine's memory and not by what is free, so that a command repeats."""
-    start = signature(path)
+    start = signature(path, _SNIFF_BYTES)
     size = os.path.getsize(path) * (_PACKING if start.startswith((GZIP, PARQUET)) else 1)
-    return start not in WORKBOOKS and size >= min(ALWAYS_STREAMED, _memory() / _MEMORY_PER_BYTE)
+    is_prose = 25 * len(_BETWEEN_WORDS.findall(start)) > len(start)
+    most = _memory() / (_MEMORY_PER_BYTE_OF_PROSE if is_prose else _MEMORY_PER_BYTE)
+    return not start.startswith(WORKBOOKS) and size >= min(ALWAYS_STREAMED, most)
 
 
 def _memory() -> int:
