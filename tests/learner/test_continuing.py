@@ -109,3 +109,16 @@ def test_a_column_of_ones_and_zeros_keeps_its_scale_from_batch_to_batch():
     scaled, plain = lab.Perceptron(**settings), lab.Perceptron(scale=False, **settings)
     for _ in range(3):
         assert np.allclose(scaled.partial_fit(X, y).coef_, plain.partial_fit(X, y).coef_)
+
+
+def test_small_batches_of_wide_sparse_data_give_the_dense_model():
+    rng = np.random.default_rng(0)
+    X = rng.normal(3, 1, (120, 400)) * (rng.random((120, 400)) < 0.02)
+    X[:30, 0], X[30:, 1] = rng.normal(9, 1, 30), rng.normal(-9, 1, 90)  # one centred, then another
+    y = rng.integers(2, size=120)
+    dense, thin = lab.Perceptron(), lab.Perceptron()
+    for batch in np.split(np.arange(120), 20):
+        dense.partial_fit(X[batch], y[batch], classes=[0, 1])
+        thin.partial_fit(sparse.csr_array(X[batch]), y[batch], classes=[0, 1])
+        thin = pickle.loads(pickle.dumps(thin))
+    assert np.allclose(thin.decision_function(X), dense.decision_function(X))

@@ -46,15 +46,25 @@ def tally_columns(X: Matrix, rows: Array, tally: Array, first: bool) -> None:
 
 @kernel
 def choose_scaling(
-    tally: Array, n_rows: int, may_centre: bool, centre: Array, factor: Array, centred: Array
+    tally: Array,
+    n_rows: int,
+    may_centre: bool,
+    only: Array,
+    centre: Array,
+    factor: Array,
+    centred: Array,
 ) -> int:
     """Fill in a Scaling's arrays. Returns how many columns are centred, or -1 on an overflow.
 
     A column that is mostly non-zero is standardised. Any other keeps its zeros and is divided
     by the RMS of the rest, which treats dense and sparse alike and does not inflate rare words.
+    Unless it is empty, `only` lists the columns to revisit, in order, perhaps with repeats.
     """
     n_centred = 0
-    for j in range(len(centre)):
+    for place in range(len(only) or len(centre)):
+        j = only[place] if len(only) else place
+        if len(only) and place and j == only[place - 1]:
+            continue
         count = max(tally[COUNT, j], 1)
         shift, mean_square = tally[SUM, j] / count, tally[SQUARES, j] / count
         mean = tally[ORIGIN, j] + shift

@@ -83,7 +83,7 @@ class Learner:
         """The average or the last weights, in the user's units."""
         W = self.units.W
         coef, intercept = np.empty(W.shape), np.empty(len(W))
-        centre, factor, _ = self.scaler.scaling
-        if not read_out(self.units, averaged, clean_keeps_last, centre, factor, coef, intercept):
-            raise overflow(centre[None], "The weights")
+        scaling = self.scaler.scaling
+        if not read_out(self.units, averaged, clean_keeps_last, scaling, coef, intercept):
+            raise overflow(scaling.centre[None], "The weights")
         return LinearModel(coef, intercept, self.settings.tie)

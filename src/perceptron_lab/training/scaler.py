@@ -9,6 +9,8 @@ from perceptron_lab.data.matrices import overflow
 from perceptron_lab.kernels.scaling import TALLY_ROWS, Scaling, choose_scaling, tally_columns
 from perceptron_lab.training.examples import Examples
 
+_ALL = np.empty(0, np.int64)
+
 
 class Scaler:
     """Unless `enabled`, the centres stay 0 and the factors 1."""
@@ -39,13 +41,17 @@ class Scaler:
         for start in range(0, len(rows), step):
             part = rows[start : start + step]
             tally_columns(examples.matrix, part, self._tally, fresh and start == 0)
+        only = _ALL
+        if not (fresh or examples.dense) and examples.X.nnz < len(centre):
+            # A small batch of wide data changes few columns: its own, and the centred ones.
+            only = np.concatenate([examples.X.indices[: examples.X.nnz], centred.view(np.int64)])
+            only.sort()
         n_centred = choose_scaling(
-            self._tally, self.rows_seen, self._may_centre, centre, factor, self._centred
+            self._tally, self.rows_seen, self._may_centre, only, centre, factor, self._centred
         )
         if n_centred < 0:
             raise overflow(examples.X, "Scaling")
-        if n_centred != len(centred):
-            self.scaling = Scaling(centre, factor, self._centred[:n_centred])
+        self.scaling = Scaling(centre, factor, self._centred[:n_centred])
 
     def in_users_units(self, W: NDArray[Any], b: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """A layer that reads scaled columns, as one that reads them raw."""
