@@ -1,30 +1,69 @@
-"""Exact linear algebra on whole numbers, by FLINT."""
+"""Exact linear algebra on arrays of Python's whole numbers. FLINT loads when it is first used."""
 
+import math
+import pickle
+import subprocess
+import sys
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any
 
+import numpy as np
 
-def matrix_of(rows: Sequence[dict[int, int]]) -> Any:
-    """Sparse rows as a matrix, without the columns that none of them uses."""
+from perceptron_lab.proofs.deadline import Deadline, OutOfReach
+
+_LONG_SOLVE = 3e11  # about a second, in the units of `_cost`
+_PRIME = 2**61 - 1
+
+
+def matrix_of(rows: Sequence[dict[int, int]]) -> tuple[Any, list[int]]:
+    """Sparse rows as an array of the columns that they use, and those columns."""
+    columns = sorted(set().union(*rows))
+    place = {j: k for k, j in enumerate(columns)}
+    matrix = np.zeros((len(rows), len(columns)), object)
+    for dense, row in zip(matrix, rows, strict=True):
+        dense[[place[j] for j in row]] = np.array(list(row.values()), object)
+    return matrix, columns
+
+
+def product(A: Any, B: Any) -> Any:
     from flint import fmpz_mat
 
-    columns = sorted(set().union(*rows)) or [0]
-    return fmpz_mat([[row.get(j, 0) for j in columns] for row in rows])
+    entries = (fmpz_mat(A.tolist()) * fmpz_mat(B.tolist())).entries()
+    return np.array(list(map(int, entries)), object).reshape(len(A), -1)
 
 
-def dependence(rows: Sequence[dict[int, int]]) -> list[int] | None:
-    """Amounts of the rows that add up to zero, if there is just one such set, up to scale."""
-    basis, nullity = matrix_of(rows).transpose().nullspace()
-    return [int(basis[i, 0]) for i in range(len(rows))] if nullity == 1 else None
+def independent_columns(A: Any) -> list[int]:
+    """Found modulo a prime, so once in a very long while there could have been more."""
+    from flint import nmod_mat
+
+    reduced, rank = nmod_mat(A.tolist(), _PRIME).rref()
+    pivots = [-1]
+    for i in range(rank):
+        pivots.append(next(j for j in range(pivots[-1] + 1, A.shape[1]) if reduced[i, j]))
+    return pivots[1:]
 
 
-def solve(system: list[list[Any]], right: list[int]) -> list[Fraction] | None:
-    """The solution of a square system, or None if it is singular."""
-    from flint import fmpz_mat
+def dependence(A: Any, deadline: Deadline) -> list[int] | None:
+    """Amounts of the columns that add up to zero, if there is just one such set, up to scale."""
+    from perceptron_lab.proofs import null_space
 
+    if _cost(A) < _LONG_SOLVE:
+        return null_space.null_vector(A.tolist())
+    # FLINT heeds neither a time limit nor Ctrl-C, but a process of its own can be ended.
     try:
-        solution = fmpz_mat(system).solve(fmpz_mat([[value] for value in right]))
-    except ZeroDivisionError:
-        return None
-    return [Fraction(int(value.p), int(value.q)) for value in solution.entries()]
+        solved = subprocess.run(
+            [sys.executable, "-P", null_space.__file__],
+            input=pickle.dumps(A.tolist()),
+            capture_output=True,
+            timeout=deadline.remaining if math.isfinite(deadline.remaining) else None,
+            check=True,
+        )
+    except subprocess.TimeoutExpired:
+        raise deadline.passed() from None
+    except subprocess.CalledProcessError:
+        raise OutOfReach("an exact solve was ended, perhaps for lack of memory") from None
+    return pickle.loads(solved.stdout)  # type: ignore[no-any-return]
+
+
+def _cost(A: Any) -> int:
+    return int(min(A.shape) * A.size * (max(A.max(), -A.min()).bit_length() + 40) ** 2)

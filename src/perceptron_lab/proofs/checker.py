@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from math import lcm
 from typing import Any
 
 FORMAT, VERSION = "perceptron-lab certificate", 1
@@ -56,7 +57,9 @@ def check_claim(claim: Any, row: Row, labels: Sequence[Any], width: int) -> str:
         require(len(w) == width, "it has the wrong number of weights")
         for i, label in enumerate(labels):
             if signs[label]:
-                score = sum(w[j] * number(value) for j, value in row(i) if w[j] and value) + b
+                terms = [(w[j], *ratio(value)) for j, value in row(i) if value and w[j]]
+                under = lcm(*{bottom for _, _, bottom in terms})  # far quicker than Fractions
+                score = b * under + sum([u * top * (under // bottom) for u, top, bottom in terms])
                 require(signs[label] * score > 0, "a row is not strictly on its side", i)
         return f"{sides} is separable"
 
@@ -88,6 +91,10 @@ def number(value: Any) -> int | Fraction:
     require(abs(decimal.adjusted()) <= len(text) + 5000, "a number has an absurd exponent")
     top, bottom = decimal.as_integer_ratio()
     return top if bottom == 1 else Fraction(top, bottom)
+
+
+def ratio(value: Any) -> tuple[int, int]:
+    return (Decimal(repr(value)) if type(value) is float else number(value)).as_integer_ratio()
 
 
 def name(label: Any) -> Any:

@@ -28,7 +28,10 @@ class Deadline:
 
     def check(self) -> None:
         if time.monotonic() >= self._end:
-            raise OutOfReach(f"the time limit of {self._seconds:g} s ran out")
+            raise self.passed()
+
+    def passed(self) -> OutOfReach:
+        return OutOfReach(f"the time limit of {self._seconds:g} s ran out")
 
     def watch(self, items: Iterable[Item], every: int = 256) -> Iterator[Item]:
         for index, item in enumerate(items):

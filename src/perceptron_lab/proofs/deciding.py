@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_lab.proofs.algebra import dependence
 from perceptron_lab.proofs.conditioning import Conditioned, conditioned
 from perceptron_lab.proofs.deadline import Deadline
-from perceptron_lab.proofs.evidence import Conflict, Line, conflict_from, signed_row
+from perceptron_lab.proofs.evidence import Conflict, Line, conflict_among
 from perceptron_lab.proofs.nearest import nearest_point
 from perceptron_lab.proofs.points import Points
+from perceptron_lab.proofs.rebasing import decide_rebased
 from perceptron_lab.proofs.rounding import exact_line
 from perceptron_lab.proofs.simplex import solve_exactly
 from perceptron_lab.proofs.wide import squared_hinge
@@ -35,13 +35,12 @@ def decide(points: Points, positive: Any, deadline: Deadline) -> Line | Conflict
     if wide and (found := _decide_wide(points, positive, data, deadline)):
         return found
     rows, _, w = nearest_point(data.Z, positive, deadline, enough=0.99 if known else 0.3)
+    found: Line | Conflict | None
     found = None if w is None else exact_line(points, positive, data, w, deadline)
-    return (
-        found
-        or known
-        or _exact_conflict(points, positive, rows, deadline)
-        or solve_exactly(points, positive, deadline, rows)
-    )
+    if not found and points.width > _FEW_COLUMNS:  # else the exact method does without FLINT
+        found = conflict_among(points, positive, rows, deadline)
+        found = found or decide_rebased(points, positive, rows, deadline)
+    return found or known or solve_exactly(points, positive, deadline, rows)
 
 
 def _decide_wide(
@@ -57,16 +56,3 @@ def _decide_wide(
         if isinstance(found, Conflict):
             return Conflict(rows[found.rows].tolist(), found.multipliers)
     return None
-
-
-def _exact_conflict(
-    points: Points, positive: Any, rows: list[int], deadline: Deadline
-) -> Conflict | None:
-    """The conflict among these rows, if their exact multipliers are all of one sign."""
-    if points.width <= _FEW_COLUMNS:
-        return None  # the exact method does this without loading FLINT
-    signed = [signed_row(points, positive, i) for i in deadline.watch(rows)]
-    amounts = dependence(signed)
-    if amounts is None or min(amounts) < 0 < max(amounts):
-        return None
-    return conflict_from(points, zip(rows, map(abs, amounts), strict=True))

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from perceptron_lab.proofs.algebra import dependence, matrix_of
+from perceptron_lab.proofs.deadline import Deadline
 from perceptron_lab.proofs.points import Points
 from perceptron_lab.proofs.scoring import Gap, simplest_between
 from perceptron_lab.rules.numbers import smallest_integers
@@ -36,6 +38,17 @@ def signed_row(points: Points, positive: Any, i: int) -> dict[int, int]:
     signed = {j: sign * value for j, value in zip(columns, numerators, strict=True)}
     signed[points.width] = sign * denominator
     return signed
+
+
+def conflict_among(
+    points: Points, positive: Any, rows: list[int], deadline: Deadline
+) -> Conflict | None:
+    """The conflict among these rows, if their exact multipliers are all of one sign."""
+    signed, _ = matrix_of([signed_row(points, positive, i) for i in deadline.watch(rows)])
+    amounts = dependence(signed.T, deadline)
+    if amounts is None or min(amounts) < 0 < max(amounts):
+        return None
+    return conflict_from(points, zip(rows, map(abs, amounts), strict=True))
 
 
 def conflict_from(points: Points, amounts: Iterable[tuple[int, int | Fraction]]) -> Conflict:

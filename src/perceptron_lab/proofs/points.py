@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from itertools import chain
+from operator import mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,8 +27,12 @@ class ExactRow(NamedTuple):
     numerators: list[int]
     denominator: int
 
-    def score(self, w: Sequence[Any]) -> Any:
-        total = sum([w[j] * value for j, value in zip(self.columns, self.numerators, strict=True)])
+    def whole_score(self, w: Sequence[int]) -> int:
+        """w·x times the denominator."""
+        return sum(map(mul, map(w.__getitem__, self.columns), self.numerators))
+
+    def score(self, w: Sequence[int]) -> Any:
+        total = self.whole_score(w)
         return total if self.denominator == 1 else Fraction(total, self.denominator)
 
 

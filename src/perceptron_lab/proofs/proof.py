@@ -1,7 +1,7 @@
 """The answer for two classes, and all that can be asked of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -74,7 +74,7 @@ class Proof:
     def widest(self, time_limit: float | None = TIME_LIMIT) -> Widest | None:
         """The line with the widest margin and its support rows, or None if time runs out."""
         found = self._about_the_margin(widest_line, time_limit)
-        return found and Widest(found.w, found.b, self._in_x(found.support))
+        return found and replace(found, support=self._in_x(found.support))
 
     def mistake_bound(self, time_limit: float | None = TIME_LIMIT) -> MistakeBound | None:
         """The convergence theorem's (R/γ)², or None if time runs out."""

@@ -99,7 +99,7 @@ def widest(question: "Question", found: Widest | None) -> Iterator[Block]:
         return
     support = _places(question, found.support)
     yield Paragraph(f"The widest margin is {root(found.margin_squared):.6g}, held by {support}.")
-    yield _weights(question, found.w, found.b)
+    yield _weights(question, *found.line, found.level)
 
 
 def bound(found: MistakeBound | None) -> Paragraph:
@@ -155,27 +155,28 @@ def _conflict(proof: "Proof", conflict: Conflict) -> Iterator[Block]:
         yield Paragraph(f"The certificate lists the other {len(table) - _ROWS_SHOWN:,}.")
 
 
-def _weights(question: "Question", w: Sequence[Any], b: Any) -> Paragraph:
+def _weights(question: "Question", w: Sequence[int], b: int, under: int = 1) -> Paragraph:
+    """Each number is divided by `under`."""
     region = f"Class {question.positive_class} is where "
-    long = any(abs(value.numerator) + value.denominator > 10**30 for value in (*w, b))
-    if len(w) <= _WEIGHTS_SHOWN and not long:
-        inequality = Boundary(w, b).inequality(question.names)
+    if len(w) <= _WEIGHTS_SHOWN and max(map(abs, (*w, b, under))) < 10**30:
+        line = Boundary(w, b) * Fraction(1, under)
+        inequality = line.inequality(question.names)
         return Paragraph(
-            Math(f"w = {math(w)}"), ", ", Math(f"b = {math(b)}"), f". {region}{inequality}."
+            Math(f"w = {math(line.w)}"), ", ", Math(f"b = {math(line.b)}"), f". {region}{inequality}."
         )
     heaviest = sorted(range(len(w)), key=lambda j: -abs(w[j]))[:_WEIGHTS_SHOWN]
-    largest = ", ".join(f"{_rough(w[j])} on {question.names[j]}" for j in heaviest if w[j])
+    largest = ", ".join(f"{_rough(w[j], under)} on {question.names[j]}" for j in heaviest if w[j])
     return Paragraph(
         region,
         Math("w·x + b > 0"),
-        f", with a bias of {_rough(b)} and {count(sum(map(bool, w)), 'non-zero weight')}. ",
+        f", with a bias of {_rough(b, under)} and {count(sum(map(bool, w)), 'non-zero weight')}. ",
         f"The largest: {largest}.",
     )
 
 
-def _rough(value: Fraction | int) -> str:
+def _rough(value: Fraction | int, under: int = 1) -> str:
     """Six digits, of a number that may be far outside a float's range."""
-    return f"{Context(prec=6).divide(value.numerator, value.denominator):g}"
+    return f"{Context(prec=6).divide(value.numerator, value.denominator * under):g}"
 
 
 def _places(question: "Question", rows: Sequence[int], most: int = _ROWS_SHOWN) -> str:

@@ -57,9 +57,13 @@ def solve_exactly(
 
 def _worst(points: Points, positive: Any, w: list[int], b: int, rows: Sequence[int]) -> int | None:
     """The one of these rows that is furthest on the wrong side, if any is."""
-    margins = (((points.row(i).score(w) + b) * (1 if positive[i] else -1), i) for i in rows)
-    margin, row = min(margins, default=(1, None))
-    return row if margin <= 0 else None
+    worst, least, under = None, 0, 1
+    for i in rows:  # in whole numbers, since Fractions would take most of a small proof's time
+        x = points.row(i)
+        margin = (x.whole_score(w) + b * x.denominator) * (1 if positive[i] else -1)
+        if margin * under < least * x.denominator or (worst is None and margin == 0):
+            worst, least, under = i, margin, x.denominator
+    return worst
 
 
 def _leaving(inverse: list[list[int]], effects: list[int]) -> int:

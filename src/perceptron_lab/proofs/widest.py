@@ -8,30 +8,39 @@ import math
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from perceptron_lab.proofs.algebra import matrix_of, solve
+from perceptron_lab.proofs.algebra import dependence, matrix_of, product
 from perceptron_lab.proofs.deadline import Deadline
-from perceptron_lab.proofs.evidence import signed_row
+from perceptron_lab.proofs.evidence import Line, signed_row
 from perceptron_lab.proofs.nearest import nearest_point
 from perceptron_lab.proofs.points import Points
 from perceptron_lab.proofs.scoring import gap, longest_row
-from perceptron_lab.rules.numbers import common_denominator, smallest_integers
+from perceptron_lab.rules.numbers import smallest_integers
 
 
 @dataclass(frozen=True)
 class Widest:
     """The line furthest from every row. The nearest rows score exactly +1 and -1."""
 
-    w: tuple[Fraction, ...]
-    b: Fraction
+    line: Line  # the same in whole numbers, under which the nearest rows score ±`level`
+    level: int
     support: tuple[int, ...]  # rows on the margin that alone fix the line
 
+    @cached_property
+    def w(self) -> tuple[Fraction, ...]:
+        return tuple(Fraction(weight, self.level) for weight in self.line.w)
+
     @property
+    def b(self) -> Fraction:
+        return Fraction(self.line.b, self.level)
+
+    @cached_property
     def margin_squared(self) -> Fraction:
-        return 1 / sum((weight**2 for weight in self.w), Fraction(0))
+        return Fraction(self.level**2, _squared_length(self.line.w))
 
     @property
     def margin(self) -> float:
@@ -59,52 +68,62 @@ def root(square: Fraction) -> Decimal:
 
 
 def widest_line(points: Points, positive: Any, deadline: Deadline) -> Widest:
-    support, z = _shortest(points, positive, deadline, extended=False)
-    ends = {bool(positive[i]): points.row(i).score(z) for i in support}
-    half = Fraction(ends[True] - ends[False]) / 2
-    w = tuple(value / half for value in z[:-1])
-    return Widest(w, -(ends[True] + ends[False]) / (2 * half), tuple(sorted(support)))
+    support, z, _ = _shortest(points, positive, deadline, extended=False)
+    low, high = (
+        points.row(next(i for i in support if positive[i] == side)).score(z) for side in (0, 1)
+    )
+    times = 2 * math.lcm(low.denominator, high.denominator)
+    halves = [times // 2 * end for end in (-high - low, high - low)]
+    *w, b, level = smallest_integers([*(times * value for value in z[:-1]), *halves])
+    return Widest(Line(w, b), level, tuple(sorted(support)))
 
 
 def mistake_bound(points: Points, positive: Any, deadline: Deadline) -> MistakeBound:
-    _, z = _shortest(points, positive, deadline, extended=True)
-    squared = sum((value**2 for value in z), Fraction(0))
-    return MistakeBound(longest_row(points, deadline) + 1, squared)
+    _, z, under = _shortest(points, positive, deadline, extended=True)
+    return MistakeBound(longest_row(points, deadline) + 1, Fraction(_squared_length(z), under**2))
+
+
+def _squared_length(vector: list[int]) -> int:
+    row = np.array([vector], object)
+    return int(product(row, row.T)[0, 0])
 
 
 def _shortest(
     points: Points, positive: Any, deadline: Deadline, extended: bool
-) -> tuple[list[int], list[Fraction]]:
-    """The shortest Σ λ·y·(x, 1), and the rows with λ > 0.
+) -> tuple[list[int], list[int], int]:
+    """The rows with λ > 0, and the shortest Σ λ·y·(x, 1) as whole numbers and their denominator.
 
     If `extended` the λ sum to 1. Otherwise they sum to 1 in each class, so the last coordinate
     is 0 and the result joins the nearest points of the two classes' hulls.
     """
     groups = np.zeros(len(points), int) if extended else positive.astype(int)
-    firsts = np.unique(groups, return_index=True)[1].tolist()
+    solve = partial(_best_amounts, points, positive, groups, deadline)
     rows = _guess(points, positive, deadline, extended)
-    best = (
-        _best_amounts(points, positive, groups, rows) if set(groups[rows]) == set(groups) else None
-    )
+    best = solve(rows) if set(groups[rows]) == set(groups) else None
     if best is None:
-        rows, best = firsts, [Fraction(1)] * len(firsts)
-    amounts = [Fraction(1, list(groups[rows]).count(groups[i])) for i in rows]
+        best = solve(rows := np.unique(groups, return_index=True)[1].tolist())
+    sizes = np.bincount(groups[rows]).tolist()
+    # Only the λ's proportions matter here, so they too are whole.
+    amounts = [math.prod(sizes) // sizes[groups[i]] for i in rows]
     while True:
         deadline.check()
         assert best is not None  # Wolfe's rows stay affinely independent
-        if min(best) > 0:
-            amounts, z = best, _combination(points, positive, rows, best)
-            entering = _violator(points, positive, groups, rows, z, deadline)
+        if min(best.amounts) > 0:
+            entering = _violator(points, positive, groups, rows, best.z, deadline)
             if entering is None:
-                return rows, z
-            rows, amounts = [*rows, entering], [*amounts, Fraction(0)]
+                return rows, best.z, best.denominator
+            rows, amounts = [*rows, entering], [*best.amounts, 0]
         else:  # go towards the best amounts until one of them is used up
-            pairs = list(zip(amounts, best, strict=True))
-            share = min(old / (old - new) for old, new in pairs if new <= 0)
-            moved = [old + share * (new - old) for old, new in pairs]
+            pairs = list(zip(amounts, best.amounts, strict=True))
+            first, fall = min(((a, -b) for a, b in pairs if b <= 0), key=_share_of_the_way)
+            moved = [fall * old + first * new for old, new in pairs]
             rows = [i for i, amount in zip(rows, moved, strict=True) if amount]
             amounts = list(filter(None, moved))
-        best = _best_amounts(points, positive, groups, rows)
+        best = solve(rows)
+
+
+def _share_of_the_way(amount_and_fall: tuple[int, int]) -> Fraction:
+    return Fraction(amount_and_fall[0], sum(amount_and_fall))
 
 
 def _guess(points: Points, positive: Any, deadline: Deadline, extended: bool) -> list[int]:
@@ -122,33 +141,32 @@ def _guess(points: Points, positive: Any, deadline: Deadline, extended: bool) ->
     return nearest_point(X / size, positive, deadline, bias_input, enough=1 - 1e-9).rows
 
 
+class _Combination(NamedTuple):
+    """The λ and Σ λ·y·(x, 1), both times the denominator."""
+
+    amounts: list[int]
+    z: list[int]
+    denominator: int
+
+
 def _best_amounts(
-    points: Points, positive: Any, groups: Any, rows: list[int]
-) -> list[Fraction] | None:
+    points: Points, positive: Any, groups: Any, deadline: Deadline, rows: list[int]
+) -> _Combination | None:
     """The λ, of any sign, that make these rows' combination shortest."""
-    signed = matrix_of([signed_row(points, positive, i) for i in rows])
-    scales = [points.row(i).denominator for i in rows]
-    sums = [
-        [scale * int(groups[i] == group) for i, scale in zip(rows, scales, strict=True)]
-        for group in range(groups.max() + 1)
-    ]
-    gram = (signed * signed.transpose()).tolist()
-    system = [[*row, *border] for row, *border in zip(gram, *sums, strict=True)]
-    system += [row + [0] * len(sums) for row in sums]
-    solution = solve(system, [0] * len(rows) + [1] * len(sums))
-    return solution and [value * scale for value, scale in zip(solution, scales, strict=False)]
-
-
-def _combination(
-    points: Points, positive: Any, rows: list[int], amounts: list[Fraction]
-) -> list[Fraction]:
-    shares = [amount / points.row(i).denominator for i, amount in zip(rows, amounts, strict=True)]
-    under, total = common_denominator(shares), [0] * (points.width + 1)
-    for i, share in zip(rows, shares, strict=True):
-        whole = share.numerator * (under // share.denominator)
-        for j, value in signed_row(points, positive, i).items():
-            total[j] += whole * value
-    return [Fraction(value, under) for value in total]
+    signed, columns = matrix_of([signed_row(points, positive, i) for i in deadline.watch(rows)])
+    scales, k = np.abs(signed[:, -1]), groups.max() + 1
+    sums = scales[:, None] * (groups[rows][:, None] == np.arange(k)).astype(object)
+    # The unknowns are λ/scale, a Lagrange multiplier for each group, and the denominator.
+    system = np.zeros((len(rows) + k, len(rows) + k + 1), object)
+    system[:-k, :-1] = np.hstack([product(signed, signed.T), sums])
+    system[-k:, : len(rows)], system[-k:, -1] = sums.T, -1
+    solution = dependence(system, deadline)
+    if solution is None or not solution[-1]:
+        return None
+    shares = np.array([solution[: len(rows)]], object) * (1 if solution[-1] > 0 else -1)
+    z = np.zeros(points.width + 1, object)
+    z[columns] = product(shares, signed)[0]
+    return _Combination((shares[0] * scales).tolist(), z.tolist(), abs(solution[-1]))
 
 
 def _violator(
@@ -156,18 +174,20 @@ def _violator(
     positive: Any,
     groups: Any,
     rows: list[int],
-    z: list[Fraction],
+    z: list[int],
     deadline: Deadline,
 ) -> int | None:
     """A row that scores lower along z than the active rows of its group, if there is one."""
-    *w, b = smallest_integers(z)
+    *w, b = z
 
     def margin(i: int) -> Any:
         return (points.row(i).score(w) + b) * (1 if positive[i] else -1)
 
     levels = {group: margin(i) for group, i in dict(zip(groups[rows], rows, strict=True)).items()}
-    found = gap(points, positive, w, deadline)
-    shortfall, row = max(
-        (levels[groups[i]] - margin(i), i) for i in (found.low_row, found.high_row)
-    )
+    # The active rows of a class all score alike, so one of each will do.
+    spare = set(rows) - set(dict(zip(positive[rows], rows, strict=True)).values())
+    others = np.delete(np.arange(len(points)), list(spare))
+    found = gap(points.take(others), positive[others], w, deadline)
+    worst = others[[found.low_row, found.high_row]].tolist()
+    shortfall, row = max((levels[groups[i]] - margin(i), i) for i in worst)
     return row if shortfall > 0 else None
