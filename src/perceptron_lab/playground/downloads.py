@@ -69,9 +69,7 @@ def python(state: State, scene: Scene) -> bytes:
             'print(sum(line.side(x) != 2 * k - 1 for x, k in zip(X, y)), "wrong")',
         ]
     elif state.view == "learn":
-        settings = lines.trace_settings(state, scene) | {
-            "stop": not lines.traced(state, scene).cycle
-        }
+        settings = lines.trace_settings(state, scene)
         code += [f"run = lab.trace(X, y, names=names, {_keywords(settings)})", "print(run.table())"]
     elif state.view == "prove":
         code += ["print(lab.separability(X, y, names=names))"]

@@ -13,6 +13,7 @@ from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import nearest_float, spell
 from perceptron_lab.tracing.record import Trace
 from perceptron_lab.tracing.running import trace
+from perceptron_lab.tracing.spelling import Spelling
 from perceptron_lab.tracing.statement import convention_line
 from perceptron_lab.writing.document import Block, Grid, Lines
 
@@ -31,7 +32,8 @@ def by_hand(state: State, scene: Scene) -> dict[str, Any]:
 
 def trace_settings(state: State, scene: Scene) -> dict[str, Any]:
     """The keywords for `lab.trace`. Many points get fewer epochs, so that an edit stays quick."""
-    settings: dict[str, Any] = {"rate": state.rate}
+    # A cycle runs on to the last epoch, so that it can be watched coming round.
+    settings: dict[str, Any] = {"rate": state.rate, "stop": "converged"}
     settings |= (
         {"tie": "mistake"} if state.convention == "mistake" else {"convention": state.convention}
     )
@@ -43,35 +45,30 @@ def trace_settings(state: State, scene: Scene) -> dict[str, Any]:
 
 
 def traced(state: State, scene: Scene) -> Trace:
-    """A cycle runs on to the last epoch, so that it can be watched coming round."""
     scene.require_points()
     labels = [state.classes[k] for k in scene.y]
     settings = trace_settings(state, scene)
     settings.update(classes=state.classes, names=state.names)
-    run = trace(scene.X.tolist(), labels, **settings)
-    return trace(scene.X.tolist(), labels, stop=False, **settings) if run.cycle else run
+    return trace(scene.X.tolist(), labels, **settings)
 
 
 def learning(state: State, scene: Scene) -> dict[str, Any]:
     """The run with each number spelled once: by row, by set of weights, or by step."""
     run = traced(state, scene)
     problem, steps = run.problem, run.steps
-    machine, convention, n = steps.machine, problem.convention, len(problem.X)
-    weights = [machine.real(each)[0] for each in steps.states]
-    standing = np.searchsorted(steps.mistaken, np.arange(len(steps))).tolist()
-    scores = [machine.scores(steps.states[k], i % n) for i, k in enumerate(standing)]
-    guesses = [machine.winner(score) for score in scores]
+    spelling, convention, n = Spelling(steps), problem.convention, len(problem.X)
+    spelled = list(spelling.steps(range(len(steps))))
     codes = [convention.code(sign) for sign in (-1, 1)]
     return {
         "convention": "".join(convention_line(problem)),
-        "inputs": [list(map(spell, x)) for x in problem.X],
+        "inputs": list(map(spelling.x, range(n))),
         "labels": [codes[target] for target in problem.targets],
-        "changes": [list(map(spell, problem.change(row))) for row in range(n)],
-        "weights": [list(map(spell, each)) for each in weights],
-        "lines": [list(map(nearest_float, each)) for each in weights],
-        "standing": [*standing, len(steps.mistaken)],
-        "scores": [spell(*machine.real_scores(score)) for score in scores],
-        "predictions": ["tie" if guess is None else codes[guess] for guess in guesses],
+        "changes": list(map(spelling.change, range(n))),
+        "weights": spelling.units_after(0) + [step.units[0] for step in spelled if step.change],
+        "lines": [list(map(nearest_float, *steps.machine.real(each))) for each in steps.states],
+        "standing": [0, *(step.mistakes for step in spelled)],
+        "scores": [step.scores[0] for step in spelled],
+        "predictions": ["tie" if step.winner is None else codes[step.winner] for step in spelled],
         "mistakes": run.mistakes,
         "rate": spell(convention.rate),
         "outcome": run.outcome,

@@ -13,9 +13,7 @@ try:
     import anywidget
     import traitlets
 except ImportError:
-    raise ImportError(
-        'lab.Playground needs anywidget. In the project\'s folder, run: pip install ".[notebook]"'
-    ) from None
+    raise ImportError('lab.Playground needs anywidget: pip install "anywidget>=0.11"') from None
 
 
 class Playground(anywidget.AnyWidget):

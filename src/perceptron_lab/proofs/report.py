@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from decimal import Context
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -162,7 +162,10 @@ def _weights(question: "Question", w: Sequence[int], b: int, under: int = 1) -> 
         line = Boundary(w, b) * Fraction(1, under)
         inequality = line.inequality(question.names)
         return Paragraph(
-            Math(f"w = {math(line.w)}"), ", ", Math(f"b = {math(line.b)}"), f". {region}{inequality}."
+            Math(f"w = {math(line.w)}"),
+            ", ",
+            Math(f"b = {math(line.b)}"),
+            f". {region}{inequality}.",
         )
     heaviest = sorted(range(len(w)), key=lambda j: -abs(w[j]))[:_WEIGHTS_SHOWN]
     largest = ", ".join(f"{_rough(w[j], under)} on {question.names[j]}" for j in heaviest if w[j])

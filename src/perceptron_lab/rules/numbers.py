@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Rational
 from typing import Any
 
@@ -83,19 +84,33 @@ def spell(value: Any) -> str:
     """
     if isinstance(value, float):
         return repr(value + 0.0).removesuffix(".0")
-    numerator, denominator = value.numerator, value.denominator
-    if denominator == 1:
-        return _digits(numerator)
+    return spell_ratio(value.numerator, value.denominator)
+
+
+def spell_ratio(numerator: int, denominator: int) -> str:
+    """The same for whole numbers in any terms, without the cost of making a Fraction."""
+    if not numerator % denominator:
+        return _digits(numerator // denominator)
+    places, factor = _as_power_of_ten(denominator)
+    if not places:
+        if (common := math.gcd(numerator, denominator)) > 1:
+            return spell_ratio(numerator // common, denominator // common)
+        return f"{_digits(numerator)}/{_digits(denominator)}"
+    digits, sign = _digits(abs(numerator) * factor), "-" * (numerator < 0)
+    if places - len(digits) > 8:
+        mantissa = f"{digits[0]}.{digits[1:]}".rstrip("0").rstrip(".")
+        return f"{sign}{mantissa}e{len(digits) - 1 - places}"
+    digits = digits.zfill(places + 1)
+    return f"{sign}{digits[:-places]}.{digits[-places:]}".rstrip("0")
+
+
+@lru_cache(64)
+def _as_power_of_ten(denominator: int) -> tuple[int, int]:
+    """The least power of ten that it divides, and how many times; zeros if there is none."""
     twos = (denominator & -denominator).bit_length() - 1
     fives = round(math.log(denominator >> twos, 5))
-    if 5**fives << twos != denominator:
-        return f"{_digits(numerator)}/{_digits(denominator)}"
     places = max(twos, fives)
-    digits, sign = _digits(abs(numerator) * 10**places // denominator), "-" * (numerator < 0)
-    if places - len(digits) > 8:
-        return f"{sign}{digits[0]}.{digits[1:]}".rstrip(".") + f"e{len(digits) - 1 - places}"
-    digits = digits.zfill(places + 1)
-    return f"{sign}{digits[:-places]}.{digits[-places:]}"
+    return (places, 10**places // denominator) if 5**fives << twos == denominator else (0, 0)
 
 
 def spell_sum(terms: Iterable[tuple[Any, str]]) -> str:

@@ -10,7 +10,7 @@ from perceptron_lab.tracing.convention import RULES
 from perceptron_lab.tracing.dual import Dual, alpha_after
 from perceptron_lab.tracing.problem import Problem
 from perceptron_lab.tracing.steps import Step, Steps
-from perceptron_lab.tracing.table import class_cell, rival
+from perceptron_lab.tracing.table import class_cell
 from perceptron_lab.writing.document import Block, Lines, Math, Paragraph, math
 
 
@@ -28,7 +28,7 @@ def explain(steps: Steps, number: int, dual: Dual | None = None) -> list[Block]:
     if dual:
         lines = _dual(problem, step, dual, alpha_after(steps, number - 1))
     else:
-        lines = _binary(problem, step) if problem.binary else _argmax(problem, step)
+        lines = _binary(problem, step) if problem.binary else _argmax(steps, step)
     return [title, Lines(list(lines))]
 
 
@@ -62,7 +62,8 @@ def _dual(problem: Problem, step: Step, dual: Dual, alpha: Any) -> Iterator[Para
         yield from _bias_update(problem, step)
 
 
-def _argmax(problem: Problem, step: Step) -> Iterator[Paragraph]:
+def _argmax(steps: Steps, step: Step) -> Iterator[Paragraph]:
+    problem = steps.problem
     for k, label in enumerate(problem.classes):
         unit = step._replace(w_before=step.w_before[k], b_before=step.b_before[k])
         yield Paragraph(
@@ -71,8 +72,8 @@ def _argmax(problem: Problem, step: Step) -> Iterator[Paragraph]:
     yield _verdict(problem, step)
     if step.updated:
         rate = _factor(problem.convention.rate)
-        for sign, label in [("+", step.label), ("−", rival(problem, step))]:
-            k = problem.classes.index(label)
+        for sign, k in [("+", problem.targets[step.row]), ("−", steps.rival(step.number - 1))]:
+            label = problem.classes[k]
             numbers = f"{math(step.w_before[k])} {sign} {rate}·{math(step.x)}"
             yield Paragraph(f"Class {label}: ", *_line(f"w ← w {sign} rate·x", numbers, step.w[k]))
             if problem.convention.learn_bias:

@@ -27,7 +27,7 @@ class Machine:
         if problem.exact:
             per_x = common_denominator(chain(*problem.X))
             per_w = common_denominator(chain((r / per_x for r in rates.values()), *problem.start))
-        self._per_x, self._per_w = per_x, per_w
+        self.per_x, self.per_w = per_x, per_w
 
         def counted(value: Number, per: int) -> Number:
             return value.numerator * per // value.denominator if problem.exact else value
@@ -55,15 +55,31 @@ class Machine:
             raise InputError(f"The numbers overflowed float64 at row {row}. Trace it exactly.")
         return mistake
 
+    def inputs(self, row: int) -> Vector:
+        return tuple(self._rows[row].values[:-1])
+
+    def change(self, row: int) -> Vector:
+        """(Δw1, ..., Δwd, Δb) for a mistake on this row. Under argmax, the true class's."""
+        problem, w = self._problem, [0] * len(self._ones.values)
+        sign = problem.sign(row) if problem.binary else 1
+        x = self._ones if problem.convention.rule == "no-input" else self._rows[row]
+        update(w, 0, x, sign, self._rates[sign], False)
+        return tuple(w)
+
     def scores(self, state: State, row: int, copies: int = 1) -> list[Number]:
         """Each unit's score under a state, or under the sum of so many `copies` of states."""
         x = self._rows[row]
         return [dot(w, x) + copies * b for w, b in zip(state, self._fixed, strict=True)]
 
+    def rival(self, state: State, row: int) -> int:
+        W, x, y = [list(unit) for unit in state], self._rows[row], self._problem.targets[row]
+        return learn_argmax(W, self._fixed, x, y, 0, False, self._tie, 0)[2]
+
     def winner(self, scores: list[Number]) -> int | None:
         """The place of the class predicted, or None for a tie that counts as a mistake."""
         if len(scores) == 1:
-            scores = [0, scores[0]]
+            side = scores[0] or self._tie
+            return int(side > 0) if side else None
         best = max(scores)
         leaders = [k for k, score in enumerate(scores) if score == best]
         return (
@@ -72,15 +88,15 @@ class Machine:
 
     def gram(self) -> tuple[Vector, ...]:
         """The product of every row with every row."""
-        inputs = [Row(x.values[:-1]) for x in self._rows]
-        per = self._per_x**2
+        inputs = [Row(self.inputs(row)) for row in range(len(self._rows))]
+        per = self.per_x**2
         return tuple(self._divided([dot(x.values, z) for z in inputs], per) for x in inputs)
 
     def real_scores(self, scores: list[Number]) -> Vector:
-        return self._divided(scores, self._per_x * self._per_w)
+        return self._divided(scores, self.per_x * self.per_w)
 
     def real(self, state: State) -> State:
-        return tuple(self._divided(unit, self._per_w) for unit in state)
+        return tuple(self._divided(unit, self.per_w) for unit in state)
 
     def _divided(self, values: Vector | list[Number], per: int) -> Vector:
         return tuple(Fraction(v, per) for v in values) if self._problem.exact else tuple(values)

@@ -11,8 +11,7 @@ from typing import Any
 from perceptron_lab.data.given import sorted_classes
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact, exact_or_none, is_sequence
-from perceptron_lab.rules.update import update
-from perceptron_lab.rules.vectors import Number, Row
+from perceptron_lab.rules.vectors import Number
 from perceptron_lab.tracing.convention import Convention
 from perceptron_lab.writing.document import listing
 
@@ -52,15 +51,6 @@ class Problem:
         # Sorting by random() gives the same order in every Python; shuffle() promises less.
         draw = Random(f"{self.shuffle_seed} {epoch}").random
         return sorted(self.order, key=lambda _: draw())
-
-    def change(self, row: int) -> Vector:
-        """(Δw1, ..., Δwd, Δb) for a mistake on this row. Under argmax, the true class's."""
-        convention, x = self.convention, self.X[row]
-        sign = self.sign(row) if self.binary else 1
-        zero, direction = 0 * convention.rate, [1] * len(x) if convention.rule == "no-input" else x
-        w = [zero] * len(x)
-        b = update(w, zero, Row(direction), sign, convention.rate_for(sign), convention.learn_bias)
-        return (*w, b)
 
 
 def check_size(steps_per_epoch: int, epochs: int, n_weights: int) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +12,9 @@ from perceptron_lab.rules.numbers import spell
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.tracing.explanation import positive_side
 from perceptron_lab.tracing.kept import Kept
+from perceptron_lab.tracing.spelling import Spelling
 from perceptron_lab.tracing.statement import convention_line
+from perceptron_lab.tracing.steps import Steps, split
 from perceptron_lab.tracing.table import gram_table, update_table
 from perceptron_lab.writing.document import Block, Grid, Math, Paragraph, count, listing, math
 from perceptron_lab.writing.formats import write
@@ -139,17 +141,41 @@ def _json(run: "Trace", view: View) -> Iterator[str]:
         summary[view.keep] = _kept(run, view.keep)._asdict()
     if view.dual:
         summary |= run.dual._asdict()
-    yield json.dumps(summary, default=_jsonable)[:-1] + ', "steps": ['
+    yield _ENCODER.encode(summary)[:-1] + ', "steps": ['
     indices = run.steps.mistaken if view.updates_only else range(len(run.steps))
-    for index in indices:
-        step = run.steps[index]
-        record = step._asdict() | {"row": step.row + 1}
-        record["change"] = run.problem.change(step.row) if step.mistake else None
-        del record["w_before"], record["b_before"]
-        yield json.dumps(record, default=_jsonable) + "," * (index != indices[-1])
+    for record in _step_records(run.steps, indices):
+        yield _ENCODER.encode(record) + "," * (record["number"] <= indices[-1])
     yield "]}"
+
+
+def _step_records(steps: Steps, indices: Iterable[int]) -> Iterator[dict[str, Any]]:
+    problem = steps.problem
+
+    def numbers(spelled: list[Math]) -> list[Any]:
+        return spelled if problem.exact else list(map(float, spelled))
+
+    for step in Spelling(steps).steps(indices):
+        w, b = split(tuple(map(tuple, map(numbers, step.units))))
+        scores = numbers(step.scores)
+        yield {
+            "number": step.number,
+            "epoch": step.epoch,
+            "row": step.row + 1,
+            "x": numbers(step.x),
+            "label": problem.classes[problem.targets[step.row]],
+            "score": scores[0] if problem.binary else scores,
+            "predicted": None if step.winner is None else problem.classes[step.winner],
+            "mistake": bool(step.change),
+            "updated": step.updated,
+            "w": w,
+            "b": b,
+            "change": step.change and numbers(step.change),
+        }
 
 
 def _jsonable(value: Any) -> str:
     """An exact number goes as text, which no reader will round."""
     return spell(value) if isinstance(value, Fraction) else str(value)
+
+
+_ENCODER = json.JSONEncoder(default=_jsonable)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
@@ -35,7 +35,7 @@ def trace(
     order: Any = None,
     learn_bias: bool = True,
     exact: bool = True,
-    stop: bool = True,
+    stop: bool | Literal["converged"] = True,
     *,
     convention: str | None = None,
     seed: int = 0,
@@ -59,7 +59,8 @@ def trace(
     rate, w0, b0
         The learning rate and the starting weights. Either start may be "random".
     epochs, stop
-        The most passes to make. With ``stop=False`` all of them are made.
+        The most passes to make. With ``stop=False`` all of them are made, and with
+        ``stop="converged"`` a cycle does not end the run.
     order
         The rows of an epoch, from 0, with repeats if wanted; or "shuffle".
     learn_bias
@@ -110,7 +111,7 @@ def trace(
     return run(problem if exact else _in_floats(problem), epochs, stop)
 
 
-def run(problem: Problem, epochs: int, stop: bool) -> Trace:
+def run(problem: Problem, epochs: int, stop: bool | str) -> Trace:
     """Show the rows epoch after epoch, remembering only the mistakes."""
     machine = Machine(problem)
     W = [list(unit) for unit in machine.start]
@@ -132,7 +133,7 @@ def run(problem: Problem, epochs: int, stop: bool) -> Trace:
             else:
                 since = epoch - (len(set(states[earlier - 1 :])) == 1)
             cycle = Cycle(since, epoch - since) if since < epoch else None
-        if stop and (cycle or not mistakes[-1]):
+        if stop and (not mistakes[-1] or (cycle and stop != "converged")):
             break
     outcome = Stop.CYCLE if cycle else Stop.LIMIT if mistakes[-1] else Stop.CONVERGED
     return Trace(Steps(problem, machine, shown, mistaken, states), mistakes, str(outcome), cycle)

@@ -90,6 +90,11 @@ class Steps(Sequence[Step]):
             *self.weights_after(after),
         )
 
+    def rival(self, index: int) -> int:
+        """The place of the class that argmax weighed against the true one at this step."""
+        state = self.states[bisect_left(self.mistaken, index)]
+        return self.machine.rival(state, self.row_at(index))
+
     def row_at(self, index: int) -> int:
         epoch, place = divmod(index, len(self.problem.order))
         return self._order_of(epoch + 1)[place]

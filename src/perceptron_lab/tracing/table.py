@@ -8,9 +8,11 @@ from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.numbers import exact_or_none
 from perceptron_lab.tracing.dual import Dual
 from perceptron_lab.tracing.problem import Problem
-from perceptron_lab.tracing.steps import Step, Steps
+from perceptron_lab.tracing.spelling import SpelledStep, Spelling
+from perceptron_lab.tracing.steps import Steps
 from perceptron_lab.writing.document import Grid, Math, math
 
+Columns = Callable[[SpelledStep], Iterable[str]]  # gives the cells after the prediction
 _ZERO = Math("0")
 
 
@@ -39,21 +41,26 @@ def weight_names(problem: Problem) -> list[Math]:
 
 def update_table(steps: Steps, updates_only: bool, dual: bool, most: int | None = None) -> Grid:
     problem = steps.problem
-    names = {k: class_cell(problem, k) for k in (*problem.classes, None)}
+    names = {
+        k: class_cell(problem, label) for k, label in [*enumerate(problem.classes), (None, None)]
+    }
+    spelling = Spelling(steps)
     columns = _dual_columns if dual else _primal_columns if problem.binary else _argmax_columns
     scores = ["score"] if problem.binary else [f"score {label}" for label in problem.classes]
     header = ["step", "epoch", "row", *input_names(problem), "label", *scores, "prediction"]
 
     def rows() -> Iterator[list[str]]:
-        endings = columns(problem)
-        for index in islice(steps.mistaken if updates_only else range(len(steps)), most):
-            step = steps[index]
+        endings = columns(steps)
+        indices = islice(steps.mistaken if updates_only else range(len(steps)), most)
+        for step in spelling.steps(indices):
             yield [
-                *map(str, (step.number, step.epoch, step.row + 1)),
-                *map(math, step.x),
-                names[step.label],
-                *map(math, [step.score] if problem.binary else step.score),
-                names[step.predicted],
+                str(step.number),
+                str(step.epoch),
+                str(step.row + 1),
+                *step.x,
+                names[problem.targets[step.row]],
+                *step.scores,
+                names[step.winner],
                 *endings(step),
             ]
 
@@ -75,42 +82,37 @@ def _ending_header(problem: Problem, dual: bool) -> list[str]:
     return ["change", "added to", "taken from", *(f"{kept} {label}" for label in problem.classes)]
 
 
-def _primal_columns(problem: Problem) -> Callable[[Step], Iterable[str]]:
-    size = len(weight_names(problem))
-
-    def cells(step: Step) -> Iterable[str]:
-        change = map(math, problem.change(step.row)[:size]) if step.mistake else [_ZERO] * size
-        return [*change, *map(math, (*step.w, step.b)[:size])]
-
-    return cells
+def _primal_columns(steps: Steps) -> Columns:
+    size = len(weight_names(steps.problem))
+    no_change = [_ZERO] * size
+    return lambda step: (step.change or no_change)[:size] + step.units[0][:size]
 
 
-def _dual_columns(problem: Problem) -> Callable[[Step], Iterable[str]]:
-    counts, alphas = [0] * len(problem.X), [_ZERO] * len(problem.X)
+def _dual_columns(steps: Steps) -> Columns:
+    convention, n_rows = steps.problem.convention, len(steps.problem.X)
+    counts, alphas = [0] * n_rows, [_ZERO] * n_rows
 
-    def cells(step: Step) -> Iterable[str]:
-        counts[step.row] += step.mistake
-        alphas[step.row] = math(counts[step.row] * problem.convention.rate_for(1))
-        return [*alphas, *[math(step.b)] * problem.convention.learn_bias]
+    def cells(step: SpelledStep) -> Iterable[str]:
+        if step.change:
+            counts[step.row] += 1
+            alphas[step.row] = math(counts[step.row] * convention.rate_for(1))
+        return alphas + step.units[0][-1:] * convention.learn_bias
 
     return cells
 
 
-def _argmax_columns(problem: Problem) -> Callable[[Step], Iterable[str]]:
-    size = len(weight_names(problem))
+def _argmax_columns(steps: Steps) -> Columns:
+    problem, size = steps.problem, len(weight_names(steps.problem))
+    names = [class_cell(problem, label) for label in problem.classes]
 
-    def cells(step: Step) -> Iterable[str]:
+    def vector(numbers: list[Math]) -> Math:
+        return Math(f"({', '.join(numbers[:size])})")
+
+    def cells(step: SpelledStep) -> Iterable[str]:
         change = ["", "", ""]
-        if step.updated:
-            pair = (class_cell(problem, label) for label in (step.label, rival(problem, step)))
-            change = [math(problem.change(step.row)[:size]), *pair]
-        return [*change, *(math((*w, b)[:size]) for w, b in zip(step.w, step.b, strict=True))]
+        if step.change and step.updated:
+            rival = steps.rival(step.number - 1)
+            change = [vector(step.change), names[problem.targets[step.row]], names[rival]]
+        return [*change, *map(vector, step.units)]
 
     return cells
-
-
-def rival(problem: Problem, step: Step) -> Any:
-    """The class that an argmax update took from."""
-    states = zip(problem.classes, step.w, step.b, step.w_before, step.b_before, strict=True)
-    moved = (label for label, w, b, *before in states if [w, b] != before and label != step.label)
-    return next(moved, step.predicted)

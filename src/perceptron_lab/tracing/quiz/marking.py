@@ -11,7 +11,7 @@ from perceptron_lab.tracing.quiz.cells import Cell, result
 from perceptron_lab.tracing.quiz.slips import change_slip, score_slip
 from perceptron_lab.tracing.record import Trace
 from perceptron_lab.tracing.running import run
-from perceptron_lab.tracing.steps import Step
+from perceptron_lab.tracing.steps import Step, Steps
 from perceptron_lab.tracing.table import class_cell, weight_names
 
 
@@ -42,7 +42,7 @@ def mark_lines(key: Trace, given: dict[int, Line], updates_only: bool) -> list[M
     check_size(per_epoch, epochs, len(problem.start[0]))
     steps = run(problem, epochs, stop=False).steps
 
-    marked, student = [], _Student(problem)
+    marked, student = [], _Student(steps)
     for index, step in enumerate(steps):
         # Their own clean epoch ends their table, even if the key goes on.
         ended = index >= len(key.steps) or (index % per_epoch == 0 and student.clean >= per_epoch)
@@ -57,7 +57,8 @@ def mark_lines(key: Trace, given: dict[int, Line], updates_only: bool) -> list[M
 class _Student:
     """Follows the student's own weights, wherever their slips take them."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, steps: Steps) -> None:
+        problem, self._machine = steps.problem, steps.machine
         self._problem, self._names = problem, weight_names(problem)
         self._state = list(problem.start[0])
         self._before = self._state[: len(self._names)]  # what a blank old weight repeats
@@ -71,7 +72,8 @@ class _Student:
         cells.blame("copied")
         *w, b = *before, *self._state[size:]
         products = [weight * x for weight, x in zip(w, step.x, strict=True)]
-        sign, on_mistake = problem.sign(step.row), problem.change(step.row)[:size]
+        (on_mistake,) = self._machine.real((self._machine.change(step.row)[:size],))
+        sign = problem.sign(step.row)
         if line is None:
             excused = updates_only and convention.sign_of(sum(products) + b) == sign
             self.clean = self.clean + 1 if excused else 0
