@@ -20,8 +20,12 @@ def exact(value: Any, what: str = "The value") -> Fraction:
     >>> exact(0.1) + exact("2/10") == exact("0.3")
     True
     """
+    if type(value) is Fraction and type(value.numerator) is type(value.denominator) is int:
+        return value
     if type(value) is int:
         return Fraction(value)
+    if isinstance(value, float) and math.isfinite(value):
+        return Fraction(*Decimal(float.__repr__(value)).as_integer_ratio())
     if isinstance(value, Rational):  # int() keeps NumPy's integers from overflowing later
         return Fraction(int(value.numerator), int(value.denominator))
     text = str(value).replace("−", "-")
