@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 import perceptron_lab as lab
 from perceptron_lab.figures import animation, style
+from perceptron_lab.figures.grid import classes_on_grid
 
 GATE = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 OR, XOR = [0, 1, 1, 1], [0, 1, 1, 0]
@@ -184,6 +185,26 @@ def test_a_gif_has_a_frame_for_each_update_or_epoch_up_to_a_cap(tmp_path, monkey
     assert (frames("update"), frames("epoch")) == (5 + 2, 4 + 2)  # with the start and the verdict
     monkeypatch.setattr(animation, "MOST_FRAMES", 4)
     assert frames("update") == 4
+
+
+def test_the_first_line_seen_is_purple():
+    first, *_, last = lab.plot.history(lab.trace(GATE, OR)).lines
+    assert [to_hex(line.get_color()) for line in (first, last)] == ["#440154", "#fde725"]
+
+
+def test_a_grid_asked_only_near_its_edges_is_the_whole_grid():
+    asked = []
+
+    def predict(places):
+        x, y = places.T
+        asked.append(len(x))
+        thin_band, speck = abs(y - 0.8 * x - 0.1) < 0.004, np.hypot(x - 0.807, y - 0.102) < 0.005
+        return np.where(thin_band | speck, 2, np.hypot(x - 0.3, y - 0.6) < 0.25)
+
+    xs = np.linspace(0, 1, 320)
+    found = classes_on_grid(predict, xs, xs, np.array([[0.807, 0.102]]))
+    assert sum(asked) < found.size / 3
+    assert (found.ravel() == predict(np.stack(np.meshgrid(xs, xs), -1).reshape(-1, 2))).all()
 
 
 def test_a_proof_shows_where_the_hulls_meet_or_the_margin():

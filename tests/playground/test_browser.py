@@ -146,6 +146,14 @@ def test_an_upload_whose_labels_stay_text(page, address, file):
     assert saved.value.path().read_text("utf-8-sig").splitlines()[0] == "c,<b>b</b>,label"
 
 
+def test_a_line_far_from_the_points_can_be_fetched(page, address):
+    opened(page, address, points=[[150, 9, 0], [180, 2, 1]])
+    expect(page.locator(".panel")).to_contain_text("1 of 2 points wrong")
+    press(page, "Bring the line into view")
+    expect(page.locator(".panel")).to_contain_text("Separated")
+    expect(page.get_by_text("Bring the line into view")).to_be_hidden()
+
+
 def test_a_link_restores_drawn_points_and_edited_weights(page, address):
     press(opened(page, address, view="deeper"), "Draw red points")
     page.mouse.click(*at(page, 0.5, 0.5))

@@ -15,7 +15,9 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_iris
 from sklearn.svm import SVC
 
 import perceptron_lab as lab
+from perceptron_lab.proofs import algebra, deciding
 from perceptron_lab.proofs.chance import chance_separable
+from perceptron_lab.proofs.deadline import Deadline, OutOfReach
 from perceptron_lab.proofs.scoring import simplest_between
 
 HARD = {
@@ -164,6 +166,41 @@ def test_a_tampered_certificate_fails(y, change):
     tampered = copy.deepcopy(certificate)
     tampered["claims"][0] |= change
     assert (lab.verify(GATE, y, certificate), lab.verify(GATE, y, tampered)) == (True, False)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_columns_computed_from_others_are_decided_without_the_simplex(seed, monkeypatch):
+    monkeypatch.setattr(deciding, "solve_exactly", None)
+    rng = np.random.default_rng(seed)
+    n, free = rng.choice([14, 60, 200]), rng.normal(size=(200, 3))
+    X = np.c_[free @ rng.normal(size=(3, 9)), np.ones(200), free[:, 0], free[:, 0]][:n]
+    judged(X * 10.0 ** rng.integers(-9, 9, 12), rng.integers(2, size=n).tolist())
+
+
+def test_a_line_that_only_the_last_digits_allow(monkeypatch):
+    monkeypatch.setattr(deciding, "solve_exactly", None)
+    rng = np.random.default_rng(0)
+    starts, waits = rng.integers(2**62, size=(400, 4)), rng.integers(10, size=(400, 4))
+    assert judged(np.c_[starts, starts + waits], (waits.sum(axis=1) > 18).tolist()).separable
+
+
+def test_a_long_exact_solve_heeds_the_time_limit_and_ctrl_c(monkeypatch, interrupted):
+    monkeypatch.setattr(algebra, "_LONG_SOLVE", 0)
+    x = algebra.dependence(np.array([[1, 0, 2], [0, 3, 1]], object), Deadline(None))
+    assert [F(value, x[1]) for value in x] == [6, 1, -3]
+    minutes_of_work = np.random.default_rng(0).integers(2**62, size=(200, 201)).astype(object) ** 9
+    with pytest.raises(OutOfReach, match="time limit"):
+        algebra.dependence(minutes_of_work, Deadline(0.1))
+    interrupted(lambda: algebra.dependence(minutes_of_work, Deadline(None)))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_margins_are_the_same_with_no_guess_from_floats(seed, monkeypatch):
+    X = np.random.default_rng(seed).normal(size=(40, 4)).round(2)
+    proof = lab.separability(X, X @ [1, -2, 3, 1] > 0.305)
+    guessed = proof.widest(), proof.mistake_bound()
+    monkeypatch.setattr("perceptron_lab.proofs.widest._guess", lambda *_: [])
+    assert (proof.widest(), proof.mistake_bound()) == guessed
 
 
 def test_xor_is_refuted_in_writing():

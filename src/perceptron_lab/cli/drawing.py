@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from perceptron_lab.training.table_model import TableModel
 
 
-def check_plot(path: Path | None, animated: bool = False) -> None:
-    """Refuse a wrong ending before any work."""
+def check_plot(path: Path | None, animated: bool = False, classes: int = 2) -> None:
+    """Refuse a wrong ending, or too many classes, before any work."""
     if path is not None:
+        from perceptron_lab.figures.dots import check_classes
         from perceptron_lab.figures.saving import GIF, STILLS, check_ending
 
         check_ending(path, STILLS + GIF * animated)
+        check_classes(classes)
 
 
 def draw(path: Path | None, figure: Callable[[Any], Any]) -> None:

@@ -103,6 +103,9 @@ def plot(
             return plot.network(_model(source))
         if traced and figure != "rates":
             run = trace_data(source, course, reading, columns)
+            if run.outcome != "converged":
+                hint = "`perceptron train DATA --plot FILE` draws a learner that scales its inputs."
+                note(run.reason, *[hint] * (figure == "boundary" and not run.cycle))
             if figure == "animate":
                 return plot.animate(run, output, by or "update")
             return getattr(plot, figure)(run)

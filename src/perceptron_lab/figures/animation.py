@@ -1,12 +1,14 @@
 """A traced run as a GIF."""
 
 from bisect import bisect_left
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from perceptron_lab.errors import InputError
@@ -16,7 +18,6 @@ from perceptron_lab.figures.gif import write_gif
 from perceptron_lab.figures.models import after_mistakes, dots_of_run
 from perceptron_lab.figures.runs import check_run, ending, ends_after, shades, spread, view_of_run
 from perceptron_lab.figures.saving import GIF, check_ending
-from perceptron_lab.figures.view import View
 from perceptron_lab.tracing.record import Trace
 from perceptron_lab.writing.document import count
 from perceptron_lab.writing.files import check_destinations
@@ -51,14 +52,32 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
     below = 1.15 + 0.27 * (min(len(dots.classes), 40) // 3)
     height = below + body + (1.4 if view.projected else 1)
     canvas = FigureCanvasAgg(Figure((6.4, height), dpi=100, facecolor="white"))
-    images = []
-    for k, frame in enumerate(frames):
-        canvas.figure.clear()
-        ax = canvas.figure.add_axes((0.155, below / height, 0.75, body / height))
-        _draw(ax, run, dots, view, frame, frames[max(k - _TRAIL, 0) : k], note)
-        canvas.draw()  # type: ignore[no-untyped-call]
-        images.append(np.array(canvas.buffer_rgba()))  # type: ignore[no-untyped-call]
-    write_gif(images, path)
+    ax = canvas.figure.add_axes((0.155, below / height, 0.75, body / height))
+    view.frame(ax)
+    keys = ring(ax, dots, view.places[:1], "wrong now")
+    keys += [_glow(ax, dots, view.places[:1])] if by == "update" else []
+    style.legend(ax, scatter(ax, dots, view.places) + keys)
+    for key in keys:
+        key.remove()
+    lines = [ends_after(run, f.mistakes, view) if run.problem.binary else None for f in frames]
+    seen = [k for k, ends in enumerate(lines) if ends is not None and len(ends) > 1]
+    colours = shades(run, frames[min(seen, default=0)].mistakes)
+
+    def draw(k: int) -> None:
+        frame = frames[k]
+        judge = after_mistakes(run, frame.mistakes)
+        notes = regions.shade(ax, judge, dots, view)
+        trail = [earlier for earlier in seen if k - _TRAIL <= earlier < k]
+        look: Any = {"linewidths": 1.5, "alpha": 0.6, "zorder": 3}
+        look["colors"] = [colours.to_rgba(frames[earlier].mistakes) for earlier in trail]
+        ax.add_collection(LineCollection([lines[earlier] for earlier in trail], **look))
+        ring(ax, dots, view.places[judge.predict(dots.X) != dots.codes], "wrong now")
+        if frame.row is not None:
+            _glow(ax, dots, view.places[dots.places_of([frame.row])])
+        where = regions.inequality(judge.line, dots, judge.tie)
+        style.headline(ax, frame.title, [where, *notes, note, dots.note])
+
+    write_gif(list(_pictures(ax, len(frames), draw)), path)
     return path
 
 
@@ -72,23 +91,26 @@ def _frame(run: Trace, by: str, k: int) -> Frame:
     return Frame(k, f"Update {k:,}: epoch {epoch:,}, row {row + 1:,}", row)
 
 
-def _draw(
-    ax: Any, run: Trace, dots: Dots, view: View, frame: Frame, trail: list[Frame], note: str
-) -> None:
-    view.frame(ax)
-    judge = after_mistakes(run, frame.mistakes)
-    notes = regions.shade(ax, judge, dots, view)
-    for earlier in trail if run.problem.binary else []:
-        ends = ends_after(run, earlier.mistakes, view)
-        if ends is not None and len(ends) > 1:
-            shade = shades(run).to_rgba(earlier.mistakes)
-            ax.plot(*ends.T, color=shade, linewidth=1.5, alpha=0.6, zorder=3)
-    wrong = judge.predict(dots.X) != dots.codes
-    entries = scatter(ax, dots, view.places) + ring(ax, dots, view.places[wrong], "wrong now")
-    if frame.row is not None:
-        place = view.places[dots.places_of([frame.row])].T
-        glow = {"color": style.GOLD, "linewidths": 0, "zorder": 4.5, "label": "this row"}
-        entries.append(ax.scatter(*place, s=max(5 * dots.area, 400), **glow))
-    style.legend(ax, entries)
-    where = regions.inequality(judge.line, dots, judge.tie)
-    style.headline(ax, frame.title, [where, *notes, note, dots.note])
+def _pictures(ax: Any, n_frames: int, draw: Callable[[int], None]) -> Iterator[Any]:
+    """Ticks, labels and the legend take most of a frame's time, so they are drawn just once."""
+    canvas, lasting = ax.figure.canvas, set(ax.get_children())
+    inside = [*ax.collections, *ax.lines, *ax.spines.values(), ax.title]
+    for artist in inside:
+        artist.set_animated(True)
+    canvas.draw()
+    surround = canvas.copy_from_bbox(ax.figure.bbox)
+    for k in range(n_frames):
+        canvas.restore_region(surround)
+        ax.set_facecolor("white")
+        draw(k)
+        passing = [artist for artist in ax.get_children() if artist not in lasting]
+        for artist in [ax.patch, *sorted(inside + passing, key=lambda artist: artist.zorder)]:
+            ax.draw_artist(artist)
+        for artist in passing:
+            artist.remove()
+        yield np.array(canvas.buffer_rgba())
+
+
+def _glow(ax: Any, dots: Dots, places: Any) -> Any:
+    look = {"color": style.GOLD, "linewidths": 0, "zorder": 4.5, "label": "this row"}
+    return ax.scatter(*places.T, s=max(5 * dots.area, 400), **look)

@@ -44,7 +44,10 @@ def mistakes(run: Any, *, ax: Any = None) -> Any:
         axis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     _graph(ax, "epoch", "mistakes")
     last = f"{counts[-1]:,} in the last" if counts[-1] else "the last is clean"
-    style.headline(ax, "Mistakes in each epoch", [f"{count(len(counts), 'epoch')}; {last}."])
+    notes = [f"{count(len(counts), 'epoch')}; {last}."]
+    if cycle := getattr(run, "cycle", None):
+        notes.append(f"A cycle of {count(cycle.period, 'epoch')} repeats for ever.")
+    style.headline(ax, "Mistakes in each epoch", notes)
     return ax
 
 

@@ -6,7 +6,10 @@ from typing import Any
 from perceptron_lab.figures import regions, style
 from perceptron_lab.figures.dots import FEW_ROWS, Dots, ring, scatter
 from perceptron_lab.figures.models import Judge, judged
+from perceptron_lab.figures.runs import ending
 from perceptron_lab.figures.view import View, panel_size, view_of
+from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.tracing.record import Trace
 
 
 def boundary(
@@ -20,7 +23,8 @@ def boundary(
     """
     judge, dots = judged(model, X, y, names)
     [ax] = style.panels(ax, [has_plane(judge)], panel_size(dots))
-    draw_decision(ax, judge, dots)
+    unfinished = isinstance(model, Trace) and model.outcome != Stop.CONVERGED
+    draw_decision(ax, judge, dots, note=f"{ending(model).capitalize()}." if unfinished else "")
     return ax
 
 
@@ -28,7 +32,7 @@ def has_plane(judge: Judge) -> bool:
     return judge.line is not None and len(judge.line.w) == 3
 
 
-def draw_decision(ax: Any, judge: Judge, dots: Dots, title: str = "") -> View:
+def draw_decision(ax: Any, judge: Judge, dots: Dots, title: str = "", note: str = "") -> View:
     view = view_of(dots, judge, style.is_solid(ax))
     view.frame(ax)
     wrong = judge.predict(dots.X) != dots.codes
@@ -43,6 +47,6 @@ def draw_decision(ax: Any, judge: Judge, dots: Dots, title: str = "") -> View:
     style.headline(
         ax,
         f"{title}: {tally}" if title else tally.capitalize(),
-        [regions.inequality(judge.line, dots, judge.tie), *notes, dots.note],
+        [note, regions.inequality(judge.line, dots, judge.tie), *notes, dots.note],
     )
     return view

@@ -56,8 +56,7 @@ def dots_of(
     total, width = floats.shape
     labels = given.label_list(y, total)
     classes = given.sorted_classes(labels) if classes is None else list(classes)
-    if len(classes) > MOST_CLASSES:
-        raise InputError(f"A figure shows up to {MOST_CLASSES} classes, not {len(classes):,}.")
+    check_classes(len(classes))
     names = list(names or given.column_names(X) or default_names(width))
     if len(names) != width:
         raise InputError(f"X has {width:,} columns, but there are {len(names):,} names.")
@@ -71,6 +70,11 @@ def dots_of(
         rows = np.union1d(needed, drawn[~np.isin(drawn, needed)][: max(most - len(needed), 0)])
     shown = floats[rows] if isinstance(floats, np.ndarray) else floats[rows].toarray()
     return Dots(shown.astype(float), codes[rows], classes, names, rows, total)
+
+
+def check_classes(n_classes: int) -> None:
+    if n_classes > MOST_CLASSES:
+        raise InputError(f"A figure shows up to {MOST_CLASSES} classes, not {n_classes:,}.")
 
 
 def codes_of(labels: Any, classes: Sequence[Any]) -> Any:

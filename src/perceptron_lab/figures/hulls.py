@@ -14,6 +14,7 @@ from perceptron_lab.figures.dots import Dots, dots_of, ring, scatter
 from perceptron_lab.figures.models import of_line
 from perceptron_lab.figures.view import View, view_of
 from perceptron_lab.proofs.proof import Proof
+from perceptron_lab.proofs.widest import Widest
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import spell
 
@@ -42,7 +43,7 @@ def best_line(proof: Proof, seconds: float = _MARGIN_SECONDS) -> tuple[Boundary 
     """The widest line and its margin if that is found in time, or else the proof's own line."""
     positive = proof.question.positive
     widest = proof.widest(seconds) if proof.separable and np.ptp(positive * 1) else None
-    return (Boundary(widest.w, widest.b) if widest else proof.boundary), widest
+    return (Boundary(*widest.line) if widest else proof.boundary), widest
 
 
 def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_SECONDS) -> None:
@@ -67,10 +68,10 @@ def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_S
         ax.add_patch(Polygon(outline, linewidth=width, joinstyle="round", zorder=3, **look))
     entries = scatter(ax, dots, view.places)
     if judge:
-        title = "Separable" + (f", with a margin of {widest.margin:.3g}" if widest else "")
+        title = "Separable" + (f", with a margin of {_rough(widest.margin)}" if widest else "")
         notes = [regions.inequality(line, dots), *regions.shade(ax, judge, dots, view, False)]
         if widest:
-            entries += _margin(ax, view, Boundary(widest.w, widest.b))
+            entries += _margin(ax, view, widest)
             entries += ring(ax, dots, view.places[marked], "support")
     elif proof.multipliers:
         title = "Not separable: the hulls meet"
@@ -92,6 +93,10 @@ def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_S
     style.headline(ax, title, [*notes, dots.note, note])
 
 
+def _rough(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"
+
+
 def hull(places: Any) -> Any:
     """The corners of the convex hull, by Andrew's chains, which allow points all in a line."""
     ordered = np.unique(places, axis=0).tolist()
@@ -109,10 +114,10 @@ def hull(places: Any) -> Any:
     return np.array(corners or ordered)
 
 
-def _margin(ax: Any, view: View, line: Boundary) -> list[Any]:
+def _margin(ax: Any, view: View, widest: Widest) -> list[Any]:
     edges = []
-    for score in (-1, 1):
-        ends = view.corners(*view.cut(Boundary(line.w, line.b - score)))
+    for score in (-widest.level, widest.level):
+        ends = view.corners(*view.cut(Boundary(widest.line.w, widest.line.b - score)))
         if len(ends) > 1:
             edges += ax.plot(*ends.T, "--", color=style.GREY, zorder=4, label="margin")
     return edges[:1]

@@ -81,7 +81,9 @@ def of_line(line: Boundary, tie: str = "negative") -> Judge:
 def floats_of(line: Boundary) -> tuple[Any, float]:
     """The weights and the bias, scaled so that a proof's huge whole numbers fit a float."""
     largest = max(map(abs, line.w)) or abs(line.b) or 1
-    return np.array([float(weight / largest) for weight in line.w]), float(line.b / largest)
+    top, bottom = largest.as_integer_ratio()  # dividing Fractions would reduce each, slowly
+    *w, b = (v.numerator * bottom / (v.denominator * top) for v in (*line.w, line.b))
+    return np.array(w), b
 
 
 def of_network(net: Network) -> Judge:

@@ -118,16 +118,20 @@ def _arrow(ax: Any, view: View, w: Any, corners: Any) -> None:
 def _shade_grid(ax: Any, judge: Judge, dots: Dots, view: View) -> list[str]:
     from scipy.ndimage import gaussian_filter
 
+    from perceptron_lab.figures.grid import classes_on_grid
+
     size = min(_GRID, int((_GRID_VALUES / view.width) ** 0.5))
     if size < _COARSEST:
         return ["There are too many to shade the regions."]
     xs = np.linspace(view.low[0], view.high[0], size * (4 if view.width == 1 else 1))
     ys = np.linspace(view.low[1], view.high[1], 2 if view.width == 1 else size)
-    grid = np.stack(np.meshgrid(xs, ys), axis=-1)
-    codes = _where_defined(judge, view.rows_at(grid.reshape(-1, 2)), dots.X).reshape(len(ys), -1)
-    tints = np.array([*map(style.tint, range(len(dots.classes))), (1, 1, 1)])
+    codes = classes_on_grid(
+        lambda places: _where_defined(judge, view.rows_at(places), dots.X), xs, ys, view.places
+    )
+    tints = np.rint(255 * np.array([*map(style.tint, range(len(dots.classes))), (1, 1, 1)]))
     extent = (xs[0], xs[-1], ys[0], ys[-1])
-    ax.imshow(tints[codes], extent=extent, origin="lower", aspect="auto", interpolation="bilinear")
+    picture = tints.astype(np.uint8)[codes]
+    ax.imshow(picture, extent=extent, origin="lower", aspect="auto", interpolation="none")
     two = len(dots.classes) == 2
     for code in [1] if two else np.unique(codes[codes >= 0]):
         # Blurring takes the grid's stairs out of the outline.
@@ -157,6 +161,6 @@ def _where_defined(judge: Judge, rows: Any, X: Any) -> Any:
     for floor, ceiling in [(-np.inf, np.inf), (np.where(low > 0, 0, -np.inf), np.inf), (low, high)]:
         inside = ((rows > floor) & (rows <= ceiling)).all(axis=1)
         with suppress(ValueError), np.errstate(all="ignore"):
-            codes[inside] = judge.predict(rows[inside])
+            codes[inside] = judge.predict(rows[inside]) if inside.any() else -1
             break
     return codes

@@ -81,8 +81,10 @@ def ends_after(run: Trace, k: int, view: View) -> Any:
     return view.corners(*view.cut(line)) if line.exists else None
 
 
-def shades(run: Trace) -> Any:
-    return ScalarMappable(Normalize(0, max(sum(run.mistakes), 1)), colormaps["viridis"])
+def shades(run: Trace, first: int = 0) -> Any:
+    """Purple for the first update that can be seen, and yellow for the last."""
+    last = max(sum(run.mistakes), 1)
+    return ScalarMappable(Normalize(min(first, last - 1), last), colormaps["viridis"])
 
 
 def _check_two_classes(run: Trace) -> None:
@@ -97,11 +99,12 @@ def _size(run: Trace) -> tuple[float, float]:
 
 
 def _draw_history(ax: Any, run: Trace, title: str, notes: Sequence[str] = ()) -> None:
-    dots, colours, total = dots_of_run(run), shades(run), len(run.steps.states)
+    dots, total = dots_of_run(run), len(run.steps.states)
     view = view_of_run(run, dots)
     view.frame(ax)
     lines = {k: ends_after(run, k, view) for k in spread(total, MOST_LINES)}
     drawn = {k: ends for k, ends in lines.items() if ends is not None and len(ends) > 1}
+    colours = shades(run, min(drawn, default=0))
     for k, ends in drawn.items():
         look: dict[str, Any] = {"linewidth": 2.4 if len(drawn) < 30 else 1.3}
         if k == total - 1:  # yellow on white needs an edge

@@ -94,17 +94,20 @@ def headline(ax: Any, title: str, notes: Sequence[str] = ()) -> None:
         height = 72 * ax.get_position(original=True).height * ax.figure.bbox.height / ax.figure.dpi
         points = min(points, height / ax.get_box_aspect())
     lines = textwrap.wrap(" ".join(filter(None, notes)), max(int(points / 5.9), 24))
+    ticks = ax.yaxis.get_major_formatter()
+    ticks.set_locs(ax.get_yticks())
+    rise = 13 * bool(ticks.get_offset())  # clear of a multiplier such as 1e9
     ax.set_title(
         textwrap.fill(title, max(int(points / 9.3), 16)),
         loc="center",
-        pad=10 + 14.5 * len(lines),
+        pad=10 + rise + 14.5 * len(lines),
         **TEXT | {"fontsize": 15, "fontweight": "bold"},
     )
     if lines:
         ax.annotate(
             "\n".join(lines),
             (0.5, 1),
-            (0, 7),
+            (0, 7 + rise),
             xycoords="axes fraction",
             textcoords="offset points",
             ha="center",

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -52,6 +53,7 @@ class State:
 
 
 Check = Callable[[Any], Any]
+_HALF_A_LETTER = re.compile("[\ud800-\udfff]")  # JSON can hold one, but no file can
 
 
 def _number(low: float = -1e100, high: float = 1e100) -> Check:
@@ -63,7 +65,7 @@ def _whole(low: int, high: int) -> Check:
 
 
 def _text(most: int) -> Check:
-    return lambda v: isinstance(v, str) and len(v) <= most
+    return lambda v: isinstance(v, str) and len(v) <= most and not _HALF_A_LETTER.search(v)
 
 
 def _list(check: Check, least: int, most: int) -> Check:

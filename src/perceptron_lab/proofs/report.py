@@ -158,14 +158,16 @@ def _conflict(proof: "Proof", conflict: Conflict) -> Iterator[Block]:
 def _weights(question: "Question", w: Sequence[int], b: int, under: int = 1) -> Paragraph:
     """Each number is divided by `under`."""
     region = f"Class {question.positive_class} is where "
-    if len(w) <= _WEIGHTS_SHOWN and max(map(abs, (*w, b, under))) < 10**30:
+    if len(w) <= _WEIGHTS_SHOWN and under > 1 and max(map(abs, (*w, under))) >= 10**6:
+        near = Boundary(w, b).rounded(6).inequality(question.names)
+        return Paragraph(f"{region}{near}, rounded to be read.")
+    if len(w) <= _WEIGHTS_SHOWN and max(map(abs, (*w, b))) < 10**30:
         line = Boundary(w, b) * Fraction(1, under)
-        inequality = line.inequality(question.names)
         return Paragraph(
             Math(f"w = {math(line.w)}"),
             ", ",
             Math(f"b = {math(line.b)}"),
-            f". {region}{inequality}.",
+            f". {region}{line.inequality(question.names)}.",
         )
     heaviest = sorted(range(len(w)), key=lambda j: -abs(w[j]))[:_WEIGHTS_SHOWN]
     largest = ", ".join(f"{_rough(w[j], under)} on {question.names[j]}" for j in heaviest if w[j])

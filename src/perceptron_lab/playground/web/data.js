@@ -9,11 +9,15 @@ export function dataPanel(app) {
   const fresh = { points: null, box: null, names, classes };
   const columns = element("div", { class: "fields" });
   const note = element("p", { class: "hint", role: "status" });
+  const say = (text, refused) => {
+    note.className = refused ? "hint refused" : "hint";
+    setText(note, text);
+  };
   let turns = 0; // only the latest choice of data counts
   const leaveUpload = (changes) => {
     turns++;
     columns.replaceChildren();
-    setText(note, "");
+    say("");
     app.change({ ...fresh, ...changes });
   };
 
@@ -36,9 +40,10 @@ export function dataPanel(app) {
 
   async function choose(upload, choice) {
     const turn = ++turns;
+    say(`Reading ${upload.name}…`);
     const answer = await app.ask({ ...upload, choice });
     if (turn !== turns) return;
-    setText(note, answer.error ?? answer.refusal ?? answer.note);
+    say(answer.error ?? answer.refusal ?? answer.note, !answer.state);
     const chosen = { ...(answer.choice ?? choice) };
     const lists = [
       ["label", "Label", answer.columns],
@@ -61,7 +66,7 @@ export function dataPanel(app) {
       const [file] = picker.files;
       if (!file) return;
       if (file.size > app.facts.most.upload) {
-        setText(note, `${file.name} is over the limit of ${app.facts.most.upload / 1e6} MB.`);
+        say(`${file.name} is over the limit of ${app.facts.most.upload / 1e6} MB.`, true);
       } else {
         await choose({ name: file.name, upload: base64Of(new Uint8Array(await file.arrayBuffer())) }, {});
       }

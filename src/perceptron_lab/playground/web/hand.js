@@ -36,6 +36,12 @@ export function handView(app) {
     if (Number.isFinite(b)) setLine([...w, tidy(b, 14)]);
   }
 
+  // With a user's own data the line may lie far away, where there is nothing to drag.
+  const fetchLine = button("Bring the line into view", () => {
+    const [x0, x1, y0, y1] = app.result.box;
+    through([(x0 + x1) / 2, (y0 + y1) / 2], [y1 - y0, x0 - x1], 1);
+  });
+
   return {
     title: "By hand",
     panel: element(
@@ -46,10 +52,13 @@ export function handView(app) {
       weights,
       banner,
       region,
-      row(button("Double", scale(2)), button("Halve", scale(0.5)), button("Negate", scale(-1))),
+      row(button("Double", scale(2)), button("Halve", scale(0.5)), button("Negate", scale(-1)), fetchLine),
       element("p", { class: "hint" }, "Scaling the weights leaves the line where it is. Negating them swaps its sides."),
     ),
-    update({ wrong, onLine, points, region: words }) {
+    update({ wrong, onLine, points, box, region: words }) {
+      const [w1, w2, b] = app.state.line;
+      const corners = box.slice(0, 2).flatMap((x) => box.slice(2).map((y) => w1 * x + w2 * y + b));
+      fetchLine.hidden = Math.min(...corners) < 0 && Math.max(...corners) > 0;
       const ties = onLine ? `, ${onLine} of them on the line` : "";
       if (!points.length) setBanner(banner, "", "Draw some points.");
       else if (wrong.length) setBanner(banner, "bad", `${wrong.length} of ${plural(points.length, "point")} wrong${ties}`);

@@ -1,0 +1,44 @@
+"""No change to a certificate makes it prove something false, or ends in a traceback."""
+
+import json
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from perceptron_lab.cli.main import main
+
+ROUNDS = 50
+JUNK = [None, True, False, 0, -1, 3, 2.5, 10**30, float("nan"), float("inf"), "", "0", "1", "-1"]
+JUNK += ["1/0", "1e999999999", "nan", "\0", "\ud800", [], [0], ["1", "1"], [[]], {}, {"a": 1}]
+
+
+def places_in(value):
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from places_in(value[key])
+
+
+@pytest.mark.parametrize(
+    ("data", "falsehood"), [("xor", "is separable"), ("or", "is not separable")]
+)
+def test_a_mangled_certificate(perceptron, capsys, data, falsehood):
+    random, path, statuses = Random(data), Path("c.json"), set()
+    texts = []
+    for source in ("xor", "or"):
+        perceptron("prove", source, "-c", path)
+        texts.append(path.read_text())
+    for _ in range(ROUNDS):
+        certificate = json.loads(random.choice(texts))
+        holder, key = random.choice(list(places_in(certificate)))
+        if random.random() < 0.15:
+            del holder[key]
+        else:
+            holder[key] = random.choice(JUNK)
+        path.write_text(json.dumps(certificate)[: random.choice([*[None] * 9, 99])])
+        statuses.add(main(["verify", data, str(path)]))
+        # Saved options may choose other columns, about which other things are true.
+        said = capsys.readouterr().out
+        assert falsehood not in said or "of x1 and x2." not in said, certificate
+    assert statuses == {0, 1, 2}
