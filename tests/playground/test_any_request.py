@@ -14,7 +14,7 @@ from perceptron_lab.playground.state import DATA, FEATURES, VIEWS, as_json, chec
 ROUNDS = 80
 NUMBERS = [0, 1, -1, 0.1, 2.5, 1.7e9, 1e100, -1e100, 1e-300, 5e-324]
 WORDS = ["x1", "x2", "a b", "`", "1", "1.0", "log", "x1*x2", "\ud800", "nan", " ", "label"]
-CELLS = ["", "0", "1", "2.5", "-3", "1e200", "inf", "NA", "a", "2024-01-02", '"', "\0", "9" * 400]
+CELLS = ["", "0", "1", "2.5", "-3", "1e120", "inf", "NA", "a", "2024-01-02", '"', "\0", "9" * 400]
 
 
 def any_state(random):

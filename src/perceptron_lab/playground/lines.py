@@ -32,6 +32,7 @@ def by_hand(state: State, scene: Scene) -> dict[str, Any]:
 
 def trace_settings(state: State, scene: Scene) -> dict[str, Any]:
     """The keywords for `lab.trace`. Many points get fewer epochs, so that an edit stays quick."""
+    scene.require_points()
     # A cycle runs on to the last epoch, so that it can be watched coming round.
     settings: dict[str, Any] = {"rate": state.rate, "stop": "converged"}
     settings |= (
@@ -45,7 +46,6 @@ def trace_settings(state: State, scene: Scene) -> dict[str, Any]:
 
 
 def traced(state: State, scene: Scene) -> Trace:
-    scene.require_points()
     labels = [state.classes[k] for k in scene.y]
     settings = trace_settings(state, scene)
     settings.update(classes=state.classes, names=state.names)

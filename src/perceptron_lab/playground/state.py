@@ -11,6 +11,7 @@ from perceptron_lab.errors import InputError
 
 VERSION = 1
 MAX_POINTS, MAX_LAYERS, MAX_UNITS, MAX_EPOCH = 1000, 4, 8, 3000
+MAX_SIZE = 1e100  # of a number
 VIEWS = ("hand", "learn", "prove", "deeper")
 DATA = ("or", "and", "nand", "xor", "blobs", "circles", "moons", "spirals", "exponential")
 FEATURES = ("x1", "x2", "x1^2", "x2^2", "x1*x2", "sin(x1)", "sin(x2)")
@@ -56,7 +57,7 @@ Check = Callable[[Any], Any]
 _HALF_A_LETTER = re.compile("[\ud800-\udfff]")  # JSON can hold one, but no file can
 
 
-def _number(low: float = -1e100, high: float = 1e100) -> Check:
+def _number(low: float = -MAX_SIZE, high: float = MAX_SIZE) -> Check:
     return lambda v: type(v) in (int, float) and low <= v <= high
 
 

@@ -10,7 +10,7 @@ from perceptron_lab.data.columns.spelling import ABSENT
 from perceptron_lab.data.columns.values import read_values
 from perceptron_lab.data.table import SparseTable, Table
 from perceptron_lab.errors import InputError
-from perceptron_lab.playground.state import MAX_POINTS
+from perceptron_lab.playground.state import MAX_POINTS, MAX_SIZE
 from perceptron_lab.writing.document import count
 
 _MOST_COLUMNS = 1000
@@ -43,6 +43,8 @@ def _chosen(table: Table, choice: dict[str, Any]) -> dict[str, Any]:
     others = [name for name in classes if name != positive]
 
     X = np.column_stack([np.asarray(read_values(table, numeric[name])) for name in names])
+    if (np.abs(X) > MAX_SIZE).any():
+        raise InputError(f"The playground takes numbers up to {MAX_SIZE:g}. Choose other columns.")
     rows = np.flatnonzero((codes != ABSENT) & ~np.isnan(X).any(axis=1))
     notes = [f"Left out {count(len(table) - len(rows), 'row')} with a gap."] * (
         len(rows) < len(table)
