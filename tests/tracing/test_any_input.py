@@ -46,6 +46,12 @@ def test_a_float_is_the_decimal_that_prints_it(value):
     assert exact(value) == F(repr(value)) == F(spell(value))
 
 
+def test_a_table_far_longer_than_the_exercise_is_refused(perceptron, file):
+    typo = file("epoch,row,w1,w2,b", "200000,1,1,1,1")
+    assert "fit no order" in perceptron.error("quiz", "--mark", typo)
+    assert "right file" in perceptron.error("quiz", "--mark", file("w1,w2,b", *["1,1,1"] * 3000))
+
+
 @pytest.mark.parametrize("convention", ["A", "B"])
 def test_a_mangled_answer_sheet_is_marked_or_refused(convention, tmp_path):
     random, key = Random(convention), make_exercise(1, 4, ties=True, convention=convention)

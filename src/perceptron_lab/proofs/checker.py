@@ -81,20 +81,22 @@ def require(holds: Any, *otherwise: Any) -> None:
 
 
 def number(value: Any) -> int | Fraction:
-    """Exactly as written; a float as the shortest decimal that prints it."""
-    if isinstance(value, int | Fraction):
-        return value
-    text = str(value).replace("−", "-")
-    if text in ("True", "False") or "/" in text:
-        return Fraction(text.replace(" ", "")) if "/" in text else int(text == "True")
-    decimal = Decimal(text)
-    require(abs(decimal.adjusted()) <= len(text) + 5000, "a number has an absurd exponent")
-    top, bottom = decimal.as_integer_ratio()
+    top, bottom = ratio(value)
     return top if bottom == 1 else Fraction(top, bottom)
 
 
 def ratio(value: Any) -> tuple[int, int]:
-    return (Decimal(repr(value)) if type(value) is float else number(value)).as_integer_ratio()
+    """Exactly as written; a float as the shortest decimal that prints it."""
+    if type(value) in (int, bool, Fraction):
+        return value.as_integer_ratio()  # type: ignore[no-any-return]
+    text = str(value).replace("−", "-")
+    if text in ("True", "False"):
+        return int(text == "True"), 1
+    if "/" in text:
+        return Fraction(text.replace(" ", "")).as_integer_ratio()
+    decimal = Decimal(text)
+    require(abs(decimal.adjusted()) <= len(text) + 5000, "a number has an absurd exponent")
+    return decimal.as_integer_ratio()
 
 
 def name(label: Any) -> Any:

@@ -48,7 +48,7 @@ class Steps(Sequence[Step]):
         self.problem, self.machine = problem, machine
         self.mistaken, self.states = mistaken, states
         self._size = size
-        self._order_of = lru_cache(1)(problem.order_of)
+        self._order_of = lru_cache(2)(problem.order_of)
         self.weights_after = lru_cache(2)(lambda k: split(machine.real(states[k])))
 
     def __reduce__(self) -> Any:

@@ -10,6 +10,7 @@ from perceptron_lab.tracing.steps import Steps
 from perceptron_lab.tracing.table import weight_names
 
 Counts = list[int | None]
+_MOST_EXTRA_STEPS = 1000
 
 
 class Alignment(NamedTuple):
@@ -22,6 +23,11 @@ class Alignment(NamedTuple):
         return "the updates only" if self.updates_only else "every step in order"
 
 
+def most_steps(key: Steps) -> int:
+    """A student's slips may lengthen the run, but an epoch of 200,000 is a typing error."""
+    return len(key) + _MOST_EXTRA_STEPS
+
+
 def alignments(lines: list[Line], key: Steps) -> Iterator[Alignment]:
     """Every match that agrees with the table's own numbering, the likeliest first."""
     problem = key.problem
@@ -29,7 +35,7 @@ def alignments(lines: list[Line], key: Steps) -> Iterator[Alignment]:
     for start in starts:
         kept, skipped = lines[start:], [line.place for line in lines[:start]]
         for indices, updates_only in _matches(kept, key):
-            if len(indices) == len(kept):
+            if len(indices) == len(kept) and max(indices, default=0) < most_steps(key):
                 updates_only |= indices != list(range(len(indices))) or indices == key.mistaken
                 yield Alignment(dict(zip(indices, kept, strict=True)), updates_only, skipped)
 
@@ -38,7 +44,7 @@ def _matches(lines: list[Line], key: Steps) -> Iterator[tuple[list[int], bool]]:
     problem, size = key.problem, len(key.problem.order)
     steps, epochs, rows = (_counted(lines, role) for role in COUNTS)
     if any(row is not None for row in rows):
-        yield list(_by_row(rows, epochs, problem)), False
+        yield list(_by_row(rows, epochs, key)), False
         if max(row or 0 for row in rows) >= len(problem.X):  # numbered on through the epochs
             yield list(_by_step(rows, epochs, size, restarts=False)), False
         return
@@ -46,7 +52,7 @@ def _matches(lines: list[Line], key: Steps) -> Iterator[tuple[list[int], bool]]:
         yield list(_by_step(steps, epochs, size, restarts)), False
     # Numbers with no gaps may count the updates, throughout or within each epoch.
     if all(step in (None, 0, (last or 0) + 1) for last, step in pairwise([-1, *steps])):
-        for indices in (key.mistaken[: len(lines)], list(_own_mistakes(lines, problem))):
+        for indices in (key.mistaken[: len(lines)], list(_own_mistakes(lines, key))):
             if all(e in (None, i // size) for e, i in zip(epochs, indices, strict=False)):
                 yield indices, True
 
@@ -58,11 +64,11 @@ def _counted(lines: list[Line], role: str) -> Counts:
     return [None if number is None else int(number) - first for number in numbers]
 
 
-def _by_row(rows: Counts, epochs: Counts, problem: Problem) -> Iterator[int]:
+def _by_row(rows: Counts, epochs: Counts, key: Steps) -> Iterator[int]:
     index = -1
     for row, epoch in zip(rows, epochs, strict=True):
-        start = max(index + 1, (epoch or 0) * len(problem.order))
-        index = next((i for i, shown in _coming(problem, start) if row in (None, shown)), -1)
+        start = max(index + 1, (epoch or 0) * len(key.problem.order))
+        index = next((i for i, shown in _coming(key, start) if row in (None, shown)), -1)
         if index < 0:
             return
         yield index
@@ -83,11 +89,12 @@ def _by_step(steps: Counts, epochs: Counts, size: int, restarts: bool) -> Iterat
         yield index
 
 
-def _own_mistakes(lines: list[Line], problem: Problem) -> Iterator[int]:
+def _own_mistakes(lines: list[Line], key: Steps) -> Iterator[int]:
     """Where each update falls, given the weights that the student wrote on the line before."""
+    problem = key.problem
     state, index = list(problem.start[0]), -1
     for line in lines:
-        for i, row in _coming(problem, index + 1):
+        for i, row in _coming(key, index + 1):
             score = sum(w * x for w, x in zip(state, (*problem.X[row], 1), strict=True))
             if problem.convention.sign_of(score) != problem.sign(row):
                 yield (index := i)
@@ -99,11 +106,10 @@ def _own_mistakes(lines: list[Line], problem: Problem) -> Iterator[int]:
                 state[k] = number
 
 
-def _coming(problem: Problem, start: int) -> Iterator[tuple[int, int]]:
+def _coming(key: Steps, start: int) -> Iterator[tuple[int, int]]:
     """The steps from `start` on, in this epoch or the next, with their rows."""
-    epoch = start // len(problem.order)
-    rows = [*problem.order_of(epoch + 1), *problem.order_of(epoch + 2)]
-    return (pair for pair in enumerate(rows, epoch * len(problem.order)) if pair[0] >= start)
+    size = len(key.problem.order)
+    return ((i, key.row_at(i)) for i in range(start, (start // size + 2) * size))
 
 
 def _may_be_start(line: Line, problem: Problem) -> bool:

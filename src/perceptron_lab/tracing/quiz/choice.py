@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.tracing.quiz.alignment import alignments
+from perceptron_lab.tracing.quiz.alignment import alignments, most_steps
 from perceptron_lab.tracing.quiz.answers import read_answers
 from perceptron_lab.tracing.quiz.columns import Meaning, column_readings
 from perceptron_lab.tracing.quiz.marking import MarkedStep, mark_lines
@@ -32,6 +32,11 @@ def mark(key: Trace, sheet: Sheet) -> Marks:
     if not (key.problem.binary and key.problem.exact):
         raise InputError("Marking needs an exact run on two classes.")
     source, found = sheet.table.source, []
+    if len(sheet.table) > 2 * most_steps(key.steps):  # with room for headings and remarks
+        raise InputError(
+            f"{source} has {len(sheet.table):,} lines, but the exercise has {len(key.steps):,} "
+            "steps. Is it the right file?"
+        )
     for columns in column_readings(sheet, key.problem):
         lines, skipped = read_answers(sheet, columns)
         read_as = {name: _words(meaning) for name, meaning in columns.items()}
@@ -41,8 +46,8 @@ def mark(key: Trace, sheet: Sheet) -> Marks:
             found.append(Marks(steps, read_as, ignored, match.words, match.skipped + skipped))
     if not found:
         raise InputError(
-            f"{source}: the step or row numbers fit no order of this exercise, whose rows are "
-            f"1 to {len(key.problem.X)}. Mend them, or remove that column."
+            f"{source}: the epoch, step or row numbers fit no order of this exercise, whose rows "
+            f"are 1 to {len(key.problem.X)}. Mend them, or remove that column."
         )
     best = max(found, key=_merit)
     for other in found:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from perceptron_lab.rules.numbers import exact_or_none, spell
-from perceptron_lab.tracing.problem import Problem, check_size
+from perceptron_lab.tracing.problem import Problem
 from perceptron_lab.tracing.quiz.answers import Line
 from perceptron_lab.tracing.quiz.cells import Cell, result
 from perceptron_lab.tracing.quiz.slips import change_slip, score_slip
@@ -39,7 +39,6 @@ def mark_lines(key: Trace, given: dict[int, Line], updates_only: bool) -> list[M
     per_epoch = len(problem.order)
     last = max(given, default=0)
     epochs = max(len(key.mistakes), last // per_epoch + 1)
-    check_size(per_epoch, epochs, len(problem.start[0]))
     steps = run(problem, epochs, stop=False).steps
 
     marked, student = [], _Student(steps)
