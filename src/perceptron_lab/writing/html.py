@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from perceptron_lab.writing.document import Block, Grid, Heading, Lines
 
@@ -20,6 +21,9 @@ def escape(pieces: Iterable[str]) -> str:
     return html.escape("".join(pieces)).replace("$", "<span>$</span>")
 
 
+_cell = lru_cache(4096)(escape)  # most cells of a long table repeat
+
+
 def lines(block: Block) -> Iterator[str]:
     if isinstance(block, Heading):
         yield f"<h2>{escape(block.text)}</h2>"
@@ -34,4 +38,4 @@ def lines(block: Block) -> Iterator[str]:
 
 
 def _row(cells: Iterable[str], tag: str) -> str:
-    return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+    return f"<tr><{tag}>{f'</{tag}><{tag}>'.join(map(_cell, cells))}</{tag}></tr>"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 from perceptron_lab.writing import text
@@ -57,9 +58,12 @@ _IN_TEXT = str.maketrans(
 )
 
 
+@lru_cache(4096, typed=True)  # most cells of a long table repeat
 def escape(piece: str) -> str:
     if not isinstance(piece, Math):
         return text.escape(piece).translate(_IN_TEXT)
+    if piece and not piece.strip("0123456789.+-/"):
+        return f"${piece}$"
     formula = re.sub(r"(?<=\d)e\+?(-?\d+)", r"×10^{\1}", piece)
     formula = re.sub(r"[a-z]{3,}", r"\\mathrm{\g<0>}", formula)
     formula = re.sub(r"(?<=[a-zαδG])\d+(,\d+)?", r"_{\g<0>}", formula)

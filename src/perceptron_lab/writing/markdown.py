@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from perceptron_lab.writing import text
 from perceptron_lab.writing.document import Block, Grid, Heading, Lines, Math
@@ -9,6 +10,7 @@ from perceptron_lab.writing.document import Block, Grid, Heading, Lines, Math
 _MARKUP = re.compile(r"[\\`*_\[\]<|&$~#@]|:(?=//)|(?<=www)\.")
 
 
+@lru_cache(4096, typed=True)  # most cells of a long table repeat
 def escape(piece: str) -> str:
     return piece if isinstance(piece, Math) else _MARKUP.sub(r"\\\g<0>", text.escape(piece))
 

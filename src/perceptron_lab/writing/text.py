@@ -1,6 +1,7 @@
 """Plain text, for a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import call
 from unicodedata import combining, east_asian_width
 
 from perceptron_lab.writing.document import Block, Grid, Heading, Lines
@@ -13,6 +14,12 @@ def escape(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def short(text: object, most: int = 40) -> str:
+    """A user's name or label on one line of bounded length. Its end may tell it from others."""
+    line = escape(str(text))
+    return line if len(line) <= most else f"{line[: most // 2]}…{line[1 - most // 2 :]}"
+
+
 def lines(block: Block) -> Iterator[str]:
     if isinstance(block, Heading):
         yield escape(block.text)
@@ -20,24 +27,32 @@ def lines(block: Block) -> Iterator[str]:
     elif isinstance(block, Lines):
         yield from ("  " + escape("".join(line)) for line in block.lines)
     elif isinstance(block, Grid):
-        widths = [_width(escape(name)) for name in block.header]
+        widths = list(_widths(block.header))
         for row in block.rows():
-            widths = [
-                max(most, _width(escape(cell))) for most, cell in zip(widths, row, strict=True)
-            ]
-        yield _aligned(block.header, widths, block.sides)
+            widths = list(map(max, widths, _widths(row)))
+        pads = [str.rjust if side == "r" else str.ljust for side in block.sides]
+        yield _aligned(block.header, widths, pads)
         yield "  ".join("─" * width for width in widths)
-        yield from (_aligned(row, widths, block.sides) for row in block.rows())
+        yield from (_aligned(row, widths, pads) for row in block.rows())
     else:
         yield escape("".join(block))
 
 
-def _aligned(row: Sequence[str], widths: list[int], sides: str) -> str:
-    padded = []
-    for cell, width, side in zip(map(escape, row), widths, sides, strict=True):
-        padding = " " * (width - _width(cell))
-        padded.append(padding + cell if side == "r" else cell + padding)
-    return "  ".join(padded).rstrip()
+def _aligned(row: Sequence[str], widths: list[int], pads: list[Callable[..., str]]) -> str:
+    if not _is_plain(row):
+        row = list(map(escape, row))
+        widths = [most + len(cell) - _width(cell) for cell, most in zip(row, widths, strict=True)]
+    return "  ".join(map(call, pads, row, widths)).rstrip()
+
+
+def _widths(row: Sequence[str]) -> Iterator[int]:
+    return map(len, row) if _is_plain(row) else map(_width, map(escape, row))
+
+
+def _is_plain(row: Sequence[str]) -> bool:
+    """Asked of a whole row at once, since a trace has millions of cells."""
+    joined = "".join(row)
+    return joined.isascii() and joined.isprintable()
 
 
 def _width(text: str) -> int:
