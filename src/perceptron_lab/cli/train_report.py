@@ -7,6 +7,7 @@ import numpy as np
 
 from perceptron_lab.training.settings import Settings
 from perceptron_lab.writing.document import Block, Grid, Paragraph, count, listing, percent
+from perceptron_lab.writing.text import short
 
 if TYPE_CHECKING:
     from perceptron_lab.data.columns.plan import Plan
@@ -114,7 +115,7 @@ def _heaviest(trained: "Trained") -> list[dict[str, Any]]:
 
 def _confusion(classes: list[str], matrix: list[list[int]], which: str) -> Iterator[Block]:
     if len(classes) <= _MATRIX_CLASSES:
-        names = [_short(label) for label in classes]
+        names = [short(label, 20) for label in classes]
         rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, matrix, strict=True)]
         yield Paragraph(f"{which} rows by true class (down) and predicted class (across):")
         yield Grid(["", *names], lambda: rows, "l")
@@ -135,7 +136,7 @@ def _weights(heaviest: list[dict[str, Any]], classes: list[str]) -> Iterator[Blo
     yield Paragraph("Heaviest weights, in scaled units:")
     if len(classes) == 2:
         rows = [
-            [_short(w["feature"], 50), f"{w['scaled_weight']:+.3g}", classes[int(w["weight"] > 0)]]
+            [short(w["feature"], 50), f"{w['scaled_weight']:+.3g}", classes[int(w["weight"] > 0)]]
             for w in heaviest
         ]
         yield Grid(["feature", "weight", "favours"], lambda: rows, "lrl")
@@ -143,11 +144,7 @@ def _weights(heaviest: list[dict[str, Any]], classes: list[str]) -> Iterator[Blo
     by_class: dict[str, list[str]] = {}
     for w in heaviest[: 3 * _CLASSES_SHOWN]:
         by_class.setdefault(w["class"], []).append(
-            f"{_short(w['feature'], 30)} {w['scaled_weight']:+.3g}"
+            f"{short(w['feature'], 30)} {w['scaled_weight']:+.3g}"
         )
-    rows = [[_short(label), ", ".join(weights)] for label, weights in by_class.items()]
+    rows = [[short(label, 20), ", ".join(weights)] for label, weights in by_class.items()]
     yield Grid(["class", "features"], lambda: rows, "ll")
-
-
-def _short(text: str, most: int = 20) -> str:
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"

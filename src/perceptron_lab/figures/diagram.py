@@ -12,6 +12,7 @@ from perceptron_lab.figures.models import table_model_of
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.tracing.record import Trace
+from perceptron_lab.writing.text import short
 
 MOST_UNITS = 10
 _MOST_NUMBERED_LINKS = 12
@@ -100,7 +101,7 @@ def _draw_units(ax: Any, net: Network, k: int, heights: Any) -> None:
     fill = "#fff4cf" if k == len(net.layers) else "#eef0f4" if k else "white"
     roomy = len(heights) < 4
     for unit, height in enumerate(heights):
-        name = textwrap.fill(style.short(net.names[k][unit], 32 if roomy else 16), 16)
+        name = textwrap.fill(short(net.names[k][unit], 32 if roomy else 16), 16)
         shape = "round,pad=0.45,rounding_size=0.9" if k else "square,pad=0.45"
         box = {"boxstyle": shape, "facecolor": fill, "edgecolor": style.INK, "linewidth": 1.6}
         text = f"{name}\nb = {_number(net.layers[k - 1][1][unit])}" if k else name

@@ -12,6 +12,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.figures import style
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.rules.geometry import default_names
+from perceptron_lab.writing.text import short
 
 FEW_ROWS = 16  # up to here, each point gets room and marks of its own
 MOST_ROWS = 2000
@@ -96,7 +97,7 @@ def scatter(ax: Any, dots: Dots, places: Any) -> list[Any]:
             marker=style.marker(code),
             edgecolors="white",
             linewidths=0.9 if dots.area > 30 else 0.3,
-            label=style.short(dots.classes[code]),
+            label=short(dots.classes[code]),
             zorder=5,
             **_unshaded(ax),
         )

@@ -14,6 +14,7 @@ from perceptron_lab.figures.models import Judge
 from perceptron_lab.figures.view import View
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import smallest_integers, spell, spell_sum
+from perceptron_lab.writing.text import short
 
 _GRID, _COARSEST, _GRID_VALUES = 320, 24, 10_000_000
 _TIDY = 200  # a line in whole numbers below this is written exactly
@@ -47,7 +48,7 @@ def inequality(line: Boundary | None, dots: Dots, tie: str = "negative") -> str:
     """Where the class is positive, if that is short enough to read."""
     if line is None or not line.exists or len(line.w) > 3:
         return ""
-    names = [style.short(name, 24) for name in dots.names]
+    names = [short(name, 24) for name in dots.names]
     if max(map(abs, smallest_integers([*line.w, line.b]))) < _TIDY:
         where = line.inequality(names, tie)
     else:
@@ -55,7 +56,7 @@ def inequality(line: Boundary | None, dots: Dots, tie: str = "negative") -> str:
         terms = spell_sum(zip(near.w, names, strict=True))
         where = f"{terms} {'≥' if tie == 'positive' else '>'} {spell(-near.b)}"
     where = where.replace(" ", "\N{NO-BREAK SPACE}") if len(where) < 36 else where
-    return f"Class {style.short(dots.classes[1], 24)} where {where}."
+    return f"Class {short(dots.classes[1], 24)} where {where}."
 
 
 def _halves(ax: Any, view: View, w: Any, b: float, ends: Any) -> None:

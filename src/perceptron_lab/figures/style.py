@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.transforms import ScaledTranslation
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.writing.text import escape
+from perceptron_lab.writing.text import short
 
 POSITIVE, NEGATIVE = "#2166ac", "#d6452f"
 INK, GREY, GOLD = "#1f2430", "#5b6270", "#f2b705"
@@ -41,12 +41,6 @@ def marker(code: int) -> Any:
         return _MARKERS[code]
     extra = code - len(_MARKERS)
     return 3 + extra % 4, 1, 17 * (extra // 4)  # stars, by their points and their turn
-
-
-def short(text: Any, most: int = 40) -> str:
-    """A user's name or label on one line of bounded length."""
-    line = escape(str(text))
-    return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def panels(ax: Any, solid: Sequence[bool], size: tuple[float, float] = (6, 6.8)) -> Any:
