@@ -22,9 +22,11 @@ SECTIONS = [
     "commands",
     "streaming",
     "proofs",
+    "hard_proofs",
     "mnist_proofs",
     "networks",
     "cluster",
+    "teaching",
     "playground",
 ]
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"

@@ -10,6 +10,7 @@ from itertools import product
 from statistics import geometric_mean
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import linprog
 from sklearn.datasets import load_breast_cancer, load_digits
 
@@ -21,9 +22,10 @@ CAP = 30
 
 
 def linear_program(X, y):
-    A = np.where(y == y[0], -1, 1)[:, None] * np.c_[X, np.ones(len(X))]
+    ones, signs = np.ones(len(y)), np.where(y == y[0], -1, 1)[:, None]
+    A = signs * (sparse.hstack([X, ones[:, None]]) if sparse.issparse(X) else np.c_[X, ones])
     limits = {"bounds": (None, None), "options": {"time_limit": CAP}}
-    return linprog(np.zeros(A.shape[1]), A, -np.ones(len(X)), **limits)
+    return linprog(np.zeros(A.shape[1]), A, -ones, **limits)
 
 
 def report(folder):

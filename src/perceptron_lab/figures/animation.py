@@ -59,7 +59,9 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
     style.legend(ax, scatter(ax, dots, view.places) + keys)
     for key in keys:
         key.remove()
-    lines = [ends_after(run, f.mistakes, view) if run.problem.binary else None for f in frames]
+    lines: list[Any] = [
+        ends_after(run, f.mistakes, view) if run.problem.binary else None for f in frames
+    ]
     seen = [k for k, ends in enumerate(lines) if ends is not None and len(ends) > 1]
     colours = shades(run, frames[min(seen, default=0)].mistakes)
 

@@ -4,9 +4,10 @@ Finding the fewest is NP-hard, so the two bounds close in on each other for as l
 Every removal must take a row from each conflict; both bounds rest on exact evidence alone.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from perceptron_lab.proofs.points import Points
 from perceptron_lab.proofs.rounding import exact_line
 
 Rows = frozenset[int]
+_GLANCE_SECONDS = 0.3  # an easy case needs no more than a rough guess
 
 
 @dataclass(frozen=True)
@@ -40,18 +42,20 @@ class Blame:
 def find_blame(points: Points, positive: Any, conflict: Rows, seconds: float | None) -> Blame:
     search = _Search(points, positive, conflict)
     deadline = Deadline(seconds)
-    # Each stage gets a share of the time left, and hands on what it does not use.
-    for stage, share in [
-        (search.guess, 0.3),
-        (search.put_back, 0.4),
-        (search.pack_conflicts, 0.6),
-        (search.branch, 1),
-    ]:
+    _close_in(search, 20, Deadline(min(max(deadline.remaining, 0) / 10, _GLANCE_SECONDS)))
+    _close_in(search, 300, deadline)
+    w, b = search.line
+    return Blame(tuple(sorted(search.removed)), search.at_least, tuple(w), b)
+
+
+def _close_in(search: "_Search", steps: int, deadline: Deadline) -> None:
+    """Each stage gets a share of the time left, and hands on what it does not use."""
+    stages: list[Callable[[Deadline], None]]
+    stages = [partial(search.guess, steps), search.put_back, search.pack_conflicts, search.branch]
+    for stage, share in zip(stages, (0.3, 0.4, 0.6, 1), strict=True):
         if search.at_least < len(search.removed):
             with suppress(OutOfReach):
                 stage(Deadline(max(share * deadline.remaining, 0)))
-    w, b = search.line
-    return Blame(tuple(sorted(search.removed)), search.at_least, tuple(w), b)
 
 
 class _Search:
@@ -62,9 +66,9 @@ class _Search:
         self.removed = Rows(np.flatnonzero(positive != majority).tolist())
         self.line = Line([0] * points.width, 1 if majority else -1)
 
-    def guess(self, deadline: Deadline) -> None:
+    def guess(self, steps: int, deadline: Deadline) -> None:
         data = conditioned(self.points)
-        for w in forgiving_lines(data.Z, self.positive, deadline):
+        for w in forgiving_lines(data.Z, self.positive, steps, deadline):
             right = best_cut(data.Z @ w, self.positive)
             if np.count_nonzero(~right) < len(self.removed):
                 kept = np.flatnonzero(right)
@@ -87,6 +91,8 @@ class _Search:
                 used |= conflict
                 found += 1
                 self.at_least = max(self.at_least, found)
+                if self.at_least == len(self.removed):
+                    return
             elif row is None:
                 return
 

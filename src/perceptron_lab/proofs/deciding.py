@@ -14,7 +14,7 @@ from perceptron_lab.proofs.rounding import exact_line
 from perceptron_lab.proofs.simplex import solve_exactly
 from perceptron_lab.proofs.wide import squared_hinge
 
-_FEW_COLUMNS, _FEW_ROWS = 6, 32  # up to here the exact method is also the quickest
+_FEW_COLUMNS, _FEW_ROWS = 6, 32  # up to here, on whole numbers, the exact method is the quickest
 _WIDE = 1000
 
 
@@ -23,8 +23,8 @@ def decide(points: Points, positive: Any, deadline: Deadline) -> Line | Conflict
     deadline.check()
     if np.count_nonzero(positive) in (0, len(positive)):
         return Line([0] * points.width, 1 if positive.all() else -1)
-    known = None
-    if points.width <= _FEW_COLUMNS and len(points) <= _FEW_ROWS:
+    known, small = None, points.width <= _FEW_COLUMNS and len(points) <= _FEW_ROWS
+    if small and points.whole:
         known = solve_exactly(points, positive, deadline, range(len(points)))
         if isinstance(known, Conflict):
             return known
@@ -34,8 +34,7 @@ def decide(points: Points, positive: Any, deadline: Deadline) -> Line | Conflict
     wide = min(len(data.columns), len(points)) > _WIDE
     if wide and (found := _decide_wide(points, positive, data, deadline)):
         return found
-    rows, _, w = nearest_point(data.Z, positive, deadline, enough=0.99 if known else 0.3)
-    found: Line | Conflict | None
+    rows, _, w = nearest_point(data.Z, positive, deadline, enough=0.99 if small else 0.3)
     found = None if w is None else exact_line(points, positive, data, w, deadline)
     if not found and points.width > _FEW_COLUMNS:  # else the exact method does without FLINT
         found = conflict_among(points, positive, rows, deadline)

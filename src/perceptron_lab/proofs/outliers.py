@@ -8,16 +8,14 @@ import numpy as np
 from perceptron_lab.proofs.active_set import Floats
 from perceptron_lab.proofs.deadline import Deadline
 
-_STEPS = 300
 
-
-def forgiving_lines(Z: Any, positive: Any, deadline: Deadline) -> Iterator[Floats]:
+def forgiving_lines(Z: Any, positive: Any, steps: int, deadline: Deadline) -> Iterator[Floats]:
     """Weights from ever sharper sigmoid losses, which give up on rows that are far out."""
     signs = np.where(positive, 1.0, -1.0)
     v = np.zeros(Z.shape[1] + 1)
     mean, square = v.copy(), v.copy()
     for stage in range(12):
-        for step in range(_STEPS):
+        for step in range(steps):
             if deadline.remaining <= 0:
                 return
             wrongness = (1 - np.tanh(signs * (Z @ v[:-1] + v[-1]) / 2)) / 2
@@ -27,7 +25,7 @@ def forgiving_lines(Z: Any, positive: Any, deadline: Deadline) -> Iterator[Float
             # Adam, with a step in proportion to the weights.
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope**2 - square)
-            pace = 0.02 * (1 + np.abs(v).mean()) * (1 - step / _STEPS)
+            pace = 0.02 * (1 + np.abs(v).mean()) * (1 - step / steps)
             v += pace * mean / (np.sqrt(square) + 1e-12)
         yield v[:-1].copy()
         v *= 1.5

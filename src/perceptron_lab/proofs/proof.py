@@ -73,7 +73,7 @@ class Proof:
 
     def widest(self, time_limit: float | None = TIME_LIMIT) -> Widest | None:
         """The line with the widest margin and its support rows, or None if time runs out."""
-        found = self._about_the_margin(widest_line, time_limit)
+        found: Widest | None = self._about_the_margin(widest_line, time_limit)
         return found and replace(found, support=self._in_x(found.support))
 
     def mistake_bound(self, time_limit: float | None = TIME_LIMIT) -> MistakeBound | None:

@@ -43,7 +43,9 @@ export function dataPanel(app) {
     say(`Reading ${upload.name}…`);
     const answer = await app.ask({ ...upload, choice });
     if (turn !== turns) return;
-    say(answer.error ?? answer.refusal ?? answer.note, !answer.state);
+    const words = answer.error ?? answer.refusal ?? answer.note;
+    const aboutOptions = / --[a-z]/.test(words) ? " (Such options go with the command perceptron play FILE.)" : "";
+    say(words + aboutOptions, !answer.state);
     const chosen = { ...(answer.choice ?? choice) };
     const lists = [
       ["label", "Label", answer.columns],

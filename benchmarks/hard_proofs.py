@@ -1,0 +1,100 @@
+"""Proofs on other shapes
+
+The same race on generated data of other shapes, and the other questions that a proof answers.
+Our answers are exact and the peers' are float64, except for the loop of Fractions. The exact answer
+for 100 dense support rows or a conflict of 150 holds numbers of thousands of digits, and that is
+where a peer wins; so does `linprog`'s sparse factorisation on a large, very sparse conflict.
+"""
+
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint, milp
+from sklearn.datasets import load_digits, load_iris
+from sklearn.svm import SVC
+
+import perceptron_lab as lab
+from benchmarks import datasets
+from benchmarks.measuring import header, race, row, seconds, times
+from benchmarks.proofs import linear_program
+
+
+def report(folder):
+    yield header("Question", "Data", "Peer", "Ours", "Peer's", "Ratio")
+    for question, peer, cases in [
+        ("Is there a line?", "`linprog`", _decisions()),
+        ("Widest margin", "`SVC(C=1e10)`", _margins()),
+        ("Fewest to blame", "`milp`", _blames()),
+        ("Verify", "Fractions", _checks()),
+    ]:
+        for name, *calls in cases:
+            mine, theirs = race(*calls, turns=2)
+            ratio = times(theirs / mine) if theirs > mine / 10 else f"{theirs / mine:.1g}×"
+            yield row(question, name, peer, seconds(mine), seconds(theirs), ratio)
+
+
+def _decisions():
+    rng = np.random.default_rng(0)
+    X, y = datasets.dense(2000, 40)
+    levels = np.eye(10)[rng.integers(10, size=(5000, 15))].reshape(5000, -1)
+    counts = rng.integers(10, size=(20_000, 30))
+    for name, data in {
+        "30 × 5": datasets.dense(30, 5, noise=0),
+        "Tall, 100,000 × 2": datasets.dense(100_000, 2, noise=0),
+        "Wide, 100 × 5,000": datasets.dense(100, 5000),
+        "Integers, 20,000 × 30": (counts, counts @ rng.normal(size=30) > 0),
+        "One-hot, 5,000 × 150": (levels, levels @ rng.normal(size=150) > 0),
+        "2,000 × 40 and their float total": (np.c_[X, X.sum(axis=1)], y),
+        "Random labels, 400 × 150": datasets.dense(400, 150, noise=0.5),
+        "Sparse, 2,000 × 50,000": datasets.wide_sparse(2000, 50_000, 20),
+        "Random labels, 1,500 × 600, 3 a row": datasets.wide_sparse(1500, 600, 3, noise=0.5),
+    }.items():
+        yield name, partial(lab.separability, *data), partial(linear_program, *data)
+    X, y = rng.normal(size=(3000, 20)), rng.integers(30, size=3000)
+    yield (
+        "30 classes, 3,000 × 20",
+        partial(lab.separability, X, y),
+        lambda: [linear_program(X, y == k) for k in range(30)],
+    )
+
+
+def _margins():
+    X, digits = load_digits(return_X_y=True)
+    cases = {"Digits, 0 against the rest": (X, digits == 0)}
+    for n, d in [(2000, 20), (50_000, 10), (1000, 100), (100, 2000)]:
+        X = np.random.default_rng(d).normal(size=(n, d))
+        X = X[abs(X.sum(axis=1)) > 0.05 * d**0.5]
+        cases[f"About {n:,} × {d:,}"] = X, X.sum(axis=1) > 0
+    for name, data in cases.items():
+        svm = SVC(kernel="linear", C=1e10)
+        yield name, lab.separability(*data).widest, partial(svm.fit, *data)
+
+
+def _blames():
+    def fewest_errors(X, y):
+        """A 0/1 variable excuses each row. Weights are kept within ±1,000."""
+        n, d = X.shape
+        A = sparse.hstack([np.where(y, 1, -1)[:, None] * np.c_[X, np.ones(n)], 1e4 * sparse.eye(n)])
+        excuses = np.r_[np.zeros(d + 1), np.ones(n)]
+        bounds = Bounds(np.where(excuses, 0, -1e3), np.where(excuses, 1, 1e3))
+        return milp(excuses, constraints=LinearConstraint(A, 1), integrality=excuses, bounds=bounds)
+
+    X, species = load_iris(return_X_y=True)
+    for name, data in {
+        "Iris, versicolor and virginica": (X[50:], species[50:] == 2),
+        "100 × 3, 5% flipped": datasets.dense(100, 3),
+    }.items():
+        yield name, lab.separability(*data).blame, partial(fewest_errors, *data)
+
+
+def _checks():
+    X, y = datasets.dense(5000, 20, noise=0)
+    proof = lab.separability(X, y)
+
+    def with_fractions():
+        rows = (zip(proof.w, x, strict=True) for x in X.tolist())
+        return [sum(w * Fraction(repr(v)) for w, v in pairs) + proof.b > 0 for pairs in rows]
+
+    yield "5,000 × 20", partial(lab.verify, X, y, proof.certificate()), with_fractions
