@@ -46,16 +46,26 @@ def reader(source: str | Path | Reader) -> Reader:
         )
     if path != "-" and _is_absent(path):
         raise InputError(_not_found(path))
-    name = "standard input" if path == "-" else path
-    data = fetch(path, name)
-    if not data:
-        raise InputError(f"{name} is empty.")
+    data, name = content_of(path)
     return lambda options: read_bytes(data, checked_options(options), name)
+
+
+def content_of(path: str) -> tuple[bytes, str]:
+    """A file's bytes, unzipped, and what messages call it."""
+    name = "standard input" if path == "-" else path
+    if not (data := fetch(path, name)):
+        raise InputError(f"{name} is empty.")
+    return data, name
+
+
+def format_of(data: bytes, options: ReadOptions) -> str | None:
+    """The format asked for, or that the first bytes show. Text shows none."""
+    return options.format or _SIGNATURES.get(data[:4])
 
 
 def read_bytes(data: bytes, options: ReadOptions, name: str) -> Table | SparseTable:
     """Read a file's content, once unzipped. `name` is for messages."""
-    match options.format or _SIGNATURES.get(data[:4]):
+    match format_of(data, options):
         case "xlsx":
             from perceptron_lab.data.readers.workbook import read_workbook
 
