@@ -7,15 +7,12 @@ blank means "no change", so the difference matters.
 from dataclasses import replace
 from typing import NamedTuple
 
-from perceptron_lab.data.readers import checked_options
+from perceptron_lab.data.readers import checked_options, content_of, format_of
 from perceptron_lab.data.readers.assembly import Grid, assemble
 from perceptron_lab.data.readers.delimited import parse_delimited
 from perceptron_lab.data.readers.layout import decide_layout
-from perceptron_lab.data.readers.source import detect_encoding, fetch, to_utf8
+from perceptron_lab.data.readers.source import detect_encoding, to_utf8
 from perceptron_lab.data.table import ReadOptions, Table
-from perceptron_lab.errors import InputError
-
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class Sheet(NamedTuple):
@@ -25,11 +22,8 @@ class Sheet(NamedTuple):
 
 def read_sheet(path: str, options: ReadOptions) -> Sheet:
     options = checked_options(replace(options, header=True))
-    source = "standard input" if path == "-" else path
-    data = fetch(path, source)
-    if not data:
-        raise InputError(f"{source} is empty.")
-    if options.format == "xlsx" or data.startswith(_WORKBOOKS):
+    data, source = content_of(path)
+    if format_of(data, options) == "xlsx":
         from perceptron_lab.data.readers.workbook import read_workbook
 
         grid = read_workbook(data, options, source)
