@@ -187,6 +187,12 @@ def test_a_gif_has_a_frame_for_each_update_or_epoch_up_to_a_cap(tmp_path, monkey
     assert frames("update") == 4
 
 
+def test_a_region_with_no_width_is_mentioned():
+    thin, wide = (lab.Network.named(name) for name in ("xor-gates", "xor-thresholds"))
+    assert "too thin to shade holds 2 points" in words(lab.plot.boundary(thin, GATE, XOR))
+    assert "too thin" not in words(lab.plot.boundary(wide, GATE, XOR))
+
+
 def test_the_first_line_seen_is_purple():
     first, *_, last = lab.plot.history(lab.trace(GATE, OR)).lines
     assert [to_hex(line.get_color()) for line in (first, last)] == ["#440154", "#fde725"]

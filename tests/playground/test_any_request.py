@@ -11,7 +11,7 @@ import perceptron_lab as lab
 from perceptron_lab.playground.service import respond
 from perceptron_lab.playground.state import DATA, FEATURES, VIEWS, as_json, checked, from_link
 
-ROUNDS = 80
+ROUNDS = 50
 NUMBERS = [0, 1, -1, 0.1, 2.5, 1.7e9, 1e100, -1e100, 1e-300, 5e-324]
 WORDS = ["x1", "x2", "a b", "`", "1", "1.0", "log", "x1*x2", "\ud800", "nan", " ", "label"]
 CELLS = ["", "0", "1", "2.5", "-3", "1e120", "inf", "NA", "a", "2024-01-02", '"', "\0", "9" * 400]

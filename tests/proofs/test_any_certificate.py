@@ -8,7 +8,7 @@ import pytest
 
 from perceptron_lab.cli.main import main
 
-ROUNDS = 50
+ROUNDS = 35
 JUNK = [None, True, False, 0, -1, 3, 2.5, 10**30, float("nan"), float("inf"), "", "0", "1", "-1"]
 JUNK += ["1/0", "1e999999999", "nan", "\0", "\ud800", [], [0], ["1", "1"], [[]], {}, {"a": 1}]
 

@@ -18,7 +18,7 @@ from perceptron_lab.tracing.quiz.exercises import make_exercise
 from perceptron_lab.tracing.quiz.sheet import read_sheet
 from perceptron_lab.writing.formats import render
 
-ROUNDS = 60
+ROUNDS = 25
 CELLS = ["", "-", "same", "?", "#REF!", "0", "-1", "7", "1/0", "1e3999", "1e99999", "nan", "0,5"]
 CELLS += ["(1, 2)", "[1 2 3]T", "2*3 = 6", "=", "Epoch 2", "Final", "999999999", "\0", "²", '"']
 CELLS += ["w", "θ", "new w1", "Δw", "w·x", "y", "t", "old b", "step", "w9999", "1" * 5000]

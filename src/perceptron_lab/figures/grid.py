@@ -35,6 +35,12 @@ def classes_on_grid(predict: Callable[[Any], Any], xs: Any, ys: Any, places: Any
     return codes
 
 
+def unshaded(codes: Any, xs: Any, ys: Any, places: Any, predicted: Any) -> int:
+    """How many places have no spot of their predicted class beside them."""
+    spots = zip(_nearest(ys, places[:, 1]), _nearest(xs, places[:, 0]), predicted, strict=True)
+    return sum(k not in codes[max(i - 1, 0) : i + 2, max(j - 1, 0) : j + 2] for i, j, k in spots)
+
+
 def _nearest_samples(size: int, stride: int) -> Any:
     samples = np.rint(np.linspace(0, size - 1, -(-size // stride) + 1)).astype(int)
     return samples[_nearest(samples, np.arange(size))]

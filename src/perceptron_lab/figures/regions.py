@@ -14,6 +14,7 @@ from perceptron_lab.figures.models import Judge
 from perceptron_lab.figures.view import View
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import smallest_integers, spell, spell_sum
+from perceptron_lab.writing.document import count
 from perceptron_lab.writing.text import short
 
 _GRID, _COARSEST, _GRID_VALUES = 320, 24, 10_000_000
@@ -119,7 +120,7 @@ def _arrow(ax: Any, view: View, w: Any, corners: Any) -> None:
 def _shade_grid(ax: Any, judge: Judge, dots: Dots, view: View) -> list[str]:
     from scipy.ndimage import gaussian_filter
 
-    from perceptron_lab.figures.grid import classes_on_grid
+    from perceptron_lab.figures.grid import classes_on_grid, unshaded
 
     size = min(_GRID, int((_GRID_VALUES / view.width) ** 0.5))
     if size < _COARSEST:
@@ -141,7 +142,11 @@ def _shade_grid(ax: Any, judge: Judge, dots: Dots, view: View) -> list[str]:
             look = {"colors": style.INK if two else style.GREY, "linewidths": 2.2 if two else 1}
             ax.contour(xs, ys, share, [0.5], zorder=4, **look)
     blank = "White areas have no prediction." * bool((codes < 0).any())
-    return [_faithfulness(judge, dots, view), blank]
+    notes = [_faithfulness(judge, dots, view), blank]
+    plain = len(dots.X) <= FEW_ROWS and not view.projected  # a gate's ties can make such a region
+    if plain and (hidden := unshaded(codes, xs, ys, view.places, judge.predict(dots.X))):
+        notes.append(f"A region too thin to shade holds {count(hidden, 'point')}.")
+    return notes
 
 
 def _faithfulness(judge: Judge, dots: Dots, view: View) -> str:
