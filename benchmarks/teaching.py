@@ -1,7 +1,7 @@
 """Traces and figures
 
 A trace is set against the loop that one would write with Fractions, and its table against that loop
-writing the same columns with `csv`. Ours also proves whether a line exists, and writes 0.1 for 1/10.
+writing the same columns with `csv`. Ours also proves whether a line exists, and writes decimals.
 A figure of a fitted model, as a PNG, is set against scikit-learn's `DecisionBoundaryDisplay`
 with the points and a legend; its grid is 100 × 100 and ours 320 × 320, and ours shows at most
 2,000 points. A GIF is set against matplotlib's `FuncAnimation` moving a line and its title.
