@@ -85,3 +85,9 @@ def test_matplotlib_loads_only_for_a_figure():
         "assert main(['gate', '0110']) == 0 and 'matplotlib' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_too_many_classes_are_refused_before_a_model_is_saved(perceptron, file):
+    data = file("x,label", *(f"{i},k{i % 201}" for i in range(2010)))
+    assert "200 classes" in perceptron.error("solve", data, "-o", "m.model", "--plot", "f.png")
+    assert not data.with_name("m.model").exists()

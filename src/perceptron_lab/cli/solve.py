@@ -41,6 +41,7 @@ def solve(
     with progress_bar("Reading") as show:
         table, plan = load_table(data, reading, columns)
         material = Material.of_table(table, plan, reading.missing)
+        check_plot(plot, classes=len(material.classes))
         solution = solve_material(material, time_limit, seed, lambda name: show(f"Trying {name}"))
     saved = save_model(solution.model, output, len(plan.labelled_rows))
     filled = ["Gaps were filled with the mean, for the proof too."] * bool(material.gaps)
