@@ -23,9 +23,11 @@ SECTIONS = [
     "formats",
     "streaming",
     "proofs",
+    "hard_proofs",
     "mnist_proofs",
     "networks",
     "cluster",
+    "teaching",
     "playground",
 ]
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"

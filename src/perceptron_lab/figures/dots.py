@@ -12,6 +12,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.figures import style
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.rules.geometry import default_names
+from perceptron_lab.writing.text import short
 
 FEW_ROWS = 16  # up to here, each point gets room and marks of its own
 MOST_ROWS = 2000
@@ -56,8 +57,7 @@ def dots_of(
     total, width = floats.shape
     labels = given.label_list(y, total)
     classes = given.sorted_classes(labels) if classes is None else list(classes)
-    if len(classes) > MOST_CLASSES:
-        raise InputError(f"A figure shows up to {MOST_CLASSES} classes, not {len(classes):,}.")
+    check_classes(len(classes))
     names = list(names or given.column_names(X) or default_names(width))
     if len(names) != width:
         raise InputError(f"X has {width:,} columns, but there are {len(names):,} names.")
@@ -71,6 +71,11 @@ def dots_of(
         rows = np.union1d(needed, drawn[~np.isin(drawn, needed)][: max(most - len(needed), 0)])
     shown = floats[rows] if isinstance(floats, np.ndarray) else floats[rows].toarray()
     return Dots(shown.astype(float), codes[rows], classes, names, rows, total)
+
+
+def check_classes(n_classes: int) -> None:
+    if n_classes > MOST_CLASSES:
+        raise InputError(f"A figure shows up to {MOST_CLASSES} classes, not {n_classes:,}.")
 
 
 def codes_of(labels: Any, classes: Sequence[Any]) -> Any:
@@ -92,7 +97,7 @@ def scatter(ax: Any, dots: Dots, places: Any) -> list[Any]:
             marker=style.marker(code),
             edgecolors="white",
             linewidths=0.9 if dots.area > 30 else 0.3,
-            label=style.short(dots.classes[code]),
+            label=short(dots.classes[code]),
             zorder=5,
             **_unshaded(ax),
         )

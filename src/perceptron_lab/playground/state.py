@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from perceptron_lab.errors import InputError
 
 VERSION = 1
 MAX_POINTS, MAX_LAYERS, MAX_UNITS, MAX_EPOCH = 1000, 4, 8, 3000
+MAX_SIZE = 1e100  # of a number
 VIEWS = ("hand", "learn", "prove", "deeper")
 DATA = ("or", "and", "nand", "xor", "blobs", "circles", "moons", "spirals", "exponential")
 FEATURES = ("x1", "x2", "x1^2", "x2^2", "x1*x2", "sin(x1)", "sin(x2)")
@@ -52,9 +54,10 @@ class State:
 
 
 Check = Callable[[Any], Any]
+_HALF_A_LETTER = re.compile("[\ud800-\udfff]")  # JSON can hold one, but no file can
 
 
-def _number(low: float = -1e100, high: float = 1e100) -> Check:
+def _number(low: float = -MAX_SIZE, high: float = MAX_SIZE) -> Check:
     return lambda v: type(v) in (int, float) and low <= v <= high
 
 
@@ -63,7 +66,7 @@ def _whole(low: int, high: int) -> Check:
 
 
 def _text(most: int) -> Check:
-    return lambda v: isinstance(v, str) and len(v) <= most
+    return lambda v: isinstance(v, str) and len(v) <= most and not _HALF_A_LETTER.search(v)
 
 
 def _list(check: Check, least: int, most: int) -> Check:
