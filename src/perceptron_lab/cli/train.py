@@ -45,7 +45,7 @@ def train(
         check_streamable(settings, plot)
     if scheduler is not None and streaming.checkpoint:
         raise InputError("--checkpoint does not work with --scheduler. Leave one of them out.")
-    job = Job(data, holdout, settings, learning, columns, reading)
+    job = Job(data, holdout, plot, settings, learning, columns, reading)
     with cluster_at(scheduler, settings) as cluster, progress_bar("Reading") as show:
         table, plan, trained, material = (
             train_streamed(job, files, streaming, cluster, show)

@@ -6,9 +6,11 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from perceptron_lab.cli.drawing import check_plot
 from perceptron_lab.cli.learning import Learning, class_weights
 from perceptron_lab.cli.options import Columns, Reading
 from perceptron_lab.cli.progress import epoch_progress
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 class Job(NamedTuple):
     data: str
     holdout: float
+    plot: Path | None
     settings: Any
     learning: Learning
     columns: Columns
@@ -65,6 +68,7 @@ def train_whole(job: Job, cluster: Cluster | None, show: Callable[..., None]) ->
 
     show("Training")
     material = Material.of_table(table, plan, job.reading.missing)
+    check_plot(job.plot, classes=len(material.classes))
     formulas = formulas_for(job.columns.features, material.numeric)
     settings = job.settings_for(material.classes)
     whole_truth_table = builtin.is_meant(job.data) and builtin.load(job.data).complete
