@@ -8,7 +8,8 @@ import polars as pl
 
 from perceptron_lab.data.chunks.text import Chunk, SparseParser
 from perceptron_lab.data.readers.assembly import Grid, assemble, check_width
-from perceptron_lab.data.readers.frames import grid_of, parquet_errors
+from perceptron_lab.data.readers.frames import grid_of
+from perceptron_lab.data.readers.parquet import parquet_errors
 from perceptron_lab.data.table import ReadOptions, Table
 
 _HEAD_ROWS = 1000

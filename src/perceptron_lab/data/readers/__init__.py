@@ -11,8 +11,9 @@ from typing import Any
 from perceptron_lab.data import builtin
 from perceptron_lab.data.readers.assembly import assemble
 from perceptron_lab.data.readers.delimited import parse_delimited
-from perceptron_lab.data.readers.frames import read_columns, read_dataset, read_parquet
+from perceptron_lab.data.readers.frames import read_columns, read_dataset
 from perceptron_lab.data.readers.layout import decide_layout, line_offset, sample_lines
+from perceptron_lab.data.readers.parquet import read_parquet
 from perceptron_lab.data.readers.source import detect_encoding, fetch, to_utf8
 from perceptron_lab.data.readers.svmlight import looks_like_svmlight, parse_svmlight
 from perceptron_lab.data.table import ReadOptions, SparseTable, Table
@@ -21,7 +22,7 @@ from perceptron_lab.errors import InputError
 FORMATS = ("csv", "tsv", "text", "xlsx", "parquet", "svmlight")
 _FORMAT_ALIASES = {"txt": "text", "whitespace": "text", "libsvm": "svmlight", "xls": "xlsx"}
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx", b"PAR1": "parquet"}
-_JSON_OR_MARKUP = re.compile(rb'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\[|\s*<(?i:\?xml|!doctype|html)')
+_JSON_OR_MARKUP = re.compile(rb'\s*+(?:(?:\[\s*)?\{\s*"|\[\s*\[|<(?i:\?xml|!doctype|html))')
 _DECIDE_ALL = ReadOptions()
 Reader = Callable[[ReadOptions], Table | SparseTable]
 

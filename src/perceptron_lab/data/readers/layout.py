@@ -22,7 +22,7 @@ from perceptron_lab.errors import InputError
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 _ALIASES = SEPARATORS | {"\\t": "\t", "whitespace": " ", "none": ONE_COLUMN}
 SAMPLE_LINES, SAMPLE_BYTES, FEWEST_SAMPLE_LINES = 200, 2**16, 8
-_MOST_LINES_SEEN = 2**20  # with the empty ones
+_MOST_LINES_SEEN = 2**15  # with the empty ones
 _OPENING_QUOTE = re.compile(r'"(?<![^,;|\t\n]")')
 _QUOTED_CELL = re.compile(_OPENING_QUOTE.pattern + r'(?:[^"]++|"")*+"(?=[,;|\t\n])')
 _PLAIN_NUMBERS = re.compile(f"(?>{PLAIN_NUMBER})(?:\n(?>{PLAIN_NUMBER}))*+")

@@ -42,7 +42,7 @@ def read_workbook(data: bytes, options: ReadOptions, source: str) -> Grid:
     top = find_top(sample, options, source)
     kept = [index for index in filled if index >= top.first_row]
     if options.keep_empty_rows and kept:
-        kept = list(range(top.first_row, kept[-1] + 1))
+        kept = list(range(max(top.first_row, filled[0]), kept[-1] + 1))
     cells = list(zip(*(rows[index] for index in kept), strict=True))
     # A table need not start in column A.
     used = (i for i, c in enumerate(cells) if _count_filled(c) or (top.header and top.header[i]))
