@@ -32,9 +32,9 @@ Perceptron().fit(X, y)
 """
 
 
-def python(*arguments):
+def python(*arguments, stdin=None):
     command = [sys.executable, *map(str, arguments)]
-    return partial(subprocess.run, command, check=True, capture_output=True)
+    return partial(subprocess.run, command, input=stdin, check=True, capture_output=True)
 
 
 def report(folder):

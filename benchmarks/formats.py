@@ -4,13 +4,13 @@ Wall time of a new process, on 100,000 × 20 numbers unless the row says otherwi
 pandas and scikit-learn script that is told the format, where ours has to work it out. `train`
 reads, holds out a fifth, fits, scores, fits again on every row and saves. `predict` opens the
 model, reads the same file and writes a CSV. With categories, dates or gaps the script encodes,
-fills and scales in a Pipeline; otherwise it does not even scale.
+fills and scales in a Pipeline; otherwise it does not even scale. `lab.save` waits for the disk
+and `lab.load` checks what it reads; pickle does neither.
 """
 
+import compileall
 import gzip
 import pickle
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from sklearn.datasets import dump_svmlight_file
 
 import perceptron_lab as lab
 from benchmarks import datasets
+from benchmarks.commands import python
 from benchmarks.measuring import header, race, row, seconds, times
 
 READ = """
@@ -71,6 +72,11 @@ def with_towns(n, towns):
 def categories(n):
     columns = {f"c{j}": picks([f"kind{k}" for k in range(3 + j * j)], n, j) for j in range(20)}
     return pl.DataFrame(columns).with_columns(label=pl.col("c1") < "kind2")
+
+
+def genes(n):
+    columns = {f"site{j}": picks(list("ACGT"), 50, j) for j in range(n // 50)}
+    return pl.DataFrame(columns).with_columns(label=pl.col("site0") < "G")
 
 
 def dates(n):
@@ -161,22 +167,15 @@ CASES = {
         True,
     ),
     "5% gaps, written NA": (gaps, csv(null_value="NA"), table(), True),
+    "50 rows × 2,000 columns of categories": (genes, csv(), table(), True),
     "100 rows × 20,000 columns": (lambda n: numbers(100, n // 5), csv(), table(), False),
 }
-
-
-def python(*arguments, stdin=None):
-    def run():
-        command = [sys.executable, *map(str, arguments)]
-        subprocess.run(command, input=stdin and stdin.read_bytes(), check=True, capture_output=True)
-
-    return run
 
 
 def commands(name, path):
     """Our `train` and the peer's, then our `predict` and the peer's."""
     _, _, read, encodes = CASES[name]
-    stdin = path if "standard input" in name else None
+    stdin = path.read_bytes() if "standard input" in name else None
     ours = partial(python, "-m", "perceptron_lab", stdin=stdin)
     data, model = "-" if stdin else path, path.with_suffix(".model")
     for mine, script in [
@@ -193,6 +192,7 @@ def compared(ours, theirs, **how):
 
 
 def report(folder):
+    compileall.compile_dir(Path(lab.__file__).parent, quiet=1)  # as an install does
     yield header("File", "`train`", "Peer", "Ratio", "`predict`", "Peer", "Ratio")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "data")
@@ -204,6 +204,13 @@ def report(folder):
             yield row(title, *train, *predict)
         yield ""
         yield from saving(path)
+    yield ""
+    yield header("Start-up", "Ours", "`import sklearn.linear_model`", "Ratio")
+    for title, arguments in [
+        ("`import perceptron_lab`", ["-c", "import perceptron_lab"]),
+        ("`perceptron --help`", ["-m", "perceptron_lab", "--help"]),
+    ]:
+        yield row(title, *compared(python(*arguments), python("-c", "import sklearn.linear_model")))
 
 
 def saving(path):

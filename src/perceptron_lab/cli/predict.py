@@ -79,7 +79,8 @@ def _copied(table: Any, copy: list[str] | None) -> list[tuple[str, Any]]:
         return []
     if not isinstance(table, Table):
         raise InputError(f"{table.source} is svmlight, so it has no columns to copy.")
-    return [(n, table.text(n).fill_null("").to_list()) for n in find_all(table, copy, "--copy")]
+    names = dict.fromkeys(find_all(table, copy, "--copy"))
+    return [(name, table.text(name).fill_null("").to_list()) for name in names]
 
 
 def _csv_lines(
