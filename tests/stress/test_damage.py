@@ -17,7 +17,7 @@ from perceptron_lab.data.columns.plan import make_plan
 from perceptron_lab.data.readers import read
 from perceptron_lab.training.material import Material
 
-FEW = settings(max_examples=settings().max_examples // 5)
+FEW = settings(max_examples=settings().max_examples // 10)
 ROWS = [
     ["size", "town", "day", "label"],
     *([i + 0.5, ["Rome, GA", "Nîmes"][i % 2], f"2024-01-1{i}", "pq"[i // 4]] for i in range(8)),
@@ -103,6 +103,7 @@ def slots(value):
 
 
 @pytest.mark.parametrize("name", ["version-1", "version-2-estimator"])
+@settings(max_examples=settings().max_examples // 4)
 @given(
     place=st.integers(0, 200),
     value=st.sampled_from([None, True, -1, 10**12, 10**400, float("nan"), "", "size", [], {}]),

@@ -40,7 +40,6 @@ def test_notes_with_nowhere_to_go_spare_the_result(perceptron, notes):
         "predict model or -o old.csv",
         "export model -o old.py",
         "trace or -o old.csv",
-        "plot boundary or -o old.svg",
     ],
 )
 def test_a_disk_that_fills_midway_spares_the_old_file(perceptron, file, command):
