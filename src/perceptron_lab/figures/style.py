@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.transforms import ScaledTranslation
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.writing.text import escape
+from perceptron_lab.writing.text import short
 
 POSITIVE, NEGATIVE = "#2166ac", "#d6452f"
 INK, GREY, GOLD = "#1f2430", "#5b6270", "#f2b705"
@@ -41,12 +41,6 @@ def marker(code: int) -> Any:
         return _MARKERS[code]
     extra = code - len(_MARKERS)
     return 3 + extra % 4, 1, 17 * (extra // 4)  # stars, by their points and their turn
-
-
-def short(text: Any, most: int = 40) -> str:
-    """A user's name or label on one line of bounded length."""
-    line = escape(str(text))
-    return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def panels(ax: Any, solid: Sequence[bool], size: tuple[float, float] = (6, 6.8)) -> Any:
@@ -94,17 +88,20 @@ def headline(ax: Any, title: str, notes: Sequence[str] = ()) -> None:
         height = 72 * ax.get_position(original=True).height * ax.figure.bbox.height / ax.figure.dpi
         points = min(points, height / ax.get_box_aspect())
     lines = textwrap.wrap(" ".join(filter(None, notes)), max(int(points / 5.9), 24))
+    ticks = ax.yaxis.get_major_formatter()
+    ticks.set_locs(ax.get_yticks())
+    rise = 13 * bool(ticks.get_offset())  # clear of a multiplier such as 1e9
     ax.set_title(
         textwrap.fill(title, max(int(points / 9.3), 16)),
         loc="center",
-        pad=10 + 14.5 * len(lines),
+        pad=10 + rise + 14.5 * len(lines),
         **TEXT | {"fontsize": 15, "fontweight": "bold"},
     )
     if lines:
         ax.annotate(
             "\n".join(lines),
             (0.5, 1),
-            (0, 7),
+            (0, 7 + rise),
             xycoords="axes fraction",
             textcoords="offset points",
             ha="center",

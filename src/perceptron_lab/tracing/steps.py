@@ -48,7 +48,7 @@ class Steps(Sequence[Step]):
         self.problem, self.machine = problem, machine
         self.mistaken, self.states = mistaken, states
         self._size = size
-        self._order_of = lru_cache(1)(problem.order_of)
+        self._order_of = lru_cache(2)(problem.order_of)
         self.weights_after = lru_cache(2)(lambda k: split(machine.real(states[k])))
 
     def __reduce__(self) -> Any:
@@ -89,6 +89,11 @@ class Steps(Sequence[Step]):
             *self.weights_after(before),
             *self.weights_after(after),
         )
+
+    def rival(self, index: int) -> int:
+        """The place of the class that argmax weighed against the true one at this step."""
+        state = self.states[bisect_left(self.mistaken, index)]
+        return self.machine.rival(state, self.row_at(index))
 
     def row_at(self, index: int) -> int:
         epoch, place = divmod(index, len(self.problem.order))
