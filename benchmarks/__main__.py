@@ -26,6 +26,7 @@ SECTIONS = [
     "hard_proofs",
     "mnist_proofs",
     "networks",
+    "network_inputs",
     "cluster",
     "teaching",
     "playground",
