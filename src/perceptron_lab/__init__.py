@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from perceptron_lab.tracing.running import trace as trace
     from perceptron_lab.training.solving import solve as solve
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use: scikit-learn alone takes over a second to import.
 _HOMES = {

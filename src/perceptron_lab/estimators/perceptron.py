@@ -18,6 +18,7 @@ from perceptron_lab.estimators.labels import (
     weights_by_number,
 )
 from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.rules.units import unit_count
 from perceptron_lab.training.examples import row_weights
 from perceptron_lab.training.fitting import fit
 from perceptron_lab.training.linear import LinearModel
@@ -237,7 +238,7 @@ class Perceptron(Classifier):
 
 
 def _given_start(coef: Any, intercept: Any, n_classes: int, width: int) -> LinearModel:
-    n_units = 1 if n_classes == 2 else n_classes
+    n_units = unit_count(n_classes)
     coef = np.zeros((n_units, width)) if coef is None else np.array(coef, np.float64, ndmin=2)
     intercept = np.array([0] * n_units if intercept is None else intercept, np.float64, ndmin=1)
     if coef.shape != (n_units, width) or intercept.shape != (n_units,):

@@ -10,6 +10,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.rules import numbers
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.rules.units import unit_count
 from perceptron_lab.tracing.convention import choose_convention
 from perceptron_lab.tracing.machine import Machine
 from perceptron_lab.tracing.problem import (
@@ -88,7 +89,7 @@ def trace(
     check_size(max(len(rows), n_rows), epochs, width + 1)
     labels = given.label_list(y, n_rows)
     classes = find_classes(labels, classes, w0)
-    n_units = 1 if len(classes) == 2 else len(classes)
+    n_units = unit_count(len(classes))
     check_size(len(rows), epochs, n_units * (width + 1))
     names = list(names or given.column_names(X) or default_names(width))
     if len(names) != width:

@@ -12,6 +12,7 @@ from perceptron_lab.kernels.rows import CACHE_LINE
 from perceptron_lab.kernels.showing import show_each, show_one, show_together
 from perceptron_lab.kernels.state import PROGRESS, RUNNING, Units
 from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.rules.units import unit_count
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.scaler import Scaler
@@ -40,7 +41,7 @@ class Learner:
         start: LinearModel | None,
         scaler: Scaler | None = None,
     ) -> None:
-        n_units, width = (1 if n_classes == 2 else n_classes), examples.X.shape[1]
+        n_units, width = unit_count(n_classes), examples.X.shape[1]
         dtype = examples.dtype
         self.settings = settings
         self.seed = seed_of(settings)

@@ -13,6 +13,7 @@ from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.data.formulas import parse
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.units import unit_count
 from perceptron_lab.training.archive import TooNew, pack, unpack
 from perceptron_lab.training.predictors import put_together, require
 from perceptron_lab.training.table_model import TableModel
@@ -90,7 +91,7 @@ def _model(description: dict[str, Any], arrays: dict[str, Any]) -> TableModel | 
 
     def predictor(width: int) -> Any:
         require(len(classes) > 1 and width > 0)
-        n_units = len(classes) if len(classes) > 2 else 1
+        n_units = unit_count(len(classes))
         return put_together(description["model"], arrays, n_units, width)
 
     if "numbers" in columns:

@@ -78,7 +78,7 @@ class Trials:
         self, material: Material, seconds: float | None, seed: int, show: Callable[[str], None]
     ) -> None:
         self._material, self._seed, self._show = material, seed, show
-        self._deadline, self.out_of_time = Deadline(seconds), False
+        self._seconds, self._deadline, self.out_of_time = seconds, Deadline(seconds), False
         self._rows = np.flatnonzero(material.labelled)
         self._truth = material.codes[self._rows]
         self._whole, self._varies = material.encoded(material.labelled), material.learns_from_rows
@@ -105,6 +105,8 @@ class Trials:
         line = Settings(random_state=self._seed)
         self._show("a line")
         yield self._trial("line", line, [()] * len(self._choices))
+        if self._bits is not None:  # the time so far went on compiling, which must not decide
+            self._deadline = Deadline(self._seconds)
         # Each fold picks its own features, so that the choice is tested too.
         searches = [self._search(chosen) for chosen in self._choices]
         for formulas in zip(*searches, strict=False) if self._material.numeric else ():
