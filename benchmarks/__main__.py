@@ -20,12 +20,15 @@ SECTIONS = [
     "small_calls",
     "accuracy",
     "commands",
+    "formats",
     "streaming",
     "proofs",
+    "hard_proofs",
     "mnist_proofs",
     "networks",
     "network_inputs",
     "cluster",
+    "teaching",
     "playground",
 ]
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"

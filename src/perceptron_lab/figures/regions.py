@@ -14,6 +14,8 @@ from perceptron_lab.figures.models import Judge
 from perceptron_lab.figures.view import View
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import smallest_integers, spell, spell_sum
+from perceptron_lab.writing.document import count
+from perceptron_lab.writing.text import short
 
 _GRID, _COARSEST, _GRID_VALUES = 320, 24, 10_000_000
 _TIDY = 200  # a line in whole numbers below this is written exactly
@@ -47,7 +49,7 @@ def inequality(line: Boundary | None, dots: Dots, tie: str = "negative") -> str:
     """Where the class is positive, if that is short enough to read."""
     if line is None or not line.exists or len(line.w) > 3:
         return ""
-    names = [style.short(name, 24) for name in dots.names]
+    names = [short(name, 24) for name in dots.names]
     if max(map(abs, smallest_integers([*line.w, line.b]))) < _TIDY:
         where = line.inequality(names, tie)
     else:
@@ -55,7 +57,7 @@ def inequality(line: Boundary | None, dots: Dots, tie: str = "negative") -> str:
         terms = spell_sum(zip(near.w, names, strict=True))
         where = f"{terms} {'≥' if tie == 'positive' else '>'} {spell(-near.b)}"
     where = where.replace(" ", "\N{NO-BREAK SPACE}") if len(where) < 36 else where
-    return f"Class {style.short(dots.classes[1], 24)} where {where}."
+    return f"Class {short(dots.classes[1], 24)} where {where}."
 
 
 def _halves(ax: Any, view: View, w: Any, b: float, ends: Any) -> None:
@@ -118,16 +120,20 @@ def _arrow(ax: Any, view: View, w: Any, corners: Any) -> None:
 def _shade_grid(ax: Any, judge: Judge, dots: Dots, view: View) -> list[str]:
     from scipy.ndimage import gaussian_filter
 
+    from perceptron_lab.figures.grid import classes_on_grid, unshaded
+
     size = min(_GRID, int((_GRID_VALUES / view.width) ** 0.5))
     if size < _COARSEST:
         return ["There are too many to shade the regions."]
     xs = np.linspace(view.low[0], view.high[0], size * (4 if view.width == 1 else 1))
     ys = np.linspace(view.low[1], view.high[1], 2 if view.width == 1 else size)
-    grid = np.stack(np.meshgrid(xs, ys), axis=-1)
-    codes = _where_defined(judge, view.rows_at(grid.reshape(-1, 2)), dots.X).reshape(len(ys), -1)
-    tints = np.array([*map(style.tint, range(len(dots.classes))), (1, 1, 1)])
+    codes = classes_on_grid(
+        lambda places: _where_defined(judge, view.rows_at(places), dots.X), xs, ys, view.places
+    )
+    tints = np.rint(255 * np.array([*map(style.tint, range(len(dots.classes))), (1, 1, 1)]))
     extent = (xs[0], xs[-1], ys[0], ys[-1])
-    ax.imshow(tints[codes], extent=extent, origin="lower", aspect="auto", interpolation="bilinear")
+    picture = tints.astype(np.uint8)[codes]
+    ax.imshow(picture, extent=extent, origin="lower", aspect="auto", interpolation="none")
     two = len(dots.classes) == 2
     for code in [1] if two else np.unique(codes[codes >= 0]):
         # Blurring takes the grid's stairs out of the outline.
@@ -136,7 +142,11 @@ def _shade_grid(ax: Any, judge: Judge, dots: Dots, view: View) -> list[str]:
             look = {"colors": style.INK if two else style.GREY, "linewidths": 2.2 if two else 1}
             ax.contour(xs, ys, share, [0.5], zorder=4, **look)
     blank = "White areas have no prediction." * bool((codes < 0).any())
-    return [_faithfulness(judge, dots, view), blank]
+    notes = [_faithfulness(judge, dots, view), blank]
+    plain = len(dots.X) <= FEW_ROWS and not view.projected  # a gate's ties can make such a region
+    if plain and (hidden := unshaded(codes, xs, ys, view.places, judge.predict(dots.X))):
+        notes.append(f"A region too thin to shade holds {count(hidden, 'point')}.")
+    return notes
 
 
 def _faithfulness(judge: Judge, dots: Dots, view: View) -> str:
@@ -157,6 +167,6 @@ def _where_defined(judge: Judge, rows: Any, X: Any) -> Any:
     for floor, ceiling in [(-np.inf, np.inf), (np.where(low > 0, 0, -np.inf), np.inf), (low, high)]:
         inside = ((rows > floor) & (rows <= ceiling)).all(axis=1)
         with suppress(ValueError), np.errstate(all="ignore"):
-            codes[inside] = judge.predict(rows[inside])
+            codes[inside] = judge.predict(rows[inside]) if inside.any() else -1
             break
     return codes

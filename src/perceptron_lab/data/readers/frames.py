@@ -1,44 +1,15 @@
 """Reads data whose columns come with names and types: Parquet, frames and the built-in sets."""
 
-import io
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from perceptron_lab.data.builtin import Dataset
-from perceptron_lab.data.readers.assembly import Grid, check_width
-from perceptron_lab.data.readers.source import MAX_BYTES
+from perceptron_lab.data.readers.assembly import Grid
 from perceptron_lab.data.readers.spelling import Spelling, own_markers
 from perceptron_lab.data.table import ReadOptions
-from perceptron_lab.errors import InputError
-
-MAX_PARQUET_CELLS = MAX_BYTES // 4
-
-
-def read_parquet(data: bytes, options: ReadOptions, source: str) -> Grid:
-    with parquet_errors(source):
-        scan = pl.scan_parquet(io.BytesIO(data))
-        width = len(scan.collect_schema())
-        check_width(width, source)
-        cells = width * scan.select(pl.len()).collect().item()
-        if cells > MAX_PARQUET_CELLS:
-            raise InputError(
-                f"{source} has {cells:,} cells, over the limit of {MAX_PARQUET_CELLS:,}."
-            )
-        frame = scan.collect()
-    return grid_of(frame, options, ["Read as Parquet."])
-
-
-@contextmanager
-def parquet_errors(source: str) -> Iterator[None]:
-    try:
-        yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"{source} is a truncated or damaged Parquet file ({cause}).") from None
 
 
 def read_dataset(dataset: Dataset, options: ReadOptions) -> Grid:
@@ -59,7 +30,7 @@ def read_columns(columns: Mapping[str, Any], options: ReadOptions) -> Grid:
 def _as_float64(column: pl.Series) -> pl.Series:
     """A narrow float means the decimal that it prints as, just as it would in a CSV."""
     plain = column.dtype == pl.Float64 or column.dtype.is_integer()
-    return (column if plain else column.cast(pl.String)).cast(pl.Float64)
+    return (column if plain else column.cast(pl.String)).cast(pl.Float64).fill_null(np.nan)
 
 
 def grid_of(frame: pl.DataFrame, options: ReadOptions, notes: list[str]) -> Grid:

@@ -1,21 +1,31 @@
 """Decides from the start of a text file how all of it is laid out."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
-from perceptron_lab.data.readers.assembly import check_width, header_note, skipped_note
+from perceptron_lab.data.readers.assembly import MAX_COLUMNS, check_width, header_note, skipped_note
 from perceptron_lab.data.readers.header import COMMENT, COMMON_NAMES, Row, find_top, usual_width
 from perceptron_lab.data.readers.records import ONE_COLUMN, Dialect, to_records
-from perceptron_lab.data.readers.spelling import Spelling, is_number, own_markers, shown_decimal
+from perceptron_lab.data.readers.spelling import (
+    PLAIN_NUMBER,
+    Spelling,
+    is_number,
+    own_markers,
+    shown_decimal,
+)
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 _ALIASES = SEPARATORS | {"\\t": "\t", "whitespace": " ", "none": ONE_COLUMN}
 SAMPLE_LINES, SAMPLE_BYTES, FEWEST_SAMPLE_LINES = 200, 2**16, 8
-_OPENING_QUOTE = re.compile(r'(?<![^,;|\t\n])"')
+_MOST_LINES_SEEN = 2**15  # with the empty ones
+_OPENING_QUOTE = re.compile(r'"(?<![^,;|\t\n]")')
 _QUOTED_CELL = re.compile(_OPENING_QUOTE.pattern + r'(?:[^"]++|"")*+"(?=[,;|\t\n])')
+_PLAIN_NUMBERS = re.compile(f"(?>{PLAIN_NUMBER})(?:\n(?>{PLAIN_NUMBER}))*+")
 _EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\n', re.IGNORECASE)
 
 
@@ -33,7 +43,10 @@ class Layout:
     spelling: Spelling
     numeric: frozenset[int]
     """The columns that are best parsed straight to floats."""
+    gap: str
+    """How those columns usually mark a missing value."""
     notes: list[str]
+    keeps_empty_rows: bool
 
 
 def line_offset(text: bytes, lines: int) -> int:
@@ -48,7 +61,7 @@ def sample_lines(text: bytes, start: int = 0) -> list[str]:
     """Enough lines to show the layout, however many comments come first."""
     lines: list[str] = []
     count = size = 0
-    while start < len(text) and count < SAMPLE_LINES:
+    while start < len(text) and count < SAMPLE_LINES and len(lines) < _MOST_LINES_SEEN:
         if size > SAMPLE_BYTES and count >= FEWEST_SAMPLE_LINES:
             break
         end = text.index(b"\n", start)
@@ -73,19 +86,21 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> Layout:
         dialect = _decide_dialect(lines, sample, options, source)
 
     records = to_records(sample, dialect, multiline is not False)
+    separator = dialect.separator.encode()
+    check_width(max(line.count(separator) for line in records.data.split(b"\n")) + 1, source)
     rows = records.rows()
-    check_width(max(map(len, rows)), source)
     top = find_top(rows, options, source)
     above = [*(records.offsets(len(rows)) + skip).tolist(), len(lines) + skip]
     body = [row for row in rows[top.first_row :] if len(row) == top.width]
-    spelling, numeric = _decide_numbers(body, top.header, dialect, options)
+    spelling, numeric, gap = _decide_numbers(body, top.header, dialect, options)
     notes = [_dialect_note(dialect)]
     notes += skipped_note([(above[i] + 1, lines[above[i] - skip]) for i in top.skipped], "line")
     notes.append(header_note(top.header is not None))
     if spelling.decimal == ",":
         notes.append("Numbers have a decimal comma.")
+    shape = above[top.first_row], top.header, top.width
     return Layout(
-        dialect, multiline, above[top.first_row], top.header, top.width, spelling, numeric, notes
+        dialect, multiline, *shape, spelling, numeric, gap, notes, options.keep_empty_rows
     )
 
 
@@ -103,11 +118,12 @@ def _given_separator(options: ReadOptions) -> str | None:
 
 def _decide_dialect(lines: list[str], sample: bytes, options: ReadOptions, source: str) -> Dialect:
     expected = options.expected_names
-    lines = [line for line in _with_cells_on_one_line(lines) if line.strip()]
-    lines = [line for line in lines if not COMMENT.match(line)] or lines
+    text = "".join(f"{line}\n" for line in lines)
+    # The inner lines of a quoted letter or review would otherwise pass for rows of words.
+    lines = _telling_lines(_QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text))
     if not lines or lines[0].strip(' "') in expected:
         return Dialect(ONE_COLUMN)
-    separator = _detect_separator(lines)
+    separator = _detect_separator(_telling_lines(_QUOTED_CELL.sub('"x"', text)))
     if separator == "," and _may_be_one_column_of_decimals(lines) and options.skip is None:
         if options.decimal is None:
             raise InputError(
@@ -119,12 +135,14 @@ def _decide_dialect(lines: list[str], sample: bytes, options: ReadOptions, sourc
     dialect = Dialect(separator, runs=separator == " ")
     if separator not in ", \t":
         return dialect
-    rows = to_records(sample, dialect).rows()
+    rows = to_records(sample, dialect).rows(MAX_COLUMNS)
     if separator == "\t":
         # Tabs that line columns up come in runs, and sometimes mixed with spaces.
         aligned = (Dialect("\t", runs=True), Dialect(" ", runs=True))
         if _share_regular(rows) < 1:
-            regular = (d for d in aligned if _share_regular(to_records(sample, d).rows()) == 1)
+            regular = (
+                d for d in aligned if _share_regular(to_records(sample, d).rows(MAX_COLUMNS)) == 1
+            )
             return next(regular, dialect)
     elif _is_prose(rows, separator, expected):
         return Dialect(ONE_COLUMN)
@@ -141,10 +159,9 @@ def _ending_between_cells(lines: list[str]) -> list[str]:
     return (unclosed and lines[: text.count("\n", 0, unclosed.start())]) or lines
 
 
-def _with_cells_on_one_line(lines: list[str]) -> list[str]:
-    """The inner lines of a quoted letter or review would otherwise pass for rows of words."""
-    text = "".join(f"{line}\n" for line in lines)
-    return _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text).split("\n")
+def _telling_lines(text: str) -> list[str]:
+    lines = [line for line in text.split("\n") if line.strip()]
+    return [line for line in lines if not COMMENT.match(line)] or lines
 
 
 def _may_be_one_column_of_decimals(lines: list[str]) -> bool:
@@ -177,7 +194,7 @@ def _share_regular(rows: list[Row]) -> float:
 
 def _is_prose(rows: list[Row], separator: str, expected: Sequence[str]) -> bool:
     """Whether the spaces or commas only part the words of one column of messages."""
-    cells = [cell for row in rows for cell in row if cell]
+    cells = [cell for row in rows for cell in row[:100] if cell]
     if 4 * sum(map(is_number, cells)) > len(cells) or set(rows[0]) & set(expected):
         return False
     if 0 < len(expected) <= 2 and usual_width(rows) > len(expected) + (separator == ","):
@@ -187,15 +204,19 @@ def _is_prose(rows: list[Row], separator: str, expected: Sequence[str]) -> bool:
 
 def _decide_numbers(
     body: list[Row], header: Row | None, dialect: Dialect, options: ReadOptions
-) -> tuple[Spelling, frozenset[int]]:
+) -> tuple[Spelling, frozenset[int], str]:
     markers = Spelling(missing=own_markers(options.missing))
     values: dict[int, set[str]] = {}
-    for index, cells in enumerate(zip(*body, strict=True)):
-        present = {cell for cell in set(cells) if not markers.is_missing(cell)}
+    gaps: Counter[str] = Counter()
+    for index, cells in enumerate(map(set, zip(*body, strict=True))):
+        if _PLAIN_NUMBERS.fullmatch("\n".join(cells)) and not markers.missing:
+            values[index] = cells
+            continue
+        present = {cell for cell in cells if not markers.is_missing(cell)}
         if 2 * sum(map(is_number, present)) > len(present):
             values[index] = present
-    cells = tuple(set().union(*values.values()))
-    decimal = options.decimal or shown_decimal(cells)
+            gaps.update(sorted(cells - present - {""}))
+    decimal = options.decimal or shown_decimal(chain.from_iterable(values.values()))
     if decimal == "," and not options.decimal and dialect.separator == ",":
         decimal = None  # Quoted decimal commas say little about the unquoted columns.
     spelling = Spelling(decimal, markers.missing, points_may_group=dialect.separator == ";")
@@ -203,7 +224,8 @@ def _decide_numbers(
     # A label is wanted as text. It has few values, and is named so or stands at an end.
     few_valued = [index for index, seen in values.items() if len(seen) <= max(2, len(body) // 4)]
     named = {i for i in few_valued if header and header[i].lower() in COMMON_NAMES}
-    return spelling, frozenset(values) - named - {*few_valued[:2], *few_valued[-2:]}
+    numeric = values.keys() - named - {*few_valued[:2], *few_valued[-2:]}
+    return spelling, frozenset(numeric), max(gaps, key=gaps.__getitem__, default="")
 
 
 def _dialect_note(dialect: Dialect) -> str:
