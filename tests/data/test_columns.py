@@ -120,9 +120,9 @@ def test_numbers_merge_by_value_unless_floats_cannot_tell_them_apart():
 
 
 def test_the_words_that_saved_models_depend_on():
-    found = words.split(pl.Series(["WIN £250, win!", None, "Café 你好"]))
-    assert found["term"].to_list() == ["win", "£", "000", ",", "!", "café", "你", "好"]
-    assert found["row"].to_list() == [0] * 5 + [2] * 3
+    terms, rows, numbers = words.split(pl.Series(["WIN £250, win!", None, "Café 你好"]))
+    assert [terms[k] for k in numbers] == ["!", ",", "000", "win", "£", "café", "你", "好"]
+    assert rows.tolist() == [0] * 5 + [2] * 3
 
 
 @given(
