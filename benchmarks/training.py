@@ -27,7 +27,7 @@ def report(folder):
     ratios = []
     for name, X, y in _cases(folder):
         for shuffle in (False, True):
-            ours = textbook(shuffle).fit(X[:99], y[:99])
+            ours = textbook(shuffle).fit(X, y)
             n_jobs = 2 if len(ours.classes_) > 2 else None
             peer = Perceptron(max_iter=EPOCHS, tol=None, shuffle=shuffle, n_jobs=n_jobs)
             calls = partial(ours.fit, X, y), partial(peer.fit, X, y), partial(_read, X)

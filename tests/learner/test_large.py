@@ -38,8 +38,8 @@ def outcome(model):
 
 @pytest.mark.parametrize("noise", [0, 0.05])
 def test_the_weights_are_scikit_learns_on_integers(reads, noise):
-    X = np.random.default_rng(0).integers(-99, 100, (150_000, 8)).astype(float)
-    y = (X @ np.sqrt(np.arange(8)) > 7) ^ (np.random.default_rng(1).random(len(X)) < noise)
+    X = np.random.default_rng(0).integers(-99, 100, (40_000, 40)).astype(float)
+    y = (X @ np.sqrt(np.arange(40)) > 7) ^ (np.random.default_rng(1).random(len(X)) < noise)
     ours = lab.Perceptron(max_iter=20, scale=False, keep="last", shuffle=False, stop="never")
     theirs = Perceptron(max_iter=20, shuffle=False, tol=None).fit(X, y)
     assert outcome(ours.fit(X, y))[:2] == (theirs.coef_.tolist(), theirs.intercept_.tolist())
@@ -91,9 +91,9 @@ def test_rows_on_the_boundary_are_never_skipped(monkeypatch, reads):
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_the_first_bad_row_is_named(n_jobs):
-    X, y = plane(150_000, 8)
-    X[[90_001, 90_002, 140_000]] = 1e308
-    with pytest.raises(lab.InputError, match="row 90001 overflowed"):
+    X, y = plane(40_000, 40)
+    X[[20_001, 20_002, 30_000]] = 1e308
+    with pytest.raises(lab.InputError, match="row 20001 overflowed"):
         lab.Perceptron(scale=False, shuffle=False, n_jobs=n_jobs).fit(X, y)
 
 

@@ -68,7 +68,12 @@ def _take(counters: Array) -> int:
 def _fetch(source: Source, rows: Array, tray: Tray) -> None:
     for place, i in enumerate(rows):
         look_ahead(source, rows, place)
-        write_scaled(row(source.X, i), source.scaling, tray.room[uint64(place)])
+        x, copy = row(source.X, i), tray.room[uint64(place)]
+        if source.scale:
+            write_scaled(x, source.scaling, copy)
+        else:
+            for j in range(len(copy)):
+                copy[j] = x.values[j]
         tray.source.labels[uint64(place)] = source.labels[i]
         if len(source.weights):
             tray.source.weights[uint64(place)] = source.weights[i]

@@ -14,6 +14,7 @@ from perceptron_lab.training.sieve import Sieve
 from perceptron_lab.training.threads import thread_count
 
 _LARGE_BYTES = 1 << 23
+_SHORT_ROW_BYTES = 256
 _WIDEST_ROW_BYTES = 1 << 15  # beyond this, passing the weights between cores costs too much
 
 
@@ -27,9 +28,11 @@ class LargeRun(Run):
 
     def steps(self, pause_after: int | None = None) -> Iterator[None]:
         examples, mistakes = self.examples, self.mistakes
-        alone = thread_count(self._n_jobs, len(examples.rows) * examples.work(1)) == 1
+        # Short rows, read in order and as they are, arrive as fast as the rule can take them.
+        waits = self.plan.shuffle or self._source.scale or examples.row_bytes > _SHORT_ROW_BYTES
+        shared = waits and thread_count(self._n_jobs, len(examples.rows) * examples.work(1)) > 1
         with ThreadPoolExecutor(1) as helper:
-            relay = Relay(self._source, self._units, None if alone else helper)
+            relay = Relay(self._source, self._units, helper if shared else None)
             sieve = Sieve(examples, self._source, self._units)
             running = True
             while running and (epochs_left := self.plan.max_epochs - len(mistakes)):
