@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.matrices import overflow
+from perceptron_lab.data.matrices import Features, overflow
 from perceptron_lab.kernels.scaling import TALLY_ROWS, Scaling, choose_scaling, tally_columns
 from perceptron_lab.training.examples import Examples
 
@@ -28,30 +28,44 @@ class Scaler:
         self.measure(examples)
 
     def measure(self, examples: Examples) -> None:
-        """Take in more rows, and match their arithmetic."""
+        """Take in more rows, match their arithmetic, and bring the scaling up to date."""
         centre, factor, centred = self.scaling
         if examples.dtype != centre.dtype:
             centre, factor = centre.astype(examples.dtype), factor.astype(examples.dtype)
             self.scaling = Scaling(centre, factor, centred)
+        only, X = _ALL, examples.X
+        if not examples.dense and self.rows_seen and X.nnz < len(centre):
+            # A small batch of wide data changes few columns: its own, and the centred ones.
+            only = np.sort(np.concatenate([X.indices[: X.nnz], centred.view(np.int64)]))
+        self.tally(examples)
+        self._choose(only, X)
+
+    def tally(self, examples: Examples) -> None:
+        """Take in more rows. They count from the next `measure` or `choose_afresh`."""
         rows, fresh = examples.rows, self.rows_seen == 0
         self.rows_seen += len(rows)
+        if self._enabled:
+            step = examples.slice_rows(1)
+            for start in range(0, len(rows), step):
+                part = rows[start : start + step]
+                tally_columns(examples.matrix, part, self._tally, fresh and start == 0)
+
+    def choose_afresh(self) -> None:
+        """The scaling of all the rows, whichever columns the first of them had centred."""
+        self.scaling.centre.fill(0)
+        self._choose(_ALL, self.scaling.centre[None, :0])
+
+    def _choose(self, only: NDArray[np.int64], latest: Features) -> None:
         if not self._enabled:
             return
-        step = examples.slice_rows(1)
-        for start in range(0, len(rows), step):
-            part = rows[start : start + step]
-            tally_columns(examples.matrix, part, self._tally, fresh and start == 0)
-        only = _ALL
-        if not (fresh or examples.dense) and examples.X.nnz < len(centre):
-            # A small batch of wide data changes few columns: its own, and the centred ones.
-            only = np.concatenate([examples.X.indices[: examples.X.nnz], centred.view(np.int64)])
-            only.sort()
+        centre, factor, centred = self.scaling
         n_centred = choose_scaling(
             self._tally, self.rows_seen, self._may_centre, only, centre, factor, self._centred
         )
         if n_centred < 0:
-            raise overflow(examples.X, "Scaling")
-        self.scaling = Scaling(centre, factor, self._centred[:n_centred])
+            raise overflow(latest, "Scaling")
+        if n_centred != len(centred) or centred.base is not self._centred:  # as after a pickle
+            self.scaling = Scaling(centre, factor, self._centred[:n_centred])
 
     def in_users_units(self, W: NDArray[Any], b: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """A layer that reads scaled columns, as one that reads them raw."""

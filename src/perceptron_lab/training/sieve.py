@@ -16,7 +16,7 @@ _MOST_VALUES = 1 << 29  # a gigabyte of sketches
 _FIRST_TRY = 5  # epochs: sketching costs about two, and a run on noise has stopped by now
 _FEW_MISTAKES = 0.04  # a row
 _WORTH_IT = 0.15  # the share of rows read above which plain epochs are quicker
-_STALE = 4  # epochs' worth of sketches read before the reference is renewed
+_STALE = 6  # epochs' worth of sketches read before the reference is renewed
 _MEMORY = 0.8  # the reference is a running mean of the weights, which wander around it
 _ROOM = 512
 

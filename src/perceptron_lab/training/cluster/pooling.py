@@ -6,7 +6,6 @@ import numpy as np
 
 from perceptron_lab.kernels.scaling import COUNT, ORIGIN, SIZES, SQUARES, SUM
 from perceptron_lab.training.cluster.shards import Shard
-from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.scaler import Scaler
 
 
@@ -20,11 +19,7 @@ class PooledScaler(Scaler):
         whole = deepcopy(self)
         for other in others:
             whole._add(other)
-        # Forget which columns this partition centred, then choose again without new rows.
-        centre = whole.scaling.centre
-        centre.fill(0)
-        whole.scaling = whole.scaling._replace(centred=whole._centred[:0])
-        whole.measure(Examples(np.empty((0, len(centre)), centre.dtype), np.empty(0)))
+        whole.choose_afresh()
         return whole
 
     def _add(self, other: "PooledScaler") -> None:

@@ -29,6 +29,8 @@ def train_shards(
 
         for shard in shards.read():
             together([partial(trainee.measure, shard) for trainee in trainees])
+        for trainee in trainees:
+            trainee.learner.scaler.choose_afresh()
         if checkpoint:
             checkpoint.restore(trainees)
         while running := [trainee for trainee in trainees if trainee.running]:

@@ -55,7 +55,7 @@ class Settled(NamedTuple):
             full = blind = self._extended(X)
         else:
             full, blind = (self._extended(_filled(X, fills)) for fills in self.fills)
-        return Rows(full, blind, self.classes.codes[marks // 2], marks % 2 == 1)
+        return Rows(full, blind, self.classes.codes.take(marks >> 1), (marks & 1).astype(bool))
 
     def _placed(self, X: Features) -> Features:
         if isinstance(X, np.ndarray):
@@ -65,7 +65,10 @@ class Settled(NamedTuple):
             width, base = encoding.width - len(encoding.formulas), 0
         else:
             width, base = encoding.width, encoding.base
-        indices = X.indices - base if self.places is None else self.places[X.indices]
+        if self.places is not None:
+            indices = self.places.take(X.indices)
+        else:
+            indices = X.indices - base if base else X.indices
         return csr_array((X.data, indices, X.indptr), shape=(X.shape[0], width))
 
     def _extended(self, X: Features) -> Features:

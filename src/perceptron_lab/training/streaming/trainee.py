@@ -38,13 +38,11 @@ class Trainee:
         return bool(any_unit) and len(self.mistakes) < self._settings.max_iter
 
     def measure(self, shard: Rows) -> None:
-        """Take a shard into the scaling. All of them come before the first epoch."""
+        """Take a shard into the scaling, which is chosen once all of them are in."""
         if not (examples := self._examples(shard)):
             return
         if hasattr(self, "learner"):
-            # Which columns are centred must not depend on the earlier shards' choice.
-            self.learner.scaler.scaling.centre.fill(0)
-            self.learner.measure(examples)
+            self.learner.scaler.tally(examples)
         else:
             self.learner = Learner(examples, self._n_classes, self._settings, None)
             self._plan = make_plan(self.learner, examples, 1, self._settings.stop)
