@@ -34,10 +34,12 @@ SECTIONS = [
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks
 
-`make bench ARGS="--data FOLDER --write"` rebuilds this page; name sections to run only those.
-FOLDER holds the [public data sets](development.md#public-data); cases that need it are skipped
-without it. A ratio is the peer's time over ours, both taken in one run, each the best of a few
-turns after a warm-up.
+`make bench ARGS="--data FOLDER --write"` rebuilds this page in about 25 minutes; name sections
+to run only those. FOLDER holds the [public data sets](development.md#public-data); cases that
+need it are skipped without it, as are peers that `pip install ".[peers]"` would add. A ratio is the
+peer's time over ours, both taken in one run, each the best of a few turns after a warm-up. Below 1,
+the peer wins. The machine is a shared one: a case that waits for memory varies by about a quarter
+from run to run.
 """
 
 
@@ -64,10 +66,16 @@ def main() -> None:
 
 
 def write_section(text: str) -> None:
-    """Replace the section with this heading, or add it."""
+    """Replace the section with this heading. The page keeps the order of SECTIONS."""
     old = re.split(r"\n(?=## )", PAGE.read_text("utf-8"))[1:] if PAGE.exists() else []
     by_heading = {section.partition("\n")[0]: section for section in [*old, text]}
-    PAGE.write_text("\n".join([INTRODUCTION, machine() + "\n", *by_heading.values()]), "utf-8")
+    sections = filter(None, (by_heading.get(f"## {heading(name)}") for name in SECTIONS))
+    PAGE.write_text("\n".join([INTRODUCTION, machine() + "\n", *sections]), "utf-8")
+
+
+def heading(name: str) -> str:
+    with Path(__file__).with_name(f"{name}.py").open(encoding="utf-8") as source:
+        return source.readline().strip('"\n')
 
 
 if __name__ == "__main__":
