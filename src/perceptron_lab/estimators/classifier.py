@@ -15,6 +15,8 @@ from perceptron_lab.estimators.labels import as_labels, class_numbers, find_clas
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.training.outcome import Fit
 
+_UNFINISHED = Stop.PLATEAU, Stop.LIMIT
+
 
 def on_dask() -> Any:
     """The module for Dask input, which loads only when some is given."""
@@ -78,7 +80,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.mistakes_, self.n_iter_ = np.array(mistakes), len(mistakes)
         self.converged_ = reason is Stop.CONVERGED
         self.stop_reason_, self.message_ = str(reason), message
-        if reason in (Stop.PLATEAU, Stop.LIMIT) and self.stop != "never":
+        if reason in _UNFINISHED and self.stop != "never":
             warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel)
 
 

@@ -1,6 +1,7 @@
 """From the user's labels to class numbers."""
 
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -52,9 +53,9 @@ def stream_classes(y: NDArray[Any], classes: Any) -> NDArray[Any]:
 def class_numbers(y: NDArray[Any], classes: NDArray[Any], found: bool = False) -> NDArray[Any]:
     """Each label's position among `classes`, which need no check if they were `found` in y."""
     if len(y) <= _SMALL or y.dtype.kind == "O" or y.dtype.kind != classes.dtype.kind:
-        number = {label: code for code, label in enumerate(classes.tolist())}
+        number = dict(zip(classes.tolist(), count()))
         try:
-            return np.array([number[label] for label in y.tolist()], np.int32)
+            return np.fromiter(map(number.__getitem__, y.tolist()), np.int32, len(y))
         except KeyError as unknown:
             raise _unknown_label(unknown.args[0], classes) from None
     if not found and not (known := _is_known(y, classes)).all():

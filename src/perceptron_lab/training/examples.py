@@ -1,6 +1,6 @@
 """Training rows, labels and weights, laid out as the kernels need them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from perceptron_lab.kernels.rows import Csr, Matrix
 from perceptron_lab.rules.vectors import Row
 
 _UNWEIGHTED = np.empty(0)
+_FEW_ROWS = 16
 _BYTES_AHEAD = 2048
 _SLICE_WORK = 1 << 25  # multiply-adds in one kernel call: hundredths of a second, for Ctrl-C
 
@@ -41,6 +42,7 @@ class Examples:
             self.matrix = Csr(*map(frozen, (X.data, unsigned(X.indices), unsigned(starts))))
             self.dtype = np.dtype(np.float64)  # sparse rows gain no SIMD from narrow weights
             self.row_size = int(starts[-1]) // X.shape[0] + 1
+        self.row_bytes: int = self.row_size * self.dtype.itemsize
 
         if rows is None:
             self.rows = np.arange(X.shape[0], dtype=np.uint32)
@@ -60,10 +62,6 @@ class Examples:
         self.X[...], self.labels[...] = X, codes
         return True
 
-    @property
-    def row_bytes(self) -> int:
-        return self.row_size * self.dtype.itemsize  # type: ignore[no-any-return]
-
     def work(self, n_units: int) -> int:
         """Roughly the multiply-adds that one row costs."""
         return n_units * (self.row_size * (1 if self.dense else 4) + 16)  # type: ignore[no-any-return]
@@ -72,11 +70,12 @@ class Examples:
         """How many rows one kernel call may take."""
         return _SLICE_WORK // self.work(n_units) + 1
 
-    def slices(self, rows: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    def slices(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
         """`rows`, cut into one unit's kernel calls."""
+        if len(rows) <= _FEW_ROWS:
+            return [rows]
         size = self.slice_rows(1)
-        for start in range(0, len(rows), size):
-            yield rows[start : start + size]
+        return [rows[start : start + size] for start in range(0, len(rows), size)]
 
     def scratch(self, n_centred: int) -> Row:
         """Room for any one row in scaled units."""

@@ -47,6 +47,7 @@ class LargeRun(Run):
         if self.plan.shuffle:
             reshuffle(self._order, self.plan.seed, self._cursor["epoch"].item())
         for rows in self.examples.slices(self._order):
-            self._check(way.show(rows, self.plan))
+            if (bad_row := way.show(rows, self.plan)) >= 0:
+                raise self._overflow(bad_row)
             self._cursor["position"] += len(rows)
             yield

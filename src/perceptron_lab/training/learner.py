@@ -1,6 +1,7 @@
 """The weights being learned, and their translation between scaled units and the user's."""
 
 import math
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -75,10 +76,10 @@ class Learner:
     def why_erring(self) -> Stop | None:
         """Why a finished run's last epoch still had mistakes; None if it had none."""
         standing = self.units.progress
-        erring = standing["latest"] > 0
-        if not np.count_nonzero(erring):
+        if not any(latest := standing["latest"].tolist()):
             return None
-        return Stop.LIMIT if RUNNING in standing["status"][erring] else Stop.PLATEAU
+        erring = compress(standing["status"].tolist(), latest)
+        return Stop.LIMIT if RUNNING in erring else Stop.PLATEAU
 
     def model(self, averaged: bool, clean_keeps_last: bool = False) -> LinearModel:
         """The average or the last weights, in the user's units."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.writing.document import count
 
+_OTHER_CAUSE = {Stop.PLATEAU: "the gap is very thin", Stop.LIMIT: "finding it takes more epochs"}
 _KEPT = {
     "auto": "the averaged weights",
     "average": "the averaged weights",
@@ -57,5 +58,5 @@ def describe(
 
 def likely_cause(reason: Stop) -> str:
     """What the run alone can say about why."""
-    other = {Stop.PLATEAU: "the gap is very thin", Stop.LIMIT: "finding it takes more epochs"}
-    return f" Either no line separates the classes, or {other[reason]}." if reason in other else ""
+    other = _OTHER_CAUSE.get(reason)
+    return f" Either no line separates the classes, or {other}." if other else ""

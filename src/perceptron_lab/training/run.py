@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from perceptron_lab.data.matrices import overflow
+from perceptron_lab.errors import InputError
 from perceptron_lab.kernels.epochs import epochs_kernel
 from perceptron_lab.kernels.passes import Source
 from perceptron_lab.kernels.state import CURSOR, Plan, Units
@@ -92,12 +93,12 @@ class Run:
             least,
             most,
         )
-        self._check(bad_row)
+        if bad_row >= 0:
+            raise self._overflow(bad_row)
         return running, logged
 
-    def _check(self, bad_row: int) -> None:
-        if bad_row >= 0:
-            raise overflow(self.examples.X, f"The score of row {bad_row}")
+    def _overflow(self, row: int) -> InputError:
+        return overflow(self.examples.X, f"The score of row {row}")
 
 
 def _source(examples: Examples, scaler: Scaler, settings: Settings) -> Source:

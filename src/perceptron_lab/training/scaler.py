@@ -44,11 +44,9 @@ class Scaler:
         """Take in more rows. They count from the next `measure` or `choose_afresh`."""
         rows, fresh = examples.rows, self.rows_seen == 0
         self.rows_seen += len(rows)
-        if self._enabled:
-            step = examples.slice_rows(1)
-            for start in range(0, len(rows), step):
-                part = rows[start : start + step]
-                tally_columns(examples.matrix, part, self._tally, fresh and start == 0)
+        for part in examples.slices(rows) if self._enabled else ():
+            tally_columns(examples.matrix, part, self._tally, fresh)
+            fresh = False
 
     def choose_afresh(self) -> None:
         """The scaling of all the rows, whichever columns the first of them had centred."""

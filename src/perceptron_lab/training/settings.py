@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping
+from itertools import compress
 from numbers import Integral, Real
+from operator import is_not
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -130,8 +132,9 @@ _OF_KERNELS = _SHARED | {"keep": _one_of("auto", "last", "average", "voted")}
 def check(settings: AnySettings) -> None:
     """Raise an InputError that names the first bad setting."""
     requirements = _OF_KERNELS if isinstance(settings, KernelSettings) else _SHARED
-    for (name, default), value in zip(settings._field_defaults.items(), settings, strict=True):
-        if value is not default and not requirements[name][0](value):
+    changed = map(is_not, settings, settings._field_defaults.values())
+    for name, value in compress(zip(settings._fields, settings, strict=True), changed):
+        if not requirements[name][0](value):
             if name == "activation" and value == "step":
                 raise InputError(NO_SLOPE)
             raise InputError(f"{name} must be {requirements[name][1]}, not {value!r}.")

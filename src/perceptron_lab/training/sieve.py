@@ -52,7 +52,7 @@ class Sieve:
         return bad_row
 
     def _renew(self) -> Iterator[None]:
-        slices = list(self._examples.slices(self._examples.rows))
+        slices = self._examples.slices(self._examples.rows)
         if self._mesh is None:
             self._mesh = _empty_mesh(self._examples)
             for rows in slices:
