@@ -82,12 +82,13 @@ def test_ctrl_c_while_waiting_for_input(perceptron):
     assert sorted(os.listdir()) == ["model", "pipe"]
 
 
-def test_ctrl_c_stops_both_fits_of_train(perceptron, file, interrupted):
+@pytest.mark.parametrize("n_jobs", [None, 1])  # side by side, or one waiting for the other
+def test_ctrl_c_stops_both_fits_of_train(perceptron, file, interrupted, n_jobs):
     from perceptron_lab.cli.learning import Learning
     from perceptron_lab.cli.train import train
 
     perceptron("train", "moons")
-    old, endless = file("precious"), Learning(max_iter=10**7, stop="never")
+    old, endless = file("precious"), Learning(max_iter=10**9, stop="never", n_jobs=n_jobs)
     interrupted(lambda: train("moons", output=old, learning=endless))
     assert old.read_text() == "precious\n"
 

@@ -16,6 +16,7 @@ from perceptron_lab.training.material import Material
 from perceptron_lab.training.outcome import Fit, Progress
 from perceptron_lab.training.settings import AnySettings, seed_of
 from perceptron_lab.training.table_model import TableModel
+from perceptron_lab.training.threads import result_of
 
 FEWEST_ROWS_TO_HOLD_OUT = 20
 # Every row is scored for every class, so a class for every few rows takes quadratic time.
@@ -105,9 +106,9 @@ def train_table(
             measuring = pool.submit(measure)
             # The other learners' matrix products use every core already.
             if getattr(settings, "n_jobs", 1) == 1:
-                measuring.result()
+                result_of(measuring)
             final = learn(X, labelled, progress)
-            training, held_out = check(final, X, labelled), measuring.result()
+            training, held_out = check(final, X, labelled), result_of(measuring)
         finally:
             cancelled.set()
     return Trained(

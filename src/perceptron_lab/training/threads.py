@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from threading import Event
-from typing import Any
+from typing import Any, TypeVar
 
+Result = TypeVar("Result")
 _WORTH_A_THREAD = 1 << 19  # multiply-adds
 
 
@@ -16,6 +17,13 @@ def thread_count(n_jobs: int | None, work: int) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     allowed = n_jobs if n_jobs and n_jobs > 0 else (cores or 1) + 1 + (n_jobs or -1)
     return max(1, min(allowed, work // _WORTH_A_THREAD))
+
+
+def result_of(future: Future[Result]) -> Result:
+    """Once polars is imported, Ctrl-C no longer breaks into a wait that has no time limit."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
 
 
 def finish(jobs: Sequence[Iterator[Any]], after_step: Callable[[], None] | None = None) -> None:
@@ -46,6 +54,6 @@ def finish(jobs: Sequence[Iterator[Any]], after_step: Callable[[], None] | None 
             others = [pool.submit(work, job) for job in jobs[1:]]
             work(jobs[0])
             for other in others:
-                other.result()
+                result_of(other)
         finally:
             cancelled.set()
