@@ -139,9 +139,9 @@ def test_the_scanner_leaves_faults_to_the_reader(line):
 
 
 def test_held_out_rows_teach_the_measuring_model_nothing(perceptron, monkeypatch):
-    models, model_of = [], trainee.Trainee.model
+    models, model_of = [], trainee.Learner.final_model
     monkeypatch.setattr(
-        trainee.Trainee, "model", lambda t: models.append(model_of(t)) or models[-1]
+        trainee.Learner, "final_model", lambda t: models.append(model_of(t)) or models[-1]
     )
     monkeypatch.setattr(pieces, "_held_out", lambda codes, *_: np.arange(len(codes)) % 5 == 0)
     monkeypatch.setattr(source, "CHUNK_BYTES", 10**6)

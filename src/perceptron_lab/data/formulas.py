@@ -28,7 +28,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
 _SPELLINGS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻·×−", "0123456789-**-") | {ord("^"): "**"}
 _RAISED = re.compile("⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _KEYWORD = re.compile(rf"\b({'|'.join(keyword.kwlist)})\b")
-_as_fractions = np.frompyfunc(exact, 1, 1)
+as_fractions = np.frompyfunc(exact, 1, 1)
 
 # A column's name, a Fraction, or a tuple of an operation and what it works on.
 Tree = str | Fraction | tuple[Any, ...]
@@ -110,7 +110,7 @@ class Formula(NamedTuple):
             result = getattr(np, "power" if operation == "^" else operation)(*floats)
         if result.dtype != object:
             require(np.isfinite(result), 0, "must be a real number within range")
-        return _as_fractions(result) if result.dtype != like.dtype else result
+        return as_fractions(result) if result.dtype != like.dtype else result
 
 
 def parse(text: str, columns: Sequence[str], longest: float = MAX_LENGTH) -> Formula:

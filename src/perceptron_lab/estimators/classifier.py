@@ -71,7 +71,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X = as_features(self, X, reset=True)
             y = as_labels(y, X.shape[0])
             self.classes_ = find_classes(y)
-            result: Fit = fit(X, class_numbers(y, self.classes_), len(self.classes_), settings)
+            codes = class_numbers(y, self.classes_, found=True)
+            result: Fit = fit(X, codes, len(self.classes_), settings)
         self._hold(result.model)
         self._tell(result.mistakes, result.reason, result.message, stacklevel=4)
         return result

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from perceptron_lab.data.expansion import formulas_for
-from perceptron_lab.data.formulas import BadValue
+from perceptron_lab.data.formulas import BadValue, as_fractions
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import style
 from perceptron_lab.figures.decision import draw_decision, has_plane
@@ -20,7 +20,6 @@ from perceptron_lab.figures.view import View, view_of
 from perceptron_lab.networks.network import Network
 from perceptron_lab.proofs.proof import Proof
 from perceptron_lab.proofs.questions import separability
-from perceptron_lab.rules.numbers import exact
 
 _MOST_TAGGED = 8
 _MOST_FEATURES = 100
@@ -71,7 +70,7 @@ def lift(
         return np.column_stack([rows, *(formula.values(columns) for formula in formulas)])
 
     try:
-        exactly = lifted(np.frompyfunc(exact, 1, 1)(dots.X))
+        exactly = lifted(as_fractions(dots.X))
     except BadValue as bad:
         raise BadValue(int(dots.rows[bad.row]), bad.column, bad.cause) from None
     moved = replace(dots, X=exactly.astype(float), names=[*dots.names, *(f.term for f in formulas)])

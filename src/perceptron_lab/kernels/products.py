@@ -15,7 +15,7 @@ from perceptron_lab.kernels.compiler import INLINED, inlined
 from perceptron_lab.kernels.rows import Array, Matrix, prefetch_row, row
 from perceptron_lab.kernels.scaling import Scaling, write_scaled
 from perceptron_lab.kernels.sparse_batches import SparseBatch, add_product, fill
-from perceptron_lab.rules.vectors import like
+from perceptron_lab.rules.vectors import Row, add, like
 
 # For code that returns an array. It counts references, so it must not call `row`.
 ALLOCATING = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -64,9 +64,9 @@ def _weighted(inputs: Any, W: Any) -> Any:
         sums = np.empty((n_rows, W.shape[1]), W.dtype)
         _clear(sums)
         for j in centred:  # every row has the same share of the centres
-            _add(sums[0], -centre[j] * factor[j], W[j])
+            add(sums[0], -centre[j] * factor[j], Row(W[j], None))
         for place in range(1, n_rows):
-            _add(sums[place], 1.0, sums[0])
+            add(sums[place], 1.0, Row(sums[0], None))
         add_product(by_row, W, sums)
         return sums
 
@@ -94,7 +94,7 @@ def _gradient(blame: Any, inputs: Any, of_weights: Any, of_biases: Any) -> Any:
         _sum_rows(blame, of_biases)
         _clear(of_weights)
         for j in centred:
-            _add(of_weights[j], -centre[j] * factor[j], of_biases)
+            add(of_weights[j], -centre[j] * factor[j], Row(of_biases, None))
         add_product(by_column, blame, of_weights)
 
     return dense if isinstance(inputs, types.Array) else sparse
@@ -131,15 +131,6 @@ def _gemm(A: Any, a_is: Any, B: Any, b_is: Any, out: Any) -> Any:
         )  # fmt: skip
 
     return multiply
-
-
-def _add(total: Array, times: float, values: Array) -> None:
-    times = like(total, times)
-    for k in range(len(total)):
-        total[k] += times * values[k]
-
-
-inlined(_add, fastmath={"contract"})
 
 
 @inlined

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from numba import types
 from numba.extending import overload
 
-from perceptron_lab.kernels.compiler import INLINED, kernel
+from perceptron_lab.kernels.compiler import INLINED, inlined, kernel
 from perceptron_lab.kernels.rows import Array, Matrix, row
 from perceptron_lab.rules.vectors import Row, column
 
@@ -90,24 +90,11 @@ def choose_scaling(
     return n_centred
 
 
+@inlined
 def write_scaled(x: Row, scaling: Scaling, room: Array) -> None:
-    """The row in scaled units, with every column written out."""
-    raise TypeError("only kernels can call this")
-
-
-@overload(write_scaled, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
-def _write_scaled(x: Any, scaling: Any, room: Any) -> Any:
-    def dense(x: Row, scaling: Scaling, room: Array) -> None:
-        for j in range(len(x.values)):
-            room[j] = (x.values[j] - scaling.centre[j]) * scaling.factor[j]
-
-    def sparse(x: Row, scaling: Scaling, room: Array) -> None:
-        for j in range(len(room)):
-            room[j] = -scaling.centre[j] * scaling.factor[j]
-        for entry, j in enumerate(x.columns):
-            room[j] += x.values[entry] * scaling.factor[j]
-
-    return dense if x.types[1] == types.none else sparse
+    """A dense row in scaled units."""
+    for j in range(len(x.values)):
+        room[j] = (x.values[j] - scaling.centre[j]) * scaling.factor[j]
 
 
 def scaled(x: Row, wanted: bool, scaling: Scaling, scratch: Row) -> Row:

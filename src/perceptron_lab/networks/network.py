@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.data.formulas import as_fractions
 from perceptron_lab.data.matrices import check_finite, overflow
 from perceptron_lab.errors import InputError
 from perceptron_lab.gradients.activations import (
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from perceptron_lab.networks.one_step import Backpropagation
 
 _BLOCK_VALUES = 1 << 16  # a block's widest layer stays in the cache
-_as_fractions = np.frompyfunc(exact, 1, 1)
 
 
 class Network:
@@ -104,7 +104,7 @@ class Network:
     @cached_property
     def exact_layers(self) -> list[tuple[Any, Any]]:
         """The weights as fractions; a float is the shortest decimal that prints it."""
-        return [(_as_fractions(W), _as_fractions(b)) for W, b in self._given]
+        return [(as_fractions(W), as_fractions(b)) for W, b in self._given]
 
     def forward(self, X: Any, exact: bool = False) -> list[NDArray[Any]]:
         """The inputs, then each layer's outputs; as Fractions if `exact` and the units allow it."""
@@ -287,7 +287,7 @@ def _layer(layer: Any, k: int) -> tuple[NDArray[Any], NDArray[Any]]:
 def _as_numbers(values: NDArray[Any]) -> NDArray[Any]:
     """Whole weights stay whole."""
     if values.dtype.kind not in "if":
-        values = _as_fractions(values)
+        values = as_fractions(values)
         whole = all(value.denominator == 1 and abs(value) < 2**53 for value in values.flat)
         values = values.astype(np.int64) if whole else np.vectorize(nearest_float)(values)
     if not np.isfinite(values).all():

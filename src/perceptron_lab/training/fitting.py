@@ -81,18 +81,14 @@ def _train(
     progress: Progress | None,
     errors: Errors | None,
 ) -> tuple[LinearModel, Stop]:
-    keep = learner.settings.keep
     report = partial(_report, runs, progress) if progress else None
-    if keep == "pocket":
+    if learner.settings.keep == "pocket":
         pocket = Pocket(learner, examples, None)
         finish([pocket.watch(runs[0])], report)
-    else:
-        finish([run.steps() for run in runs], report)
-
-    if keep == "pocket":
         model = pocket.model
     else:
-        model = learner.model(keep != "last", clean_keeps_last=keep == "auto")
+        finish([run.steps() for run in runs], report)
+        model = learner.final_model()
     if reason := learner.why_erring():
         return model, reason
     wrong = errors(model) if errors else examples.errors(model.predict(examples.X))

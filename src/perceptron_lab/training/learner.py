@@ -81,6 +81,11 @@ class Learner:
         erring = compress(standing["status"].tolist(), latest)
         return Stop.LIMIT if RUNNING in erring else Stop.PLATEAU
 
+    def final_model(self) -> LinearModel:
+        """The weights that `keep` asks for after whole epochs. A pocket holds its own."""
+        keep = self.settings.keep
+        return self.model(keep != "last", clean_keeps_last=keep == "auto")
+
     def model(self, averaged: bool, clean_keeps_last: bool = False) -> LinearModel:
         """The average or the last weights, in the user's units."""
         W = self.units.W

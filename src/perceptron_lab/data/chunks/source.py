@@ -7,14 +7,14 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from perceptron_lab.data.chunks.files import PARQUET, WORKBOOKS, signature
+from perceptron_lab.data.chunks.files import signature
 from perceptron_lab.data.chunks.habits import Habits
 from perceptron_lab.data.chunks.parquet import ParquetFile
 from perceptron_lab.data.chunks.text import Chunk, Cutting, SparseParser, TextFile
 from perceptron_lab.data.columns.identifiers import why_identifier
 from perceptron_lab.data.columns.names import find_all, listing
 from perceptron_lab.data.columns.plan import Overrides, Plan, make_plan
-from perceptron_lab.data.readers import checked_options
+from perceptron_lab.data.readers import checked_options, format_of
 from perceptron_lab.data.readers.assembly import Grid, assemble
 from perceptron_lab.data.readers.svmlight import parse_svmlight
 from perceptron_lab.data.table import ReadOptions, SparseTable, Table
@@ -105,11 +105,10 @@ class Source:
 
 
 def _open(path: str, options: ReadOptions) -> TextFile | ParquetFile:
-    start, format = signature(path), options.format
-    if format == "xlsx" or (not format and start in WORKBOOKS):
+    format = format_of(signature(path), options)
+    if format == "xlsx":
         raise InputError(f"{path} is a workbook, which cannot be streamed. Save it as CSV.")
-    is_parquet = format == "parquet" or (not format and start == PARQUET)
-    return (ParquetFile if is_parquet else TextFile)(path, options)
+    return (ParquetFile if format == "parquet" else TextFile)(path, options)
 
 
 def _open_like_first(

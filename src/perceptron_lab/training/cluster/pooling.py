@@ -26,7 +26,7 @@ class PooledScaler(Scaler):
         ours, theirs = self._tally, other._tally
         self.rows_seen += other.rows_seen
         ours[ORIGIN] = np.where(ours[COUNT] > 0, ours[ORIGIN], theirs[ORIGIN])
-        # Their distances are moved to our origin. Squares that overflow are `measure`'s business.
+        # Their distances are moved to our origin. Choosing the scaling copes with an overflow.
         with np.errstate(over="ignore", invalid="ignore"):
             gap = theirs[ORIGIN] - ours[ORIGIN]
             moved = theirs[COUNT] * gap

@@ -44,6 +44,6 @@ def train_shards(
                 trainee.end_epoch()
             if checkpoint:
                 checkpoint.save(trainees)
-    models = [trainee.model() for trainee in trainees]
+    models = [trainee.learner.final_model() for trainee in trainees]
     judged = reduce(np.add, (shard.confusions(*models) for shard in shards.read()))
     return final.outcome(models[0], judged[0]), judged

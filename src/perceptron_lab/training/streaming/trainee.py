@@ -73,10 +73,6 @@ class Trainee:
         mistakes, _ = close_epoch(self.learner.units.progress.view(np.recarray), self._plan)
         self.mistakes.append(int(mistakes))
 
-    def model(self) -> LinearModel:
-        keep = self._settings.keep
-        return self.learner.model(keep != "last", clean_keeps_last=keep == "auto")
-
     def outcome(self, model: LinearModel, confusion: NDArray[np.int64]) -> Fit:
         errors = (confusion.sum(axis=1) - confusion.diagonal()) @ self._class_weights
         reason = self.learner.why_erring() or (Stop.CLEAN_EPOCH if errors else Stop.CONVERGED)
