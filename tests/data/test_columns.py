@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perceptron_lab.data.columns import dates, words
-from perceptron_lab.data.columns.encoding import Encoding
+from perceptron_lab.data.columns.categories import levels_of
+from perceptron_lab.data.columns.encoder import Encoder
 from perceptron_lab.data.columns.kinds import Input, Kind
-from perceptron_lab.data.columns.plan import Overrides, make_plan
-from perceptron_lab.data.columns.spelling import levels_of
+from perceptron_lab.data.columns.schema import ColumnOptions, infer_schema
 from perceptron_lab.data.columns.values import read_values
 from perceptron_lab.data.readers import read, read_frame
 from perceptron_lab.errors import InputError
@@ -38,7 +38,7 @@ def table_with(name, cells):
     ],
 )
 def test_identifiers_are_left_out_and_real_features_kept(name, cells, kept):
-    assert list(make_plan(table_with(name, cells)).left_out) == ([] if kept else [name])
+    assert list(infer_schema(table_with(name, cells)).left_out) == ([] if kept else [name])
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_identifiers_are_left_out_and_real_features_kept(name, cells, kept):
 )
 def test_large_numbers_with_no_name_are_an_id_only_if_in_order_and_not_round(file, numbers, kept):
     table = read(file(*(f"{n},{row % 7}.5,{'ab'[row % 2]}" for row, n in enumerate(numbers))))
-    assert list(make_plan(table).left_out) == ([] if kept else ["column 1"])
+    assert list(infer_schema(table).left_out) == ([] if kept else ["column 1"])
 
 
 @pytest.mark.parametrize(
@@ -65,17 +65,17 @@ def test_large_numbers_with_no_name_are_an_id_only_if_in_order_and_not_round(fil
     ],
 )
 def test_kinds(cells, kind):
-    assert make_plan(table_with("a", cells)).inputs[0].kind is kind
+    assert infer_schema(table_with("a", cells)).inputs[0].kind is kind
 
 
 def test_a_common_word_among_measurements_is_reported_not_made_a_category():
     table = table_with("a", ["withheld" if row % 3 == 2 else f"{row}.5" for row in ROWS])
     with pytest.raises(InputError, match="--missing 'withheld'"):
-        read_values(table, make_plan(table).inputs[0])
+        read_values(table, infer_schema(table).inputs[0])
 
 
 def test_the_label_of_a_truth_table_is_its_last_column(file):
-    assert make_plan(read(file("0,0,0", "0,1,1", "1,0,1", "1,1,1"))).label == "column 3"
+    assert infer_schema(read(file("0,0,0", "0,1,1", "1,0,1", "1,1,1"))).label == "column 3"
 
 
 @pytest.mark.parametrize(
@@ -108,8 +108,10 @@ def test_time_zones_are_applied():
 def test_an_unsettled_date_order_is_asked_for():
     table = table_with("a", [f"0{row % 9 + 1}/02/2024" for row in ROWS])
     with pytest.raises(InputError, match="--day-first"):
-        make_plan(table)
-    assert make_plan(table, Overrides(day_first=True)).inputs[0] == Input("a", Kind.DATE, True)
+        infer_schema(table)
+    assert infer_schema(table, ColumnOptions(day_first=True)).inputs[0] == Input(
+        "a", Kind.DATE, True
+    )
 
 
 def test_numbers_merge_by_value_unless_floats_cannot_tell_them_apart():
@@ -138,7 +140,7 @@ def test_features_match_pandas_fitted_on_the_chosen_rows(rows):
     table = read_frame({"n": pl.Series(frame["n"].tolist()), "c": pl.Series(frame["c"].tolist())})
     inputs = [Input("n", Kind.NUMERIC), Input("c", Kind.CATEGORICAL)]
     values = [read_values(table, column) for column in inputs]
-    X = Encoding.learn(inputs, values, chosen).matrix(values, len(frame))
+    X = Encoder.learn(inputs, values, chosen).matrix(values, len(frame))
     filled = frame["n"].fillna(frame["n"][chosen].mean())
     one_hot = pd.get_dummies(frame["c"])[sorted(set(frame["c"][chosen]))]
     dense = X if isinstance(X, np.ndarray) else X.toarray()

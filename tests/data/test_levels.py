@@ -1,6 +1,6 @@
 import polars as pl
 
-from perceptron_lab.data.columns.spelling import levels_of
+from perceptron_lab.data.columns.categories import levels_of
 
 
 def test_a_number_in_wide_digits_joins_its_own_value():

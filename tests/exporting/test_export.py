@@ -12,17 +12,17 @@ import polars as pl
 import pytest
 
 from perceptron_lab.data import builtin
-from perceptron_lab.data.columns.encoding import Encoding, Feature
+from perceptron_lab.data.columns.encoder import Encoder, Feature
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.data.formulas import FUNCTIONS, parse
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 from perceptron_lab.exporting.plan import plan_of
+from perceptron_lab.models.file import read_model, write_model
+from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.models.model import Model
 from perceptron_lab.networks.network import Network
-from perceptron_lab.training.linear import LinearModel
-from perceptron_lab.training.model_file import read_model, write_model
-from perceptron_lab.training.table_model import TableModel
 
 DRIVER = """
 import json, runpy, sys
@@ -93,8 +93,8 @@ def category(name, *terms):
 
 def save(predictor, features, classes="ab", formulas=(), **reading):
     names = [feature.column.name for feature in features]
-    encoding = Encoding(features, [parse(text, names) for text in formulas])
-    model = TableModel(predictor, list(classes), encoding, Layout(names, True, None), **reading)
+    encoding = Encoder(features, [parse(text, names) for text in formulas])
+    model = Model(predictor, list(classes), encoding, Layout(names, True, None), **reading)
     write_model("m.model", model)
     return model
 
@@ -245,7 +245,7 @@ def test_other_refusals(perceptron):
 
 def test_a_new_part_of_a_model_is_not_overlooked():
     """If this fails, teach `plan_of` to export the new field or to refuse it."""
-    fields = [field.name for kind in (TableModel, Encoding) for field in dataclasses.fields(kind)]
+    fields = [field.name for kind in (Model, Encoder) for field in dataclasses.fields(kind)]
     assert " ".join([*fields, *Feature._fields, *Input._fields, *LinearModel._fields]) == (
         "predictor classes encoding layout missing match_case decimal_comma features formulas "
         "column fill terms name kind day_first coef intercept tie"

@@ -77,7 +77,7 @@ def test_the_cache_is_used_survives_damage_and_notices_a_new_rule(install):
 
 def test_an_install_with_no_writable_folder_works(install):
     package, run = install
-    blocker = package / "kernels" / "__pycache__"
+    blocker = package / "compiled" / "__pycache__"
     blocker.touch()  # a file in the way stops even root from making the folder
     assert run(HOME=str(blocker), XDG_CACHE_HOME=str(blocker)) == ("[[-1.0, 1.0]]", True)
 

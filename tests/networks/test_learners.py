@@ -97,7 +97,7 @@ def test_the_kernel_perceptron_matches_a_naive_one(kernel, keep, n_classes, monk
         monkeypatch.setattr(f"{run}._KNOWN_BYTES_A_ROW", 800)
     elif keep == "voted":
         monkeypatch.setattr(f"{run}._ONE_NARROW_BLOCK", 0)
-    monkeypatch.setattr("perceptron_lab.training.kernel_model._TILE_ROWS", 2)
+    monkeypatch.setattr("perceptron_lab.models.kernel._TILE_ROWS", 2)
     rng = np.random.default_rng(1)
     X, y, new = (
         rng.normal(size=(600, 3)),

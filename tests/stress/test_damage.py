@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from stress.writers import WRITERS
 
 import perceptron_lab as lab
-from perceptron_lab.data.columns.plan import make_plan
+from perceptron_lab.data.columns.schema import infer_schema
 from perceptron_lab.data.readers import read
 from perceptron_lab.training.material import Material
 
@@ -56,7 +56,7 @@ def repacked(content, name, change):
 def features(path, content):
     path.write_bytes(content)
     table = read(path)
-    material = Material.of_table(table, make_plan(table), ())
+    material = Material.of_table(table, infer_schema(table), ())
     X = material.encoded(material.labelled)[1]
     assert X.shape[0] == len(table)
     return X if isinstance(X, np.ndarray) else X.toarray()

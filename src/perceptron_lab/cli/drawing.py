@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from perceptron_lab.cli.output import note
 
 if TYPE_CHECKING:
+    from perceptron_lab.models.model import Model
     from perceptron_lab.training.material import Material
-    from perceptron_lab.training.table_model import TableModel
 
 
 def check_plot(path: Path | None, animated: bool = False, classes: int = 2) -> None:
@@ -41,7 +41,7 @@ def draw(path: Path | None, figure: Callable[[Any], Any]) -> None:
     note(f"Saved the figure to {path}.")
 
 
-def draw_trained(path: Path | None, model: "TableModel", material: "Material") -> None:
+def draw_trained(path: Path | None, model: "Model", material: "Material") -> None:
     """A model's regions over the rows that it learned from, before any new features."""
 
     def figure(plot: Any) -> Any:

@@ -18,7 +18,7 @@ def export(
 ) -> None:
     """Write a linear model or network as a dependency-free Python file, or as ONNX."""
     from perceptron_lab.exporting.plan import plan_of
-    from perceptron_lab.training.model_file import read_model
+    from perceptron_lab.models.file import read_model
 
     suffix = output.suffix.lower()
     if suffix not in (".py", ".onnx"):

@@ -129,7 +129,7 @@ def settings_of(learning: Learning) -> Any:
 
 
 def class_weights(given: list[str], classes: list[str]) -> Any:
-    from perceptron_lab.data.columns.spelling import ABSENT, look_up
+    from perceptron_lab.data.columns.categories import ABSENT, look_up
 
     if given == ["balanced"]:
         return "balanced"

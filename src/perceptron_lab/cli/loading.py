@@ -1,4 +1,4 @@
-"""From DATA and its options to a table with a plan, or to exact rows. Decisions become notes."""
+"""From DATA and its options to a table with a schema, or to exact rows. Decisions become notes."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,24 +13,26 @@ from perceptron_lab.writing.document import count, listing
 
 if TYPE_CHECKING:
     from perceptron_lab.data.chunks.source import Overview
-    from perceptron_lab.data.columns.plan import Overrides, Plan
+    from perceptron_lab.data.columns.schema import ColumnOptions, Schema
     from perceptron_lab.data.table import SparseTable, Table
-    from perceptron_lab.training.table_model import TableModel
+    from perceptron_lab.models.model import Model
 
 
-def load_table(data: str, reading: Reading, columns: Columns) -> "tuple[Table | SparseTable, Plan]":
-    from perceptron_lab.data.columns.plan import make_plan
+def load_table(
+    data: str, reading: Reading, columns: Columns
+) -> "tuple[Table | SparseTable, Schema]":
+    from perceptron_lab.data.columns.schema import infer_schema
     from perceptron_lab.data.readers import read
     from perceptron_lab.data.table import ReadOptions
 
     table = read(data, ReadOptions(**vars(reading)))
-    return table, make_plan(table, overrides_of(columns))
+    return table, infer_schema(table, overrides_of(columns))
 
 
-def overrides_of(columns: Columns) -> "Overrides":
-    from perceptron_lab.data.columns.plan import Overrides
+def overrides_of(columns: Columns) -> "ColumnOptions":
+    from perceptron_lab.data.columns.schema import ColumnOptions
 
-    return Overrides(**{k: v for k, v in vars(columns).items() if k != "features"})
+    return ColumnOptions(**{k: v for k, v in vars(columns).items() if k != "features"})
 
 
 def load_exact(data: str, reading: Reading, columns: Columns) -> ExactData:
@@ -42,9 +44,9 @@ def load_exact(data: str, reading: Reading, columns: Columns) -> ExactData:
     return with_features(rows, columns.features, data)
 
 
-def save_model(model: "TableModel", path: Path | None, n_rows: int) -> list[str]:
+def save_model(model: "Model", path: Path | None, n_rows: int) -> list[str]:
     """Returns the note to show once the report has been."""
-    from perceptron_lab.training.model_file import write_model
+    from perceptron_lab.models.file import write_model
 
     if path is None:
         return []
@@ -70,9 +72,9 @@ def _given_rows(data: str, reading: Reading, columns: Columns) -> ExactData:
         )
     from perceptron_lab.data.columns.exact import exact_data
 
-    table, plan = load_table(data, reading, columns)
-    exact = exact_data(table, plan)
-    note(*decisions(table, plan))
+    table, schema = load_table(data, reading, columns)
+    exact = exact_data(table, schema)
+    note(*decisions(table, schema))
     return exact
 
 
@@ -83,13 +85,13 @@ def left_out_note(exact: ExactData) -> str:
     )
 
 
-def decisions(table: "Table | SparseTable | Overview", plan: "Plan") -> Iterator[str]:
+def decisions(table: "Table | SparseTable | Overview", schema: "Schema") -> Iterator[str]:
     """What was decided without being asked, each with the option that changes it."""
     yield " ".join([f"{table.source}: {count(len(table), 'row')}.", *table.notes])
-    label = "" if plan.label is None else f"{plan.label}, "
-    classes = f"classes {listing(plan.classes.names, 8)}"
-    yield f"Label (--label): {label}{plan.label_reason}; {classes}."
-    for written, name in plan.classes.respelled[:3]:
+    label = "" if schema.label is None else f"{schema.label}, "
+    classes = f"classes {listing(schema.classes.names, 8)}"
+    yield f"Label (--label): {label}{schema.label_reason}; {classes}."
+    for written, name in schema.classes.respelled[:3]:
         yield f"Counted the label {written!r} as {name!r} (--match-case tells them apart)."
     for kind, option in [
         ("numeric", "--numeric"),
@@ -97,8 +99,8 @@ def decisions(table: "Table | SparseTable | Overview", plan: "Plan") -> Iterator
         ("categorical", "--categorical"),
         ("text", "--text"),
     ]:
-        if names := [column.name for column in plan.inputs if column.kind == kind]:
+        if names := [column.name for column in schema.inputs if column.kind == kind]:
             yield f"{kind.capitalize()} ({option}): {listing(names, 8)}."
-    if plan.left_out:
-        unused = [f"{name} ({why})" for name, why in plan.left_out.items()]
+    if schema.left_out:
+        unused = [f"{name} ({why})" for name, why in schema.left_out.items()]
         yield f"Left out (--ignore; a kind's option brings one back): {listing(unused, 8)}."

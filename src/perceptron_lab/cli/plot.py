@@ -15,7 +15,7 @@ from perceptron_lab.writing.files import check_destinations
 
 if TYPE_CHECKING:
     from perceptron_lab.data.given import ExactData
-    from perceptron_lab.training.table_model import TableModel
+    from perceptron_lab.models.model import Model
 
 Figure = Literal[
     "boundary",
@@ -110,7 +110,7 @@ def plot(
                 return plot.animate(run, output, by or "update")
             return getattr(plot, figure)(run)
         chosen = _model(model) if model else _line(line) if line else None
-        if chosen is not None and hasattr(chosen, "encoding"):
+        if chosen is not None and hasattr(chosen, "encoder"):
             return getattr(plot, figure)(chosen, *_model_rows(chosen, source, reading, columns))
         rows = _rows(
             source, reading, replace(columns, features=[]) if figure == "lift" else columns
@@ -152,7 +152,7 @@ def _model(text: str) -> Any:
         return LESSONS[text]()
     # No expression holds a dot or a slash, and a lone word is more likely a mistyped file.
     if os.path.exists(text) or text.isidentifier() or {".", "/"} & set(text):
-        from perceptron_lab.training.model_file import read_model
+        from perceptron_lab.models.file import read_model
 
         return read_model(text)[0]
     return synthesize(text)
@@ -167,21 +167,21 @@ def _rows(data: str, reading: Reading, columns: Columns) -> "ExactData":
     return rows
 
 
-def _model_rows(model: "TableModel", data: str, reading: Reading, columns: Columns) -> Any:
+def _model_rows(model: "Model", data: str, reading: Reading, columns: Columns) -> Any:
     """The labelled rows of DATA, read as the model's own were, before any new features."""
-    from perceptron_lab.data.columns.encoding import Encoding
+    from perceptron_lab.data.columns.categories import ABSENT, levels_of, look_up
+    from perceptron_lab.data.columns.encoder import Encoder
     from perceptron_lab.data.columns.indexed import IndexEncoding
-    from perceptron_lab.data.columns.spelling import ABSENT, levels_of, look_up
     from perceptron_lab.data.table import ReadOptions, SparseTable, Table
 
     if replace(columns, label=None, day_first=None) != Columns():
         raise InputError("A saved model brings its own columns; only --label can be chosen.")
-    table, encoding = model.read(data, ReadOptions(**vars(reading))), model.encoding
-    if isinstance(table, SparseTable) and isinstance(encoding, IndexEncoding):
-        X, labels = encoding.matrix(table), table.labels
-    elif isinstance(table, Table) and isinstance(encoding, Encoding) and model.layout:
+    table, encoder = model.read(data, ReadOptions(**vars(reading))), model.encoder
+    if isinstance(table, SparseTable) and isinstance(encoder, IndexEncoding):
+        X, labels = encoder.matrix(table), table.labels
+    elif isinstance(table, Table) and isinstance(encoder, Encoder) and model.layout:
         X, labels, notes = model.features(
-            table, replace(encoding, formulas=()), model.layout, columns.label, columns.day_first
+            table, replace(encoder, formulas=()), model.layout, columns.label, columns.day_first
         )
         note(*notes)
     else:

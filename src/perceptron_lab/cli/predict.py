@@ -38,14 +38,14 @@ def predict(
     """Print a model's prediction for each row of a table, in order, as CSV."""
     from perceptron_lab.data.columns.indexed import IndexEncoding
     from perceptron_lab.data.table import ReadOptions
-    from perceptron_lab.training.model_file import read_model
+    from perceptron_lab.models.file import read_model
 
     files = streamed_files(data, stream)
     check_destinations([output], model, data, *files)
     trained, _ = read_model(model)
     if index_base is not None and trained.layout and trained.layout.label is None:
         trained = replace(
-            trained, layout=None, encoding=IndexEncoding(index_base, trained.encoding.width)
+            trained, layout=None, encoder=IndexEncoding(index_base, trained.encoder.width)
         )
     if reading.decimal:
         trained = replace(trained, decimal_comma=False)

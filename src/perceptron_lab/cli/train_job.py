@@ -19,7 +19,7 @@ from perceptron_lab.writing.document import count
 
 if TYPE_CHECKING:
     from perceptron_lab.data.chunks.source import Overview
-    from perceptron_lab.data.columns.plan import Plan
+    from perceptron_lab.data.columns.schema import Schema
     from perceptron_lab.data.table import SparseTable, Table
     from perceptron_lab.training.cluster.remote import Cluster
     from perceptron_lab.training.material import Material
@@ -43,7 +43,7 @@ class Job(NamedTuple):
 
 class Done(NamedTuple):
     table: Table | SparseTable | Overview
-    plan: Plan
+    schema: Schema
     trained: Trained
     material: Material | None = None
 
@@ -58,7 +58,7 @@ def train_whole(job: Job, cluster: Cluster | None, show: Callable[..., None]) ->
     loader = Thread(target=import_module, args=["perceptron_lab.training.fitting"], daemon=True)
     loader.start()
     try:
-        table, plan = load_table(job.data, job.reading, job.columns)
+        table, schema = load_table(job.data, job.reading, job.columns)
     except Exception:
         loader.join()
         raise
@@ -67,7 +67,7 @@ def train_whole(job: Job, cluster: Cluster | None, show: Callable[..., None]) ->
     from perceptron_lab.training.table_training import train_table
 
     show("Training")
-    material = Material.of_table(table, plan, job.reading.missing)
+    material = Material.of_table(table, schema, job.reading.missing)
     check_plot(job.plot, classes=len(material.classes))
     formulas = formulas_for(job.columns.features, material.numeric)
     settings = job.settings_for(material.classes)
@@ -75,7 +75,7 @@ def train_whole(job: Job, cluster: Cluster | None, show: Callable[..., None]) ->
     share = 0 if whole_truth_table else job.holdout
     progress, fit = epoch_progress(show, settings.max_iter), cluster.fit if cluster else None
     trained = train_table(material, formulas, settings, share, progress, fit)
-    return Done(table, plan, trained, material)
+    return Done(table, schema, trained, material)
 
 
 def train_streamed(
@@ -101,8 +101,8 @@ def train_streamed(
     if cluster:
         cluster.check_files(files := list(map(os.path.abspath, files)))
     source = Source(job.data, files, ReadOptions(**vars(job.reading)))
-    plan, seed = source.plan(overrides_of(job.columns)), seed_of(job.settings)
-    recipe = Recipe.of(plan, job.columns.features, job.holdout, seed)
+    schema, seed = source.schema(overrides_of(job.columns)), seed_of(job.settings)
+    recipe = Recipe.of(schema, job.columns.features, job.holdout, seed)
     progress = epoch_progress(show, job.settings.max_iter)
     rows: Any
     if cluster:
@@ -121,6 +121,6 @@ def train_streamed(
     notes += dict.fromkeys([*source.head.notes, *rows.ledger.notes])
     if checkpoint and checkpoint.epochs:
         notes.append(f"Resumed after epoch {checkpoint.epochs:,}.")
-    trained = packaged(source.head, plan, job.reading.missing, rows.ledger, rows.settled, *result)
+    trained = packaged(source.head, schema, job.reading.missing, rows.ledger, rows.settled, *result)
     overview = Overview(job.data, rows.ledger.rows, notes)
-    return Done(overview, replace(plan, classes=rows.settled.classes), trained)
+    return Done(overview, replace(schema, classes=rows.settled.classes), trained)

@@ -10,7 +10,7 @@ from perceptron_lab.writing.document import Block, Grid, Paragraph, count, listi
 from perceptron_lab.writing.text import short
 
 if TYPE_CHECKING:
-    from perceptron_lab.data.columns.plan import Plan
+    from perceptron_lab.data.columns.schema import Schema
     from perceptron_lab.proofs.quick import Diagnosis
     from perceptron_lab.training.settings import AnySettings
     from perceptron_lab.training.table_training import Trained
@@ -19,7 +19,7 @@ _MATRIX_CLASSES, _JSON_MATRIX_CLASSES, _CLASSES_SHOWN = 12, 1000, 30
 
 
 def summarise(
-    table: Sized, plan: "Plan", settings: "AnySettings", trained: "Trained"
+    table: Sized, schema: "Schema", settings: "AnySettings", trained: "Trained"
 ) -> dict[str, Any]:
     fit, classes, held_out = trained.fit, trained.model.classes, trained.held_out
     truth, predicted, counts = held_out or trained.training
@@ -28,16 +28,16 @@ def summarise(
         cells = np.bincount(truth * size + predicted, counts, size**2)
         matrix = cells.astype(int).reshape(size, size).tolist()
     linear = isinstance(settings, Settings)
-    diagnosis = _diagnosis(plan, settings, trained) if isinstance(settings, Settings) else None
+    diagnosis = _diagnosis(schema, settings, trained) if isinstance(settings, Settings) else None
     return {
         "rows": trained.training.rows,
         "rows_without_label": len(table) - trained.training.rows,
-        "label": plan.label,
+        "label": schema.label,
         "classes": classes,
-        "columns": {column.name: column.kind for column in plan.inputs},
-        "left_out": plan.left_out,
+        "columns": {column.name: column.kind for column in schema.inputs},
+        "left_out": schema.left_out,
         "filled": {name: len(rows) for name, rows in trained.gaps.items()},
-        "features": trained.model.encoding.width,
+        "features": trained.model.encoder.width,
         "converged": fit.converged,
         "stop_reason": fit.reason,
         "message": f"{fit.ending} {diagnosis.sentence}" if diagnosis else fit.message,
@@ -77,14 +77,14 @@ def document(summary: dict[str, Any]) -> Iterator[Block]:
         yield Paragraph(summary["boundary"])
 
 
-def _diagnosis(plan: "Plan", settings: Settings, trained: "Trained") -> "Diagnosis | None":
+def _diagnosis(schema: "Schema", settings: Settings, trained: "Trained") -> "Diagnosis | None":
     from perceptron_lab.proofs.quick import MAX_VALUES, diagnose
 
     if not trained.fit.mistakes[-1] or trained.X is None or trained.X.size > MAX_VALUES:
         return None
     # A proof fills nothing in.
-    rows = np.setdiff1d(plan.labelled_rows, np.concatenate([[-1], *trained.gaps.values()]))
-    labels = [plan.classes.names[code] for code in plan.classes.codes[rows].tolist()]
+    rows = np.setdiff1d(schema.labelled_rows, np.concatenate([[-1], *trained.gaps.values()]))
+    labels = [schema.classes.names[code] for code in schema.classes.codes[rows].tolist()]
     if trained.gaps:
         advice = " on the rows with no missing value."
     elif settings.fit_intercept:
@@ -108,7 +108,7 @@ def _heaviest(trained: "Trained") -> list[dict[str, Any]]:
         top = sorted((j for j in top if scaled[j]), key=lambda j: (-abs(scaled[j]), j))
         found += [
             {"class": label, "feature": name, "weight": coef[j], "scaled_weight": scaled[j]}
-            for j, name in zip(top, model.encoding.names(top), strict=True)
+            for j, name in zip(top, model.encoder.names(top), strict=True)
         ]
     return found
 

@@ -17,11 +17,11 @@ from perceptron_lab.estimators.labels import (
     stream_classes,
     weights_by_number,
 )
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.units import unit_count
 from perceptron_lab.training.examples import row_weights
 from perceptron_lab.training.fitting import fit
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.settings import Settings, check
 from perceptron_lab.training.stream import Stream
 

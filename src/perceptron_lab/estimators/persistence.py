@@ -9,9 +9,9 @@ import numpy as np
 
 import perceptron_lab
 from perceptron_lab.errors import InputError
+from perceptron_lab.models.file import ArrayModel, read_as_saved, write_model
+from perceptron_lab.models.model import Model
 from perceptron_lab.networks.network import Network
-from perceptron_lab.training.model_file import ArrayModel, read_as_saved, write_model
-from perceptron_lab.training.table_model import TableModel
 
 _ESTIMATORS = ("Perceptron", "MLP", "KernelPerceptron")
 _STORY = ("n_iter_", "mistakes_", "converged_", "stop_reason_", "message_")
@@ -26,7 +26,7 @@ def save(model: Any, path: str | Path) -> None:
     and otherwise by position.
     """
     packaged = getattr(model, "model", model)
-    if isinstance(packaged, TableModel):
+    if isinstance(packaged, Model):
         write_model(path, packaged)
         return
     if isinstance(model, Network):
@@ -88,7 +88,7 @@ def load(path: str | Path) -> Any:
     if isinstance(model, ArrayModel):
         estimator.n_features_in_, names = model.width, model.names
     else:  # version 1
-        estimator.n_features_in_ = model.encoding.width
+        estimator.n_features_in_ = model.encoder.width
         names = list(model.layout.names) if model.layout and model.layout.has_header else None
     if names:
         estimator.feature_names_in_ = np.array(names, object)

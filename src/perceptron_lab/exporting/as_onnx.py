@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_lab.data.columns.spelling import ABSENT, look_up
+from perceptron_lab.data.columns.categories import ABSENT, look_up
 from perceptron_lab.data.columns.values import LARGEST
-from perceptron_lab.data.readers.spelling import MISSING, MISSING_AMONG_NUMBERS, PLAIN_NUMBER
+from perceptron_lab.data.readers.number_formats import MISSING, MISSING_AMONG_NUMBERS, PLAIN_NUMBER
 from perceptron_lab.exporting.graph import Graph
 from perceptron_lab.exporting.plan import Column, Layer, Plan, refusal
 from perceptron_lab.exporting.standalone import (

@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perceptron_lab.data.columns.encoding import Encoding, Feature
+from perceptron_lab.data.columns.categories import ABSENT, look_up
+from perceptron_lab.data.columns.encoder import Encoder, Feature
 from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Kind
-from perceptron_lab.data.columns.spelling import ABSENT, look_up
 from perceptron_lab.data.formulas import Tree
-from perceptron_lab.data.readers.spelling import MISSING_AMONG_NUMBERS, is_number, own_markers
+from perceptron_lab.data.readers.number_formats import MISSING_AMONG_NUMBERS, is_number, own_markers
 from perceptron_lab.errors import InputError
 from perceptron_lab.exporting.standalone import ACTIVATIONS, OPERATIONS
+from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.models.model import Model
 from perceptron_lab.networks.network import Network
-from perceptron_lab.training.linear import LinearModel
-from perceptron_lab.training.table_model import TableModel
 
 
 class Column(NamedTuple):
@@ -45,9 +45,9 @@ def refusal(reason: str) -> InputError:
     return InputError(f"This model cannot be exported: {reason}.")
 
 
-def plan_of(model: TableModel) -> Plan:
+def plan_of(model: Model) -> Plan:
     # Types are matched exactly, since a subclass could predict in a way of its own.
-    predictor, encoding = model.predictor, model.encoding
+    predictor, encoder = model.predictor, model.encoder
     if type(predictor) is LinearModel:
         layers = [Layer("identity", predictor.coef, predictor.intercept)]
         threshold, later_wins = 0.0, predictor.tie == "positive"
@@ -58,14 +58,14 @@ def plan_of(model: TableModel) -> Plan:
         later_wins = predictor.sizes[-1] == 1
     else:
         raise refusal(f"it is a {type(predictor).__name__}, not a linear model or a network")
-    if type(encoding) is Encoding:
-        columns = list(map(_column, encoding.features))
-        formulas = [_plain(formula.tree) for formula in encoding.formulas]
-    elif type(encoding) is IndexEncoding:
-        indices = encoding.used or range(encoding.base, encoding.base + encoding.width)
+    if type(encoder) is Encoder:
+        columns = list(map(_column, encoder.features))
+        formulas = [_plain(formula.tree) for formula in encoder.formulas]
+    elif type(encoder) is IndexEncoding:
+        indices = encoder.used or range(encoder.base, encoder.base + encoder.width)
         columns, formulas = list(map(Column, indices)), []
     else:
-        raise refusal(f"its features come from a {type(encoding).__name__}, which has no export")
+        raise refusal(f"its features come from a {type(encoder).__name__}, which has no export")
     layers = [Layer(name, np.asarray(W, float), np.asarray(b, float)) for name, W, b in layers]
     if unknown := {layer.activation for layer in layers} - ACTIVATIONS.keys():
         raise refusal(f"{min(unknown)} units have no export")

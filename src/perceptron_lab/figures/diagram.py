@@ -64,7 +64,7 @@ def network_of(model: Any) -> Network:
         inner, names = (np.array(model.w, object), np.array(model.b, object)), model.problem.names
     elif table_model := table_model_of(model):
         inner = table_model.predictor
-        names = table_model.encoding.names(range(table_model.encoding.width))
+        names = table_model.encoder.names(range(table_model.encoder.width))
     elif hasattr(model, "coef_"):
         inner = (model.coef_, model.intercept_)
     else:

@@ -9,12 +9,12 @@ from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures.dots import Dots, codes_of, dots_of
 from perceptron_lab.gradients.activations import IDENTITY, RELU, STEP
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.tracing.problem import find_classes
 from perceptron_lab.tracing.record import Trace
-from perceptron_lab.training.linear import LinearModel
 
 _MOST_COLUMNS_TO_PROBE = 1000
 
@@ -48,7 +48,7 @@ def table_model_of(model: Any) -> Any:
     """The model in a `lab.solve` result or from `perceptron train`; otherwise None."""
     # Known by their parts, since importing their classes would load the file readers.
     inner = model.model if hasattr(model, "trials") else model
-    return inner if hasattr(inner, "predictor") and hasattr(inner, "encoding") else None
+    return inner if hasattr(inner, "predictor") and hasattr(inner, "encoder") else None
 
 
 def dots_of_run(run: Trace, keep: Any = ()) -> Dots:
@@ -132,8 +132,8 @@ def _of_predictor(predictor: Any) -> Judge:
 
 def input_names(model: Any) -> list[str]:
     """A table model's features, without those that its formulas add."""
-    encoding = model.encoding
-    return list(encoding.names(range(encoding.width - len(getattr(encoding, "formulas", ())))))
+    encoder = model.encoder
+    return list(encoder.names(range(encoder.width - len(getattr(encoder, "formulas", ())))))
 
 
 def _of_table_model(model: Any, classes: Any, X: Any, y: Any, names: Any) -> tuple[Judge, Dots]:
@@ -143,11 +143,11 @@ def _of_table_model(model: Any, classes: Any, X: Any, y: Any, names: Any) -> tup
     fits = given.shape_of(X)[1] == len(own)
     dots = dots_of(X, y, names or columns or (own if fits else None), classes)
     _check_width(dots, len(own))
-    if not (formulas := getattr(model.encoding, "formulas", ())):
+    if not (formulas := getattr(model.encoder, "formulas", ())):
         return _of_predictor(model.predictor), dots
 
     def predict(rows: Any) -> Any:
-        numeric = {name: rows[:, j] for name, j in model.encoding.numeric.items()}
+        numeric = {name: rows[:, j] for name, j in model.encoder.numeric.items()}
         new = [formula.values(numeric) for formula in formulas]
         return model.predictor.predict(np.column_stack([rows, *new]))
 

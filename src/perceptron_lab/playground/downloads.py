@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from perceptron_lab.errors import InputError
+from perceptron_lab.models.archive import pack
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.networks.network import Network
 from perceptron_lab.playground import lines
 from perceptron_lab.playground.deeper import training_for
 from perceptron_lab.playground.scene import Scene
 from perceptron_lab.playground.state import State
 from perceptron_lab.rules.numbers import spell
-from perceptron_lab.training.archive import pack
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.writing.document import Grid
 from perceptron_lab.writing.formats import render
 

@@ -11,9 +11,9 @@ from perceptron_lab.proofs.proof import Proof
 from perceptron_lab.proofs.questions import separability
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import nearest_float, spell
+from perceptron_lab.tracing.formatting import Spelling
 from perceptron_lab.tracing.record import Trace
 from perceptron_lab.tracing.running import trace
-from perceptron_lab.tracing.spelling import Spelling
 from perceptron_lab.tracing.statement import convention_line
 from perceptron_lab.writing.document import Block, Grid, Lines
 

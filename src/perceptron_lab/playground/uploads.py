@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from perceptron_lab.data.columns.categories import ABSENT
 from perceptron_lab.data.columns.kinds import Kind
-from perceptron_lab.data.columns.plan import Overrides, make_plan
-from perceptron_lab.data.columns.spelling import ABSENT
+from perceptron_lab.data.columns.schema import ColumnOptions, infer_schema
 from perceptron_lab.data.columns.values import read_values
 from perceptron_lab.data.table import SparseTable, Table
 from perceptron_lab.errors import InputError
@@ -30,15 +30,17 @@ def choose_points(table: Table | SparseTable, choice: dict[str, Any]) -> dict[st
 
 
 def _chosen(table: Table, choice: dict[str, Any]) -> dict[str, Any]:
-    plan = make_plan(table, Overrides(label=str(choice["label"]) if choice.get("label") else None))
+    schema = infer_schema(
+        table, ColumnOptions(label=str(choice["label"]) if choice.get("label") else None)
+    )
     numeric = {
-        column.name: column for column in plan.inputs if column.kind in (Kind.NUMERIC, Kind.DATE)
+        column.name: column for column in schema.inputs if column.kind in (Kind.NUMERIC, Kind.DATE)
     }
     if len(numeric) < 2:
         raise InputError(f"{table.source} needs two columns of numbers beside the label.")
     wanted = [name for name in (choice.get("x"), choice.get("y")) if name in list(numeric)]
     names = list(dict.fromkeys([*wanted, *numeric]))[:2]
-    classes, codes = plan.classes.names, plan.classes.codes
+    classes, codes = schema.classes.names, schema.classes.codes
     positive = choice["positive"] if choice.get("positive") in classes else classes[-1]
     others = [name for name in classes if name != positive]
 
@@ -56,7 +58,7 @@ def _chosen(table: Table, choice: dict[str, Any]) -> dict[str, Any]:
     return {
         "numeric": list(numeric),
         "classes": classes[:100],
-        "choice": {"label": plan.label, "x": names[0], "y": names[1], "positive": positive},
+        "choice": {"label": schema.label, "x": names[0], "y": names[1], "positive": positive},
         "note": " ".join(notes),
         "state": {
             "points": [[*X[i].tolist(), int(is_positive[i])] for i in rows],

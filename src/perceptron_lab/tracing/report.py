@@ -11,8 +11,8 @@ from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.tracing.explanation import positive_side
+from perceptron_lab.tracing.formatting import Spelling
 from perceptron_lab.tracing.kept import Kept
-from perceptron_lab.tracing.spelling import Spelling
 from perceptron_lab.tracing.statement import convention_line
 from perceptron_lab.tracing.steps import Steps, split
 from perceptron_lab.tracing.table import gram_table, update_table

@@ -7,8 +7,8 @@ from typing import Any
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.numbers import exact_or_none
 from perceptron_lab.tracing.dual import Dual
+from perceptron_lab.tracing.formatting import SpelledStep, Spelling
 from perceptron_lab.tracing.problem import Problem
-from perceptron_lab.tracing.spelling import SpelledStep, Spelling
 from perceptron_lab.tracing.steps import Steps
 from perceptron_lab.writing.document import Grid, Math, math
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.compiled.rows import Csr, Matrix
 from perceptron_lab.data.matrices import Features, check_structure, unsigned
 from perceptron_lab.errors import InputError
-from perceptron_lab.kernels.rows import Csr, Matrix
 from perceptron_lab.rules.vectors import Row
 
 _UNWEIGHTED = np.empty(0)

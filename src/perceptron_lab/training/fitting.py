@@ -7,13 +7,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from perceptron_lab.compiled.state import RUNNING, Plan
 from perceptron_lab.data.matrices import Features
-from perceptron_lab.kernels.state import RUNNING, Plan
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.training.examples import Examples, row_weights
 from perceptron_lab.training.learner import Learner
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.outcome import Fit, Progress, describe, likely_cause
 from perceptron_lab.training.pocket import Pocket
 from perceptron_lab.training.run import Run, make_plan

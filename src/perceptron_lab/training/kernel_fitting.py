@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import Features, check_finite, overflow
 from perceptron_lab.errors import InputError
+from perceptron_lab.models.kernel import Kernel, Prepared
 from perceptron_lab.rules.stopping import Stop, is_improvement, patience
 from perceptron_lab.rules.units import unit_count
 from perceptron_lab.training.examples import Examples
-from perceptron_lab.training.kernel_model import Kernel, Prepared
 from perceptron_lab.training.kernel_run import KernelRun
 from perceptron_lab.training.outcome import Fit, Progress, describe
 from perceptron_lab.training.scaler import Scaler

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.kernels.dual import Block, show_rows
-from perceptron_lab.training.kernel_model import BLOCK_ROWS, Kernel, KernelModel, Prepared, tiles
+from perceptron_lab.compiled.dual import Block, show_rows
+from perceptron_lab.models.kernel import BLOCK_ROWS, Kernel, KernelModel, Prepared, tiles
 
 _KNOWN_BYTES, _KNOWN_BYTES_A_ROW = 48_000_000, 4000  # whichever allows more
 _ONE_BLOCK, _ONE_NARROW_BLOCK = 4000, 50_000  # rows

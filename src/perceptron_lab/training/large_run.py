@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from perceptron_lab.kernels.epochs import close_epoch
-from perceptron_lab.kernels.shuffle import reshuffle
+from perceptron_lab.compiled.epochs import close_epoch
+from perceptron_lab.compiled.shuffle import reshuffle
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.relay import Relay
 from perceptron_lab.training.run import Run

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.compiled.readout import read_out
+from perceptron_lab.compiled.rows import CACHE_LINE
+from perceptron_lab.compiled.showing import show_each, show_one, show_together
+from perceptron_lab.compiled.state import PROGRESS, RUNNING, Units
 from perceptron_lab.data.matrices import overflow
-from perceptron_lab.kernels.readout import read_out
-from perceptron_lab.kernels.rows import CACHE_LINE
-from perceptron_lab.kernels.showing import show_each, show_one, show_together
-from perceptron_lab.kernels.state import PROGRESS, RUNNING, Units
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.units import unit_count
 from perceptron_lab.training.examples import Examples
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.scaler import Scaler
 from perceptron_lab.training.settings import Settings, seed_of
 

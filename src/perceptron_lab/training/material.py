@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.encoding import Encoding
+from perceptron_lab.data.columns.categories import ABSENT
+from perceptron_lab.data.columns.encoder import Encoder
 from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.matching import Layout
-from perceptron_lab.data.columns.plan import Plan
-from perceptron_lab.data.columns.spelling import ABSENT
+from perceptron_lab.data.columns.schema import Schema
 from perceptron_lab.data.columns.values import Terms, Values, read_values
 from perceptron_lab.data.formulas import BadValue, Formula
 from perceptron_lab.data.table import SparseTable, Table
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.table_model import TableModel
+from perceptron_lab.models.model import Model
 
 
 def require_two_classes(classes: list[str], source: str) -> None:
@@ -38,18 +38,22 @@ class Material:
         self._reading: dict[str, Any] = {"layout": None}
 
     @classmethod
-    def of_table(cls, table: Table | SparseTable, plan: Plan, missing: Sequence[str]) -> "Material":
-        place = table.source if plan.label is None else f"{table.source}, label {plan.label!r}"
-        material = cls(plan.classes.codes, plan.classes.names, place)
+    def of_table(
+        cls, table: Table | SparseTable, schema: Schema, missing: Sequence[str]
+    ) -> "Material":
+        place = table.source if schema.label is None else f"{table.source}, label {schema.label!r}"
+        material = cls(schema.classes.codes, schema.classes.names, place)
         if isinstance(table, SparseTable):
             material._sparse = (indices := IndexEncoding.learn(table)), indices.matrix(table)
             return material
-        material._table, material._inputs = table, plan.inputs
-        material._values = [read_values(table, c, match_case=plan.match_case) for c in plan.inputs]
+        material._table, material._inputs = table, schema.inputs
+        material._values = [
+            read_values(table, c, match_case=schema.match_case) for c in schema.inputs
+        ]
         material._reading = {
-            "layout": Layout(table.names, table.has_header, plan.label),
+            "layout": Layout(table.names, table.has_header, schema.label),
             "missing": tuple(missing),
-            "match_case": plan.match_case,
+            "match_case": schema.match_case,
             "decimal_comma": any(table.columns[name].decimal_comma for name in material.numeric),
         }
         return material
@@ -86,17 +90,17 @@ class Material:
 
     def encoded(
         self, chosen: NDArray[np.bool_], formulas: Sequence[Formula] = ()
-    ) -> tuple[Encoding | IndexEncoding, Any]:
+    ) -> tuple[Encoder | IndexEncoding, Any]:
         """The features of every row, with nothing learned from those not chosen."""
         if self._sparse:
             return self._sparse
-        encoding = Encoding.learn(self._inputs, self._values, chosen, formulas)
-        if not encoding.width:
+        encoder = Encoder.learn(self._inputs, self._values, chosen, formulas)
+        if not encoder.width:
             raise InputError(f"{self.source}: the rows to learn from have no features.")
         try:
-            return encoding, encoding.matrix(self._values, len(self.codes))
+            return encoder, encoder.matrix(self._values, len(self.codes))
         except BadValue as bad:
             raise bad.placed(self._table.where) if self._table else bad from None
 
-    def packaged(self, predictor: Any, encoding: Encoding | IndexEncoding) -> TableModel:
-        return TableModel(predictor, self.classes, encoding, **self._reading)
+    def packaged(self, predictor: Any, encoder: Encoder | IndexEncoding) -> Model:
+        return Model(predictor, self.classes, encoder, **self._reading)

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.compiled.batches import Descent, run_batches
+from perceptron_lab.compiled.compressing import compressed, mostly_zeros
+from perceptron_lab.compiled.sparse_batches import sparse_room
 from perceptron_lab.data.matrices import Features, check_finite
 from perceptron_lab.errors import InputError
 from perceptron_lab.gradients.activations import ACTIVATIONS
 from perceptron_lab.gradients.backpropagation import LOSSES
 from perceptron_lab.gradients.descent import as_layers, starting_weights
-from perceptron_lab.kernels.batches import Descent, run_batches
-from perceptron_lab.kernels.compressing import compressed, mostly_zeros
-from perceptron_lab.kernels.sparse_batches import sparse_room
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.units import unit_count

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.learner import Learner
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.run import Run
 
 # Judging takes a pass over the data. Up to this many rows every update is judged, as in the

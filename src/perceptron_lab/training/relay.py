@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.kernels.passes import Source
-from perceptron_lab.kernels.relay import COUNTERS, FAILED, Tray, relay
-from perceptron_lab.kernels.state import Plan, Units
+from perceptron_lab.compiled.passes import Source
+from perceptron_lab.compiled.relay import COUNTERS, FAILED, Tray, relay
+from perceptron_lab.compiled.state import Plan, Units
 from perceptron_lab.training.examples import frozen
 
 _TRAY_BYTES = 1 << 19

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from perceptron_lab.compiled.epochs import epochs_kernel
+from perceptron_lab.compiled.passes import Source
+from perceptron_lab.compiled.state import CURSOR, Plan, Units
 from perceptron_lab.data.matrices import overflow
 from perceptron_lab.errors import InputError
-from perceptron_lab.kernels.epochs import epochs_kernel
-from perceptron_lab.kernels.passes import Source
-from perceptron_lab.kernels.state import CURSOR, Plan, Units
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.training.examples import Examples, lookahead
 from perceptron_lab.training.learner import Learner

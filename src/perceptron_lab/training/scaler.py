@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.compiled.scaling import TALLY_ROWS, Scaling, choose_scaling, tally_columns
 from perceptron_lab.data.matrices import Features, overflow
-from perceptron_lab.kernels.scaling import TALLY_ROWS, Scaling, choose_scaling, tally_columns
 from perceptron_lab.training.examples import Examples
 
 _ALL = np.empty(0, np.int64)

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from perceptron_lab.kernels.state import Plan, Units
+from perceptron_lab.compiled.state import Plan, Units
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.large_run import LargeRun, is_large
 from perceptron_lab.training.learner import Learner, aligned_zeros

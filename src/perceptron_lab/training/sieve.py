@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.kernels.passes import Source
-from perceptron_lab.kernels.sieve import ONE, Mesh, draw_sketches, measure_clearance, sift
-from perceptron_lab.kernels.state import Plan, Units
+from perceptron_lab.compiled.passes import Source
+from perceptron_lab.compiled.sieve import ONE, Mesh, draw_sketches, measure_clearance, sift
+from perceptron_lab.compiled.state import Plan, Units
 from perceptron_lab.training.examples import Examples, lookahead
 
 _MOST_VALUES = 1 << 29  # a gigabyte of sketches

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data import given
-from perceptron_lab.data.columns.encoding import Encoding
+from perceptron_lab.data.columns.encoder import Encoder
 from perceptron_lab.data.matrices import check_finite
 from perceptron_lab.errors import InputError
+from perceptron_lab.models.model import Model
 from perceptron_lab.proofs import report
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.proofs.proof import Proof
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.training.material import Material
-from perceptron_lab.training.table_model import TableModel
 from perceptron_lab.training.trials import Trial, Trials, choose, lead
 from perceptron_lab.writing.document import Block, Grid, Paragraph, percent
 from perceptron_lab.writing.formats import render
@@ -50,11 +50,11 @@ class Solution:
         return self.trials[0].proof
 
     @property
-    def model(self) -> TableModel:
+    def model(self) -> Model:
         return self.chosen.model
 
     def predict(self, X: Any) -> NDArray[Any]:
-        model, encoding = self.model, self.model.encoding
+        model, encoder = self.model, self.model.encoder
         expected, names = (
             model.layout and model.layout.has_header and model.layout.names,
             given.column_names(X),
@@ -62,12 +62,12 @@ class Solution:
         if expected and names and names != expected:
             raise InputError(f"The columns must be {expected}, not {names}.")
         X = as_points(X).floats
-        width = len(encoding.features) if isinstance(encoding, Encoding) else encoding.width
+        width = len(encoder.features) if isinstance(encoder, Encoder) else encoder.width
         if X.shape[1] != width:
             raise InputError(f"X must have {width} columns, not {X.shape[1]}.")
-        if isinstance(encoding, Encoding):
+        if isinstance(encoder, Encoder):
             X = X if isinstance(X, np.ndarray) else X.toarray()
-            X = encoding.matrix(list(X.T), len(X))
+            X = encoder.matrix(list(X.T), len(X))
         return self.classes[model.predictor.predict(X)]  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any) -> float:

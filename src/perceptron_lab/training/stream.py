@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.compiled.state import RUNNING
 from perceptron_lab.data.matrices import Features
-from perceptron_lab.kernels.state import RUNNING
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.training.examples import Examples
 from perceptron_lab.training.learner import Learner
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.pocket import Pocket
 from perceptron_lab.training.run import Run, make_plan
 from perceptron_lab.training.settings import Settings

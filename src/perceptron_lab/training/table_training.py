@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.spelling import ABSENT
+from perceptron_lab.data.columns.categories import ABSENT
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.errors import InputError
+from perceptron_lab.models.model import Model
 from perceptron_lab.training.learners import fit_any
 from perceptron_lab.training.material import Material
 from perceptron_lab.training.outcome import Fit, Progress
 from perceptron_lab.training.settings import AnySettings, seed_of
-from perceptron_lab.training.table_model import TableModel
 from perceptron_lab.training.threads import result_of
 
 FEWEST_ROWS_TO_HOLD_OUT = 20
@@ -41,7 +41,7 @@ class Check(NamedTuple):
 
 
 class Trained(NamedTuple):
-    model: TableModel
+    model: Model
     fit: Fit
     X: Any  # None if it was streamed
     gaps: dict[str, Any]  # for each column, the rows whose number was filled in
@@ -78,7 +78,7 @@ def train_table(
             f"of {MAX_SCORES:,} scores. Is this the right --label? If so, merge the rare classes."
         )
     held = hold_out(codes, share, seed_of(settings))
-    encoding, X = material.encoded(labelled, formulas)
+    encoder, X = material.encoded(labelled, formulas)
 
     def learn(X: Any, chosen: NDArray[np.bool_], progress: Progress) -> Fit:
         rows = np.flatnonzero(chosen)
@@ -112,5 +112,5 @@ def train_table(
         finally:
             cancelled.set()
     return Trained(
-        material.packaged(final.model, encoding), final, X, material.gaps, training, held_out
+        material.packaged(final.model, encoder), final, X, material.gaps, training, held_out
     )

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.encoding import Encoding
+from perceptron_lab.data.columns.encoder import Encoder
 from perceptron_lab.data.formulas import Formula
+from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.models.model import Model
 from perceptron_lab.networks.network import Network
 from perceptron_lab.networks.synthesis import MAX_INPUTS, synthesize
 from perceptron_lab.proofs.chance import chance_separable
@@ -18,10 +20,8 @@ from perceptron_lab.proofs.deadline import Deadline, OutOfReach
 from perceptron_lab.proofs.questions import separability
 from perceptron_lab.training.feature_search import growing_sets
 from perceptron_lab.training.learners import fit_any
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.material import Material
 from perceptron_lab.training.settings import AnySettings, NetworkSettings, Settings
-from perceptron_lab.training.table_model import TableModel
 
 FOLDS = 5
 HIDDEN_SIZES = (2, 4, 8, 16, 32, 64)
@@ -30,7 +30,7 @@ HIDDEN_SIZES = (2, 4, 8, 16, 32, 64)
 @dataclass(frozen=True)
 class Trial:
     kind: str  # "line", "features" or "hidden"
-    model: TableModel
+    model: Model
     errors: int  # on the training rows
     right: NDArray[np.bool_] | None  # for each row, when it was held out; None for a truth table
     features: tuple[str, ...] = ()
@@ -135,8 +135,8 @@ class Trials:
             self._deadline.check()
 
     def _numbers(self, chosen: NDArray[np.bool_]) -> dict[str, Any]:
-        encoding, X = self._encoded(chosen)
-        places = encoding.numeric if isinstance(encoding, Encoding) else {}
+        encoder, X = self._encoded(chosen)
+        places = encoder.numeric if isinstance(encoder, Encoder) else {}
         X = X[:, list(places.values())]
         return dict(zip(places, (X if isinstance(X, np.ndarray) else X.toarray()).T, strict=True))
 
@@ -148,30 +148,30 @@ class Trials:
         watch = None if kind == "line" else lambda *_: self._deadline.check()
 
         def fitted(k: int) -> tuple[Any, Any, Any]:
-            encoding, X = self._encoded(self._choices[k], formulas[k])
+            encoder, X = self._encoded(self._choices[k], formulas[k])
             used = np.flatnonzero(self._choices[k])
             fit = fit_any(X, material.codes, len(material.classes), settings, used, watch)
-            return fit.model, encoding, X
+            return fit.model, encoder, X
 
         right = np.zeros(len(material.codes), bool)
         for k in range(1, len(self._choices)):
             model, _, X = fitted(k)
             held = np.flatnonzero(material.labelled & ~self._choices[k])
             right[held] = model.predict(X[held]) == material.codes[held]
-        model, encoding, X = fitted(0)
+        model, encoder, X = fitted(0)
         proof: Any = None
         convincing = False
         if kind != "hidden":
             seconds = min(max(self._deadline.remaining / 4 / len(material.classes), 0.2), 5)
             labels = np.array(material.classes, object)[self._truth]
-            names = encoding.names(range(X.shape[1]))
+            names = encoder.names(range(X.shape[1]))
             proof = separability(X[rows], labels, time_limit=seconds, names=names)
             convincing = bool(proof.separable) and chance_separable(len(rows), X.shape[1]) < 1e-4
             if self._bits is not None and proof.separable and len(material.classes) == 2:
                 model = LinearModel(np.array([proof.w], float), np.array([proof.b], float))
         return Trial(
             kind,
-            material.packaged(model, encoding),
+            material.packaged(model, encoder),
             int(np.count_nonzero(model.predict(X)[rows] != self._truth)),
             None if self._bits is not None else right[rows],
             tuple(formula.name for formula in formulas[0]),
@@ -181,7 +181,7 @@ class Trials:
         )
 
     def _synthesized(self, places: NDArray[Any]) -> Trial:
-        encoding, X = self._whole
+        encoder, X = self._whole
         X = X if isinstance(X, np.ndarray) else X.toarray()
         outputs = self._truth[np.unique(places, return_index=True)[1]]
         seconds = min(max(self._deadline.remaining, 0), 5)
@@ -191,7 +191,7 @@ class Trials:
         network = Network([(W / span, b + 0.5 - W @ (low / span)), *rest])
         errors = int(np.count_nonzero(network.predict(X[self._rows]) != self._truth))
         return Trial(
-            "hidden", self._material.packaged(network, encoding), errors, None, hidden=len(b)
+            "hidden", self._material.packaged(network, encoder), errors, None, hidden=len(b)
         )
 
 

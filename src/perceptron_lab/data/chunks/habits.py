@@ -8,7 +8,7 @@ import polars as pl
 
 from perceptron_lab.data.readers.assembly import Grid, assemble
 from perceptron_lab.data.readers.column import CellColumn
-from perceptron_lab.data.readers.spelling import shown_decimal
+from perceptron_lab.data.readers.number_formats import shown_decimal
 from perceptron_lab.data.table import Table
 
 

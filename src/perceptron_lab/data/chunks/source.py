@@ -13,7 +13,7 @@ from perceptron_lab.data.chunks.parquet import ParquetFile
 from perceptron_lab.data.chunks.text import Chunk, Cutting, SparseParser, TextFile
 from perceptron_lab.data.columns.identifiers import why_identifier
 from perceptron_lab.data.columns.names import find_all, listing
-from perceptron_lab.data.columns.plan import Overrides, Plan, make_plan
+from perceptron_lab.data.columns.schema import ColumnOptions, Schema, infer_schema
 from perceptron_lab.data.readers import checked_options, format_of
 from perceptron_lab.data.readers.assembly import Grid, assemble
 from perceptron_lab.data.readers.svmlight import parse_svmlight
@@ -90,18 +90,18 @@ class Source:
         count = _SAMPLE_PLACES // len(paths)
         return [grid for path in paths for grid in self.open(path).samples(count, _SAMPLE_BYTES)]
 
-    def plan(self, overrides: Overrides) -> Plan:
-        """The plan's classes are only those of the sample."""
-        plan, head = make_plan(self.sample, overrides), self.head
+    def schema(self, overrides: ColumnOptions) -> Schema:
+        """The schema's classes are only those of the sample."""
+        schema, head = infer_schema(self.sample, overrides), self.head
         if not isinstance(head, Table):
-            return plan
+            return schema
         # Only unbroken rows show that a column counts them.
         given = [*overrides.numeric, *overrides.categorical, *overrides.text]
-        first, others = plan.inputs[0].name, plan.inputs[1:]
+        first, others = schema.inputs[0].name, schema.inputs[1:]
         why = why_identifier(head, first)
         if why == "the row number" and others and first not in find_all(head, given, "--numeric"):
-            return replace(plan, inputs=others, left_out=plan.left_out | {first: why})
-        return plan
+            return replace(schema, inputs=others, left_out=schema.left_out | {first: why})
+        return schema
 
 
 def _open(path: str, options: ReadOptions) -> TextFile | ParquetFile:

@@ -1,1 +1,1 @@
-"""From a table to features: `plan` decides what each column is, `encoding` makes the numbers."""
+"""From a table to features: `schema` decides what each column is, `encoder` makes the numbers."""

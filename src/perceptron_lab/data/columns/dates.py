@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.spelling import positions
+from perceptron_lab.data.columns.categories import positions
 
 _FROM_THE_TIME = r"(?i)[T, ]+\d{1,2}:.*"
 _TIME = (

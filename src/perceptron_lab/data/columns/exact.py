@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_lab.data.columns.encoding import Encoding
+from perceptron_lab.data.columns.categories import ABSENT
+from perceptron_lab.data.columns.encoder import Encoder
 from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Kind
-from perceptron_lab.data.columns.plan import Plan
-from perceptron_lab.data.columns.spelling import ABSENT
+from perceptron_lab.data.columns.schema import Schema
 from perceptron_lab.data.columns.values import (
     Terms,
     Values,
@@ -25,24 +25,24 @@ from perceptron_lab.errors import InputError
 _SECONDS_A_DAY = 86_400
 
 
-def exact_data(table: Table | SparseTable, plan: Plan) -> ExactData:
+def exact_data(table: Table | SparseTable, schema: Schema) -> ExactData:
     """Rows with a missing value or no label are left out."""
-    complete = plan.classes.codes != ABSENT
+    complete = schema.classes.codes != ABSENT
     if isinstance(table, SparseTable):
-        encoding = IndexEncoding.learn(table)
-        rows, names = np.flatnonzero(complete), encoding.names(range(encoding.width))
-        floats, whole = encoding.matrix(table, any_size=True), False
+        encoder = IndexEncoding.learn(table)
+        rows, names = np.flatnonzero(complete), encoder.names(range(encoder.width))
+        floats, whole = encoder.matrix(table, any_size=True), False
         texts, numeric = cache(table.exact_values), []
 
         def written(row: int) -> Iterable[tuple[int, Any]]:
             start, end = table.indptr[row : row + 2]
-            columns = encoding.columns(table.indices[start:end]).tolist()
+            columns = encoder.columns(table.indices[start:end]).tolist()
             return zip(columns, texts()[start:end], strict=True)
 
         by_row: Callable[[int], Iterable[tuple[int, Any]]] = written
     else:
-        values = [_values(table, plan, k) for k in range(len(plan.inputs))]
-        for column, cells in zip(plan.inputs, values, strict=True):
+        values = [_values(table, schema, k) for k in range(len(schema.inputs))]
+        for column, cells in zip(schema.inputs, values, strict=True):
             if not isinstance(cells, Terms):
                 complete &= ~np.isnan(cells)
             elif column.kind is Kind.CATEGORICAL:
@@ -53,28 +53,28 @@ def exact_data(table: Table | SparseTable, plan: Plan) -> ExactData:
                 "Leave the incomplete columns out with --ignore."
             )
         with np.errstate(all="ignore"):  # the mean that would fill gaps is not used
-            features = Encoding.learn(plan.inputs, values, complete)
+            features = Encoder.learn(schema.inputs, values, complete)
         rows, names = np.flatnonzero(complete), features.names(range(features.width))
         floats = features.matrix(values, len(table))
-        whole = all(column.kind is not Kind.NUMERIC for column in plan.inputs)
+        whole = all(column.kind is not Kind.NUMERIC for column in schema.inputs)
         by_row, numeric = _written(table, features, floats), list(features.numeric.values())
 
     return ExactData(
         floats if complete.all() else floats[rows],
         lambda i: by_row(int(rows[i])),
         whole,
-        [plan.classes.names[code] for code in plan.classes.codes[rows].tolist()],
+        [schema.classes.names[code] for code in schema.classes.codes[rows].tolist()],
         names,
         table.lines[rows],
         getattr(table, "line_word", "line"),
         table.lines[~complete].tolist(),
         numeric,
-        list(plan.left_out),
+        list(schema.left_out),
     )
 
 
-def _values(table: Table, plan: Plan, k: int) -> Values:
-    column = plan.inputs[k]
+def _values(table: Table, schema: Schema, k: int) -> Values:
+    column = schema.inputs[k]
     if column.kind is Kind.NUMERIC:
         values = read_numbers(table, column.name)
         # 1e999 is too large for a float, but is a number all the same; inf is not.
@@ -84,7 +84,7 @@ def _values(table: Table, plan: Plan, k: int) -> Values:
                 if texts[row] is None:
                     raise InputError(f"{table.where(row, column.name)}: infinity is not a number.")
         return values
-    cells = read_values(table, column, match_case=plan.match_case)
+    cells = read_values(table, column, match_case=schema.match_case)
     if not isinstance(cells, Terms) and (np.nan_to_num(cells) % 1).any():
         # A time of day is no exact share of a day, so count in the finest unit written.
         digits = (
@@ -100,9 +100,9 @@ def _values(table: Table, plan: Plan, k: int) -> Values:
     return cells
 
 
-def _written(table: Table, encoding: Encoding, floats: Any) -> Callable[[int], Any]:
+def _written(table: Table, encoder: Encoder, floats: Any) -> Callable[[int], Any]:
     """Numeric cells come from the file's text. Every other feature is a whole number."""
-    numeric = {place: name for name, place in encoding.numeric.items()}
+    numeric = {place: name for name, place in encoder.numeric.items()}
     texts = cache(lambda name: exact_numbers(table, name))
 
     def written(row: int) -> Iterable[tuple[int, Any]]:

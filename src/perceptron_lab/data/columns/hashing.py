@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.spelling import ABSENT
+from perceptron_lab.data.columns.categories import ABSENT
 
 BUCKETS = 2**21
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from perceptron_lab.data.columns.categories import ABSENT, Levels, levels_of
 from perceptron_lab.data.columns.names import listing, words_in
-from perceptron_lab.data.columns.spelling import ABSENT, Levels, levels_of
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from perceptron_lab.data.columns import names as naming
+from perceptron_lab.data.columns.categories import ABSENT, look_up
 from perceptron_lab.data.columns.label import named_as_label
-from perceptron_lab.data.columns.spelling import ABSENT, look_up
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 

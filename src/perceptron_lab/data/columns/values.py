@@ -8,8 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns import dates, words
+from perceptron_lab.data.columns.categories import ABSENT, levels_of
 from perceptron_lab.data.columns.kinds import FRACTION, Input, Kind
-from perceptron_lab.data.columns.spelling import ABSENT, levels_of
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 

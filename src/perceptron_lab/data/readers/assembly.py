@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from perceptron_lab.data.readers.column import CellColumn
-from perceptron_lab.data.readers.spelling import Spelling
+from perceptron_lab.data.readers.number_formats import Spelling
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 

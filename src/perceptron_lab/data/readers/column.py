@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from perceptron_lab.data.readers.spelling import (
+from perceptron_lab.data.readers.number_formats import (
     MAY_BE_NUMBER,
     MISSING,
     MISSING_AMONG_NUMBERS,

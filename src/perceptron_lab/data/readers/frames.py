@@ -8,7 +8,7 @@ import polars as pl
 
 from perceptron_lab.data.builtin import Dataset
 from perceptron_lab.data.readers.assembly import Grid
-from perceptron_lab.data.readers.spelling import Spelling, own_markers
+from perceptron_lab.data.readers.number_formats import Spelling, own_markers
 from perceptron_lab.data.table import ReadOptions
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, starmap
 
-from perceptron_lab.data.readers.spelling import Spelling, is_number, own_markers
+from perceptron_lab.data.readers.number_formats import Spelling, is_number, own_markers
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 

@@ -8,14 +8,14 @@ from itertools import chain
 
 from perceptron_lab.data.readers.assembly import MAX_COLUMNS, check_width, header_note, skipped_note
 from perceptron_lab.data.readers.header import COMMENT, COMMON_NAMES, Row, find_top, usual_width
-from perceptron_lab.data.readers.records import ONE_COLUMN, Dialect, to_records
-from perceptron_lab.data.readers.spelling import (
+from perceptron_lab.data.readers.number_formats import (
     PLAIN_NUMBER,
     Spelling,
     is_number,
     own_markers,
     shown_decimal,
 )
+from perceptron_lab.data.readers.records import ONE_COLUMN, Dialect, to_records
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 

@@ -20,8 +20,8 @@ from python_calamine import (
 from perceptron_lab.data.readers.assembly import Grid, header_note, skipped_note
 from perceptron_lab.data.readers.header import Row, find_top
 from perceptron_lab.data.readers.layout import SAMPLE_LINES
+from perceptron_lab.data.readers.number_formats import Spelling, own_markers
 from perceptron_lab.data.readers.source import check_unpacked_size
-from perceptron_lab.data.readers.spelling import Spelling, own_markers
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 

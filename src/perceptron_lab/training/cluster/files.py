@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.chunks.source import Source
 from perceptron_lab.data.chunks.text import Cutting, Part
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.training.cluster.graphs import fetched, held, reduced, shared, task
 from perceptron_lab.training.cluster.mixing import fit_shards
 from perceptron_lab.training.cluster.remote import Cluster
 from perceptron_lab.training.cluster.shards import Shard, joined
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.outcome import Fit, Progress
 from perceptron_lab.training.settings import Settings
 from perceptron_lab.training.streaming.ledger import Ledger

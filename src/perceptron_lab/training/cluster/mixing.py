@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from perceptron_lab.compiled.epochs import close_epoch
 from perceptron_lab.errors import InputError
-from perceptron_lab.kernels.epochs import close_epoch
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.training.cluster.graphs import fetched, held, reduced, reshuffled, shared, task
 from perceptron_lab.training.cluster.passes import Start, added, count_errors, mix, run_pass
 from perceptron_lab.training.cluster.pooling import PooledScaler
@@ -15,7 +16,6 @@ from perceptron_lab.training.cluster.shards import Census, census, class_totals,
 from perceptron_lab.training.examples import Examples, row_weights
 from perceptron_lab.training.fitting import conclude
 from perceptron_lab.training.learner import Learner
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.outcome import Fit, Progress
 from perceptron_lab.training.run import Run, make_plan
 from perceptron_lab.training.settings import AnySettings, Settings, check, seed_of

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.kernels.state import Plan, Units
+from perceptron_lab.compiled.state import Plan, Units
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.training.cluster.shards import Shard
 from perceptron_lab.training.learner import Learner
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.run import Run, make_plan
 from perceptron_lab.training.scaler import Scaler
 from perceptron_lab.training.settings import Settings

@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import numpy as np
 
-from perceptron_lab.kernels.scaling import COUNT, ORIGIN, SIZES, SQUARES, SUM
+from perceptron_lab.compiled.scaling import COUNT, ORIGIN, SIZES, SQUARES, SUM
 from perceptron_lab.training.cluster.shards import Shard
 from perceptron_lab.training.scaler import Scaler
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from perceptron_lab.data.columns.encoding import Encoding, Feature
+from perceptron_lab.data.columns.encoder import Encoder, Feature
 from perceptron_lab.data.columns.hashing import BUCKETS
 from perceptron_lab.data.columns.indexed import ALWAYS_AFFORDABLE, IndexEncoding
 from perceptron_lab.data.columns.kinds import Kind
@@ -35,9 +35,9 @@ class Ledger:
 
     def __init__(self, recipe: Recipe, source: str) -> None:
         self.rows, self.notes, self._source = 0, list[str](), source
-        self.columns = _Columns(recipe) if recipe.plan.inputs else _Indices()
+        self.columns = _Columns(recipe) if recipe.schema.inputs else _Indices()
         excess = f"{source} has over {MAX_CLASSES:,} classes, the limit for streaming."
-        self._labels = Spellings(Counter(), recipe.plan.match_case, MAX_CLASSES, excess)
+        self._labels = Spellings(Counter(), recipe.schema.match_case, MAX_CLASSES, excess)
         self._counts = np.zeros((MAX_CLASSES, 2), np.int64)
 
     def add(self, summary: Summary) -> None:
@@ -63,9 +63,9 @@ class Ledger:
         if counts.sum() < FEWEST_ROWS_TO_HOLD_OUT or not counts[:, 0].any():
             counts[:, 0], counts[:, 1] = counts.sum(axis=1), 0
         settled = Settled(classes, counts, *self.columns.settled(indices))
-        if not settled.encoding.width:
+        if not settled.encoder.width:
             raise InputError(f"{self._source}: no row has a feature.")
-        check_weight_count(len(counts), settled.encoding.width)
+        check_weight_count(len(counts), settled.encoder.width)
         return settled
 
 
@@ -78,8 +78,8 @@ class _Columns:
         self._terms = {
             name: Words(self._counter)
             if kind is Kind.TEXT
-            else Spellings(self._counter, recipe.plan.match_case, BUCKETS, _too_many(name))
-            for name, kind, _ in recipe.plan.inputs
+            else Spellings(self._counter, recipe.schema.match_case, BUCKETS, _too_many(name))
+            for name, kind, _ in recipe.schema.inputs
             if kind in (Kind.TEXT, Kind.CATEGORICAL)
         }
         self._sums, self._counts = np.zeros((2, 2, len(self._numeric)))
@@ -105,12 +105,12 @@ class _Columns:
         lasting = np.concatenate([np.arange(len(self._numeric), dtype=np.int32), *numbers])
         return csr_array((X.data, lasting[X.indices], X.indptr), shape=(X.shape[0], STORED_WIDTH))
 
-    def settled(self, indices: Indices) -> tuple[Encoding, Any, Any]:
+    def settled(self, indices: Indices) -> tuple[Encoder, Any, Any]:
         means = self._sums / np.maximum(self._counts, 1)
         places = np.zeros(self._counter.next, np.int32)
         features: list[Feature] = []
         start = numeric = 0
-        for column in self._recipe.plan.inputs:
+        for column in self._recipe.schema.inputs:
             if column.name in self._terms:
                 numbers, levels = self._terms[column.name].settled()
                 places[numbers] = start + levels.codes
@@ -121,7 +121,7 @@ class _Columns:
             start += features[-1].width
         fills = np.zeros((2, start))
         fills[:, places[:numeric]] = means
-        return Encoding(features, self._recipe.formulas), places, fills if self.gaps else None
+        return Encoder(features, self._recipe.formulas), places, fills if self.gaps else None
 
 
 class _Indices:

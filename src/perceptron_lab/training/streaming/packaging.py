@@ -6,27 +6,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.matching import Layout
-from perceptron_lab.data.columns.plan import Plan
+from perceptron_lab.data.columns.schema import Schema
 from perceptron_lab.data.table import SparseTable, Table
+from perceptron_lab.models.model import Model
 from perceptron_lab.training.outcome import Fit
 from perceptron_lab.training.streaming.ledger import Ledger
 from perceptron_lab.training.streaming.settled import Settled
-from perceptron_lab.training.table_model import TableModel
 from perceptron_lab.training.table_training import Check, Trained
 
 
 def packaged(
     head: Table | SparseTable,
-    plan: Plan,
+    schema: Schema,
     missing: Sequence[str],
     ledger: Ledger,
     settled: Settled,
     fit: Fit,
     confusions: NDArray[np.int64],
 ) -> Trained:
-    layout = Layout(head.names, head.has_header, plan.label) if isinstance(head, Table) else None
-    spelling = tuple(missing), plan.match_case, ledger.columns.decimal_comma
-    model = TableModel(fit.model, settled.classes.names, settled.encoding, layout, *spelling)
+    layout = Layout(head.names, head.has_header, schema.label) if isinstance(head, Table) else None
+    spelling = tuple(missing), schema.match_case, ledger.columns.decimal_comma
+    model = Model(fit.model, settled.classes.names, settled.encoder, layout, *spelling)
     gaps = {name: range(rows) for name, rows in ledger.columns.gaps.items()}
     training, held_out = map(_check, confusions)
     return Trained(model, fit, None, gaps, training, held_out if held_out.rows else None)

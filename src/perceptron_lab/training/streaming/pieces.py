@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from perceptron_lab.data.chunks.text import Chunk
-from perceptron_lab.data.columns.encoding import side_by_side
+from perceptron_lab.data.columns.categories import ABSENT, levels_of
+from perceptron_lab.data.columns.encoder import side_by_side
 from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Kind
-from perceptron_lab.data.columns.plan import Plan
-from perceptron_lab.data.columns.spelling import ABSENT, levels_of
+from perceptron_lab.data.columns.schema import Schema
 from perceptron_lab.data.columns.values import read_values
 from perceptron_lab.data.expansion import formulas_for
 from perceptron_lab.data.formulas import BadValue, Formula
@@ -29,20 +29,20 @@ from perceptron_lab.training.table_training import hold_out
 class Recipe(NamedTuple):
     """What is decided before any chunk is read."""
 
-    plan: Plan
+    schema: Schema
     formulas: Sequence[Formula]
     holdout: float
     seed: int
 
     @classmethod
-    def of(cls, plan: Plan, features: Sequence[str], holdout: float, seed: int) -> "Recipe":
+    def of(cls, schema: Schema, features: Sequence[str], holdout: float, seed: int) -> "Recipe":
         hold_out(np.empty(0), holdout, seed)  # refuses a bad share
-        numeric = [column.name for column in plan.inputs if column.kind is Kind.NUMERIC]
-        return cls(plan, formulas_for(features, numeric), holdout, seed)
+        numeric = [column.name for column in schema.inputs if column.kind is Kind.NUMERIC]
+        return cls(schema, formulas_for(features, numeric), holdout, seed)
 
     @property
     def numeric(self) -> list[str]:
-        return [c.name for c in self.plan.inputs if c.kind in (Kind.NUMERIC, Kind.DATE)]
+        return [c.name for c in self.schema.inputs if c.kind in (Kind.NUMERIC, Kind.DATE)]
 
 
 class ColumnsFound(NamedTuple):
@@ -81,10 +81,10 @@ class Piece(NamedTuple):
 def read_piece(chunk: Chunk, recipe: Recipe) -> Piece | None:
     if (table := chunk()) is None:
         return None
-    cells = table.text(recipe.plan.label or "") if isinstance(table, Table) else table.labels
+    cells = table.text(recipe.schema.label or "") if isinstance(table, Table) else table.labels
     if cells is None:
         raise InputError(f"{table.where(0)}: this row has no label, but others do.")
-    names, codes, _ = levels_of(cells, recipe.plan.match_case)
+    names, codes, _ = levels_of(cells, recipe.schema.match_case)
     rows: Any = np.flatnonzero(codes != ABSENT) if ABSENT in codes else slice(None)
     codes = codes[rows]
     place = zlib.crc32(os.fsencode(os.path.basename(table.source))), table.lines[0]
@@ -115,12 +115,12 @@ def _columns(
     values: dict[str, Any] = {}
     terms: dict[str, Any] = {}
     blocks = []
-    for column in recipe.plan.inputs:
+    for column in recipe.schema.inputs:
         if column.kind is Kind.TEXT:
             block, terms[column.name] = scan_words(table.text(column.name)[rows])
             blocks.append(block)
         elif column.kind is Kind.CATEGORICAL:
-            names, codes, _ = levels_of(table.text(column.name)[rows], recipe.plan.match_case)
+            names, codes, _ = levels_of(table.text(column.name)[rows], recipe.schema.match_case)
             indptr = np.append(0, np.cumsum(codes != ABSENT)).astype(np.int32)
             terms[column.name] = _uses(names, codes := codes[codes != ABSENT])
             ones = np.ones(len(codes)), codes, indptr

@@ -6,16 +6,16 @@ from functools import partial
 
 from perceptron_lab.data.chunks.source import Source
 from perceptron_lab.data.chunks.text import Chunk
-from perceptron_lab.data.columns.encoding import Encoding
+from perceptron_lab.data.columns.encoder import Encoder
 from perceptron_lab.data.columns.kinds import Kind, date_input
 from perceptron_lab.data.columns.matching import match_columns
 from perceptron_lab.data.table import ReadOptions, SparseTable, Table
+from perceptron_lab.models.model import Model, Predictions
 from perceptron_lab.training.streaming.overlap import PARSING_THREADS, ahead
-from perceptron_lab.training.table_model import Predictions, TableModel
 
 
 def predict_chunks(
-    model: TableModel,
+    model: Model,
     name: str,
     files: Sequence[str],
     options: ReadOptions,
@@ -30,18 +30,18 @@ def predict_chunks(
         return source.head
 
     source = tried[model.read(read_head, options)]
-    sample, encoding = source.sample, model.encoding
-    if isinstance(sample, Table) and isinstance(encoding, Encoding) and model.layout:
+    sample, encoder = source.sample, model.encoder
+    if isinstance(sample, Table) and isinstance(encoder, Encoder) and model.layout:
         # Decided once: a chunk alone may show neither the label nor the order of its dates.
-        inputs = [feature.column.name for feature in encoding.features]
+        inputs = [feature.column.name for feature in encoder.features]
         columns, label = match_columns(sample, model.layout, inputs, model.classes, label)
-        features = list(encoding.features)
+        features = list(encoder.features)
         for place, ((column, _, _), found) in enumerate(zip(features, columns, strict=True)):
             if column.kind is Kind.DATE and (
                 dates := date_input(sample, found, day_first, column.day_first)
             ):
                 features[place] = features[place]._replace(column=dates._replace(name=column.name))
-        model = replace(model, encoding=replace(encoding, features=features))
+        model = replace(model, encoder=replace(encoder, features=features))
 
     def predicted(chunk: Chunk) -> tuple[Table | SparseTable, Predictions] | None:
         return None if (table := chunk()) is None else (table, model.apply(table, label, day_first))

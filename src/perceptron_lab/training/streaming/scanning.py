@@ -8,14 +8,14 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from perceptron_lab.compiled.svmlight import LABEL_BYTES, scan_pairs
+from perceptron_lab.compiled.words import hash_words
 from perceptron_lab.data.columns import words
 from perceptron_lab.data.columns.hashing import BUCKETS
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.data.readers.delimited import count_characters
 from perceptron_lab.data.readers.svmlight import MAX_INDEX, parse_svmlight
 from perceptron_lab.data.table import SparseTable
-from perceptron_lab.kernels.svmlight import LABEL_BYTES, scan_pairs
-from perceptron_lab.kernels.words import hash_words
 
 # What each byte does to a register of zeros. zlib inverts the register before and after.
 _CRC_TABLE = ~np.array([zlib.crc32(bytes([byte]), 2**32 - 1) for byte in range(256)], np.uint32)

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from perceptron_lab.data.columns.encoding import Encoding
+from perceptron_lab.data.columns.categories import Levels
+from perceptron_lab.data.columns.encoder import Encoder
 from perceptron_lab.data.columns.indexed import IndexEncoding
-from perceptron_lab.data.columns.spelling import Levels
 from perceptron_lab.data.expansion import side_by_side
 from perceptron_lab.data.formulas import BadValue
 from perceptron_lab.data.matrices import Features
-from perceptron_lab.training.linear import LinearModel
+from perceptron_lab.models.linear import LinearModel
 
 STORED_WIDTH = 2**31 - 1
 
@@ -43,7 +43,7 @@ class Rows(NamedTuple):
 class Settled(NamedTuple):
     classes: Levels
     counts: NDArray[np.int64]  # for each class, its rows that are not held out and those that are
-    encoding: Encoding | IndexEncoding
+    encoder: Encoder | IndexEncoding
     places: NDArray[np.int32] | None  # each lasting number's column, unless the base gives it
     # By column of X, if there are gaps: the means of all rows, and of those not held out.
     fills: NDArray[np.float64] | None
@@ -60,11 +60,11 @@ class Settled(NamedTuple):
     def _placed(self, X: Features) -> Features:
         if isinstance(X, np.ndarray):
             return X
-        encoding = self.encoding
-        if isinstance(encoding, Encoding):
-            width, base = encoding.width - len(encoding.formulas), 0
+        encoder = self.encoder
+        if isinstance(encoder, Encoder):
+            width, base = encoder.width - len(encoder.formulas), 0
         else:
-            width, base = encoding.width, encoding.base
+            width, base = encoder.width, encoder.base
         if self.places is not None:
             indices = self.places.take(X.indices)
         else:
@@ -72,14 +72,14 @@ class Settled(NamedTuple):
         return csr_array((X.data, indices, X.indptr), shape=(X.shape[0], width))
 
     def _extended(self, X: Features) -> Features:
-        if not (isinstance(self.encoding, Encoding) and self.encoding.formulas):
+        if not (isinstance(self.encoder, Encoder) and self.encoder.formulas):
             return X
-        numeric = self.encoding.numeric
+        numeric = self.encoder.numeric
         numbers = X[:, list(numeric.values())]
         numbers = numbers if isinstance(X, np.ndarray) else numbers.toarray()
         columns = dict(zip(numeric, np.ascontiguousarray(numbers.T), strict=True))
         try:
-            return side_by_side(X, np.array([f.values(columns) for f in self.encoding.formulas]).T)
+            return side_by_side(X, np.array([f.values(columns) for f in self.encoder.formulas]).T)
         except BadValue as bad:
             raise bad.placed(lambda *_: "In a row with a missing number") from None
 

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.kernels.epochs import close_epoch
-from perceptron_lab.kernels.state import RUNNING
+from perceptron_lab.compiled.epochs import close_epoch
+from perceptron_lab.compiled.state import RUNNING
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.training.examples import Examples, row_weights
 from perceptron_lab.training.learner import Learner
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.training.outcome import Fit, describe, likely_cause
 from perceptron_lab.training.run import Run, make_plan
 from perceptron_lab.training.settings import Settings

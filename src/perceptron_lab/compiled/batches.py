@@ -4,6 +4,12 @@ from typing import NamedTuple
 
 from numba import njit
 
+from perceptron_lab.compiled.jit import allocating_kernel, inlined
+from perceptron_lab.compiled.layers import Classes, target
+from perceptron_lab.compiled.products import first_rows, write_batch
+from perceptron_lab.compiled.rows import Array, Matrix
+from perceptron_lab.compiled.scaling import Scaling
+from perceptron_lab.compiled.shuffle import shuffle
 from perceptron_lab.gradients.activations import SOFTMAX, activate
 from perceptron_lab.gradients.backpropagation import (
     SQUARED,
@@ -22,12 +28,6 @@ from perceptron_lab.gradients.descent import (
     momentum_step,
     penalised,
 )
-from perceptron_lab.kernels.compiler import allocating_kernel, inlined
-from perceptron_lab.kernels.layers import Classes, target
-from perceptron_lab.kernels.products import first_rows, write_batch
-from perceptron_lab.kernels.rows import Array, Matrix
-from perceptron_lab.kernels.scaling import Scaling
-from perceptron_lab.kernels.shuffle import shuffle
 from perceptron_lab.rules.vectors import like
 
 # Pasted into the kernel before typing, which spares compiling all that they call twice more.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import Features, overflow
-from perceptron_lab.training.linear import highest
+from perceptron_lab.models.linear import highest
 
 BLOCK_ROWS = 500
 _TILE_ROWS = 500  # kernel values are made for a block against this many rows at a time

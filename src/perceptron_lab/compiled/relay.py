@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from numba import int64, uint64
 
-from perceptron_lab.kernels.compiler import inlined, kernel
-from perceptron_lab.kernels.passes import Source, look_ahead, row_loop
-from perceptron_lab.kernels.processor import peek, swap_if
-from perceptron_lab.kernels.rows import Array, row
-from perceptron_lab.kernels.scaling import write_scaled
-from perceptron_lab.kernels.showing import show_one
-from perceptron_lab.kernels.state import Plan, Units
+from perceptron_lab.compiled.jit import inlined, kernel
+from perceptron_lab.compiled.passes import Source, look_ahead, row_loop
+from perceptron_lab.compiled.processor import peek, swap_if
+from perceptron_lab.compiled.rows import Array, row
+from perceptron_lab.compiled.scaling import write_scaled
+from perceptron_lab.compiled.showing import show_one
+from perceptron_lab.compiled.state import Plan, Units
 
 # The counters that the threads share, a cache line apart: the next block to be taken, the next
 # to be learned, and one more than a row whose score was not finite.

@@ -2,10 +2,10 @@
 
 import math
 
-from perceptron_lab.kernels.compiler import kernel
-from perceptron_lab.kernels.rows import Array
-from perceptron_lab.kernels.scaling import Scaling
-from perceptron_lab.kernels.state import Units
+from perceptron_lab.compiled.jit import kernel
+from perceptron_lab.compiled.rows import Array
+from perceptron_lab.compiled.scaling import Scaling
+from perceptron_lab.compiled.state import Units
 
 
 @kernel

@@ -10,11 +10,11 @@ from numba import types
 from numba.extending import overload
 from numba.np.linalg import _BLAS
 
+from perceptron_lab.compiled.jit import INLINED, inlined
+from perceptron_lab.compiled.rows import Array, Matrix, prefetch_row, row
+from perceptron_lab.compiled.scaling import Scaling, write_scaled
+from perceptron_lab.compiled.sparse_batches import SparseBatch, add_product, fill
 from perceptron_lab.gradients import backpropagation
-from perceptron_lab.kernels.compiler import INLINED, inlined
-from perceptron_lab.kernels.rows import Array, Matrix, prefetch_row, row
-from perceptron_lab.kernels.scaling import Scaling, write_scaled
-from perceptron_lab.kernels.sparse_batches import SparseBatch, add_product, fill
 from perceptron_lab.rules.vectors import Row, add, like
 
 # For code that returns an array. It counts references, so it must not call `row`.

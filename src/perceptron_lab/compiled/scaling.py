@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from numba import types
 from numba.extending import overload
 
-from perceptron_lab.kernels.compiler import INLINED, inlined, kernel
-from perceptron_lab.kernels.rows import Array, Matrix, row
+from perceptron_lab.compiled.jit import INLINED, inlined, kernel
+from perceptron_lab.compiled.rows import Array, Matrix, row
 from perceptron_lab.rules.vectors import Row, column
 
 # The rows of a tally, which describes each column's non-zero values. Distances are taken

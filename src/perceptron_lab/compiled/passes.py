@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from numba import uint64
 
-from perceptron_lab.kernels.compiler import inlined
-from perceptron_lab.kernels.processor import prefetch
-from perceptron_lab.kernels.rows import Array, Matrix, prefetch_row, row
-from perceptron_lab.kernels.scaling import Scaling, scaled
-from perceptron_lab.kernels.state import RUNNING, Plan, Units
+from perceptron_lab.compiled.jit import inlined
+from perceptron_lab.compiled.processor import prefetch
+from perceptron_lab.compiled.rows import Array, Matrix, prefetch_row, row
+from perceptron_lab.compiled.scaling import Scaling, scaled
+from perceptron_lab.compiled.state import RUNNING, Plan, Units
 from perceptron_lab.rules.vectors import Row
 
 Show = Callable[..., tuple[bool, bool]]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numba import uint64
 
-from perceptron_lab.kernels.compiler import kernel
-from perceptron_lab.kernels.rows import Array, Csr
+from perceptron_lab.compiled.jit import kernel
+from perceptron_lab.compiled.rows import Array, Csr
 
 _BLOCK_VALUES = 1 << 18
 

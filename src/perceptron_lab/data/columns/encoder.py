@@ -1,4 +1,4 @@
-"""From column values to the matrix X. Everything learned on the way is held in `Encoding`."""
+"""From column values to the matrix X. Everything learned on the way is held in `Encoder`."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.data.columns.categories import ABSENT, look_up
 from perceptron_lab.data.columns.hashing import HashedWords
 from perceptron_lab.data.columns.kinds import Input, Kind
-from perceptron_lab.data.columns.spelling import ABSENT, look_up
 from perceptron_lab.data.columns.values import Terms, Values
 from perceptron_lab.data.expansion import check_size
 from perceptron_lab.data.formulas import Formula
@@ -36,7 +36,7 @@ class Feature(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Encoding:
+class Encoder:
     features: Sequence[Feature]
     formulas: Sequence[Formula] = ()  # new features, which follow the others
 
@@ -47,7 +47,7 @@ class Encoding:
         values: Sequence[Values],
         chosen: NDArray[np.bool_],
         formulas: Sequence[Formula] = (),
-    ) -> Encoding:
+    ) -> Encoder:
         """Take fill values, categories and words from the chosen rows, and from no other."""
         return cls(
             [_learn(*column, chosen) for column in zip(inputs, values, strict=True)], formulas

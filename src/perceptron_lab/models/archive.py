@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.predictors import KINDS, Arrays, require, taken_apart
+from perceptron_lab.models.predictor import KINDS, Arrays, require, taken_apart
 
 FORMAT, VERSION = "perceptron-lab model", 2
 MAX_BYTES = 2**31  # once unpacked

@@ -81,7 +81,7 @@ class _NoCache(NullCache):  # type: ignore[misc]
 def _source_digest() -> str:
     package = Path(__file__).parents[1]
     sources = sorted(
-        path for part in ("rules", "gradients", "kernels") for path in package.glob(f"{part}/*.py")
+        path for part in ("rules", "gradients", "compiled") for path in package.glob(f"{part}/*.py")
     )
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 

@@ -2,8 +2,8 @@
 
 from numba import int64, uint64
 
-from perceptron_lab.kernels.compiler import inlined, kernel
-from perceptron_lab.kernels.rows import Array
+from perceptron_lab.compiled.jit import inlined, kernel
+from perceptron_lab.compiled.rows import Array
 
 _TAB, _RETURN, _SPACE, _ZERO, _A, _Z, _LAST_ASCII = b"\t\r 0az\x7f"
 _BLANK, _SYMBOL, _DIGIT, _LETTER = range(4)

@@ -1,4 +1,4 @@
-"""What each column is for. A plan holds decisions only: no value is learned or converted."""
+"""What each column is for. A schema holds decisions only: no value is learned or converted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns import kinds, label
+from perceptron_lab.data.columns.categories import ABSENT, Levels
 from perceptron_lab.data.columns.identifiers import why_identifier
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.names import find, find_all
-from perceptron_lab.data.columns.spelling import ABSENT, Levels
 from perceptron_lab.data.table import SparseTable, Table
 from perceptron_lab.errors import InputError
 
 
 @dataclass(frozen=True)
-class Overrides:
+class ColumnOptions:
     """The user's word on any decision. A column is a name, or a number from 1."""
 
     label: str | None = None
@@ -29,7 +29,7 @@ class Overrides:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Schema:
     """For svmlight, which has no columns, `label` is None and `inputs` is empty."""
 
     label: str | None
@@ -45,11 +45,11 @@ class Plan:
         return np.flatnonzero(self.classes.codes != ABSENT)
 
 
-def make_plan(table: Table | SparseTable, overrides: Overrides | None = None) -> Plan:
+def infer_schema(table: Table | SparseTable, overrides: ColumnOptions | None = None) -> Schema:
     """One class is allowed here: whether that will do is up to the caller."""
-    overrides = overrides or Overrides()
+    overrides = overrides or ColumnOptions()
     if isinstance(table, SparseTable):
-        return _sparse_plan(table, overrides)
+        return _sparse_schema(table, overrides)
     if len(table.names) < 2:
         raise InputError(
             f"{table.source} has one column, and training needs a label and a feature. "
@@ -94,10 +94,10 @@ def make_plan(table: Table | SparseTable, overrides: Overrides | None = None) ->
     # An ID that is the only feature is what the user means to learn from.
     if features := [column for column in inputs if column.name not in identifiers]:
         left_out |= {name: why for name, why in identifiers.items() if name != named}
-    return Plan(named, reason, classes, features or inputs, left_out, overrides.match_case)
+    return Schema(named, reason, classes, features or inputs, left_out, overrides.match_case)
 
 
-def _given_kinds(table: Table, overrides: Overrides) -> dict[str, Kind | None]:
+def _given_kinds(table: Table, overrides: ColumnOptions) -> dict[str, Kind | None]:
     given: dict[str, Kind | None] = {}
     for kind, references in (
         (None, overrides.ignore),
@@ -113,7 +113,7 @@ def _given_kinds(table: Table, overrides: Overrides) -> dict[str, Kind | None]:
     return given
 
 
-def _sparse_plan(table: SparseTable, overrides: Overrides) -> Plan:
+def _sparse_schema(table: SparseTable, overrides: ColumnOptions) -> Schema:
     columns = [overrides.label, *overrides.ignore, *overrides.numeric, *overrides.text]
     if not {*columns, *overrides.categorical} <= {None, "1", "label"} or overrides.ignore:
         raise InputError(
@@ -128,4 +128,4 @@ def _sparse_plan(table: SparseTable, overrides: Overrides) -> Plan:
         match_case=overrides.match_case,
         forced=bool(overrides.categorical),
     )
-    return Plan(None, "first on each line", classes)
+    return Schema(None, "first on each line", classes)

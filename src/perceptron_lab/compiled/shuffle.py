@@ -2,8 +2,8 @@
 
 from numba import uint64
 
-from perceptron_lab.kernels.compiler import inlined, kernel
-from perceptron_lab.kernels.rows import Array
+from perceptron_lab.compiled.jit import inlined, kernel
+from perceptron_lab.compiled.rows import Array
 
 
 @inlined

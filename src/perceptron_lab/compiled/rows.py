@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 from numba import types, uint64
 from numba.extending import overload
 
-from perceptron_lab.kernels.compiler import INLINED, inlined
-from perceptron_lab.kernels.processor import prefetch
+from perceptron_lab.compiled.jit import INLINED, inlined
+from perceptron_lab.compiled.processor import prefetch
 from perceptron_lab.rules import vectors
 from perceptron_lab.rules.vectors import Row
 

@@ -7,11 +7,11 @@ import numpy as np
 from numba import carray, types
 from numba.extending import intrinsic, overload
 
+from perceptron_lab.compiled.jit import INLINED, inlined
+from perceptron_lab.compiled.products import ALLOCATING
+from perceptron_lab.compiled.rows import Array
 from perceptron_lab.gradients import activations, backpropagation, descent
 from perceptron_lab.gradients.activations import RELU, SIGMOID, TANH, output_of, slope_at
-from perceptron_lab.kernels.compiler import INLINED, inlined
-from perceptron_lab.kernels.products import ALLOCATING
-from perceptron_lab.kernels.rows import Array
 
 inlined(output_of)
 inlined(slope_at)

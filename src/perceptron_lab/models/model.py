@@ -8,21 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.data.columns.categories import ABSENT, levels_of, look_up
 from perceptron_lab.data.columns.dates import all_start_with_the_year
-from perceptron_lab.data.columns.encoding import Encoding, places_of
+from perceptron_lab.data.columns.encoder import Encoder, places_of
 from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Kind, date_input
 from perceptron_lab.data.columns.matching import Layout, match_columns
 from perceptron_lab.data.columns.reading import check_thousands, read_for_model
-from perceptron_lab.data.columns.spelling import ABSENT, levels_of, look_up
 from perceptron_lab.data.columns.values import Terms, read_values
 from perceptron_lab.data.formulas import BadValue
 from perceptron_lab.data.given import frame_columns
 from perceptron_lab.data.readers import Reader, read, read_frame
 from perceptron_lab.data.table import ReadOptions, SparseTable, Table
 from perceptron_lab.errors import InputError
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.rules.geometry import Boundary
-from perceptron_lab.training.linear import LinearModel
 from perceptron_lab.writing.document import count
 
 
@@ -35,12 +35,12 @@ class Predictions(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TableModel:
+class Model:
     """What `perceptron train` saves, and `lab.load` gives back for it."""
 
     predictor: Any  # a LinearModel, a KernelModel or a Network
     classes: list[str]
-    encoding: Encoding | IndexEncoding
+    encoder: Encoder | IndexEncoding
     layout: Layout | None  # None for svmlight
     missing: tuple[str, ...] = ()  # the user's own markers of a missing value
     match_case: bool = False
@@ -61,29 +61,29 @@ class TableModel:
         if not isinstance(model, LinearModel) or len(model.coef) > 1 or model.coef.size > 8:
             return None
         boundary = Boundary(model.coef, model.intercept).rounded(4)
-        where = boundary.inequality(self.encoding.names(range(model.coef.size)), model.tie)
+        where = boundary.inequality(self.encoder.names(range(model.coef.size)), model.tie)
         return f"The class is {self.classes[1]} {'where ' * boundary.exists}{where}."
 
     def read(self, source: str | Path | Reader, options: ReadOptions) -> Table | SparseTable:
         """Read a file with what training knew about it."""
         options = replace(options, missing=(*self.missing, *options.missing), keep_empty_rows=True)
-        if self.layout is None or isinstance(self.encoding, IndexEncoding):
+        if self.layout is None or isinstance(self.encoder, IndexEncoding):
             return read(source, replace(options, format=options.format or "svmlight"))
-        inputs = [feature.column for feature in self.encoding.features]
+        inputs = [feature.column for feature in self.encoder.features]
         return read_for_model(source, options, self.layout, inputs, self.classes)
 
     def apply(
         self, table: Table | SparseTable, label: str | None = None, day_first: bool | None = None
     ) -> Predictions:
         """One prediction for each row, in order."""
-        if isinstance(table, SparseTable) and isinstance(self.encoding, IndexEncoding):
-            X, labels = self.encoding.matrix(table), table.labels
+        if isinstance(table, SparseTable) and isinstance(self.encoder, IndexEncoding):
+            X, labels = self.encoder.matrix(table), table.labels
             unseen = len(table.values) - X.nnz
             notes = [f"Ignored {count(unseen, 'value')} at indices unseen in training."] * bool(
                 unseen
             )
-        elif isinstance(table, Table) and isinstance(self.encoding, Encoding) and self.layout:
-            X, labels, notes = self.features(table, self.encoding, self.layout, label, day_first)
+        elif isinstance(table, Table) and isinstance(self.encoder, Encoder) and self.layout:
+            X, labels, notes = self.features(table, self.encoder, self.layout, label, day_first)
         else:
             if self.layout is None:
                 raise InputError(f"The model was trained on svmlight, which {table.source} is not.")
@@ -108,15 +108,15 @@ class TableModel:
     def features(
         self,
         table: Table,
-        encoding: Encoding,
+        encoder: Encoder,
         layout: Layout,
         label: str | None,
         day_first: bool | None,
     ) -> tuple[Any, Any, list[str]]:
-        inputs = [feature.column.name for feature in encoding.features]
+        inputs = [feature.column.name for feature in encoder.features]
         columns, label = match_columns(table, layout, inputs, self.classes, label)
         values, notes = [], []
-        for feature, name in zip(encoding.features, columns, strict=True):
+        for feature, name in zip(encoder.features, columns, strict=True):
             column = feature.column._replace(name=name)
             if column.kind is Kind.DATE and not all_start_with_the_year(table.text(name)):
                 column = date_input(table, name, day_first, column.day_first) or column
@@ -137,7 +137,7 @@ class TableModel:
                     )
                 notes.append(f"{name}: the training mean fills {count(len(gaps), 'gap')}.")
         try:
-            return encoding.matrix(values, len(table)), label and table.text(label), notes
+            return encoder.matrix(values, len(table)), label and table.text(label), notes
         except BadValue as bad:
             raise bad.placed(table.where) from None
 

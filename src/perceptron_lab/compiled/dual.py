@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from perceptron_lab.kernels.compiler import kernel
-from perceptron_lab.kernels.rows import Array
+from perceptron_lab.compiled.jit import kernel
+from perceptron_lab.compiled.rows import Array
 
 
 class Block(NamedTuple):

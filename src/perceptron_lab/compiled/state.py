@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_lab.kernels.rows import Array
+from perceptron_lab.compiled.rows import Array
 
 RUNNING, CLEAN, STALLED = range(3)
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import check_structure
+from perceptron_lab.models.kernel import Kernel, KernelModel, Prepared
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.rules.update import TIES
-from perceptron_lab.training.kernel_model import Kernel, KernelModel, Prepared
-from perceptron_lab.training.linear import LinearModel
 
 KINDS = ("linear", "network", "kernel")
 Arrays = dict[str, NDArray[Any]]

@@ -16,12 +16,12 @@ import numpy as np
 from numba import float64, int64, uint64
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from perceptron_lab.kernels.compiler import inlined, kernel
-from perceptron_lab.kernels.passes import Source, row_loop
-from perceptron_lab.kernels.rows import Array, prefetch_row, row
-from perceptron_lab.kernels.scaling import scaled
-from perceptron_lab.kernels.showing import show_one
-from perceptron_lab.kernels.state import Plan, Units
+from perceptron_lab.compiled.jit import inlined, kernel
+from perceptron_lab.compiled.passes import Source, row_loop
+from perceptron_lab.compiled.rows import Array, prefetch_row, row
+from perceptron_lab.compiled.scaling import scaled
+from perceptron_lab.compiled.showing import show_one
+from perceptron_lab.compiled.state import Plan, Units
 from perceptron_lab.rules.vectors import dot
 
 ONE = 32_000  # in a sketch

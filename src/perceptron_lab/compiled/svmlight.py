@@ -2,8 +2,8 @@
 
 from numba import int64, uint64
 
-from perceptron_lab.kernels.compiler import inlined, kernel
-from perceptron_lab.kernels.rows import Array
+from perceptron_lab.compiled.jit import inlined, kernel
+from perceptron_lab.compiled.rows import Array
 
 _NEWLINE, _SPACE, _HASH, _COMMA, _MINUS, _POINT, _ZERO, _COLON, _TILDE = b"\n #,-.0:~"
 LABEL_BYTES = 8

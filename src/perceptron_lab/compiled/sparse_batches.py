@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import uint32
 
-from perceptron_lab.kernels.compiler import inlined
-from perceptron_lab.kernels.rows import Array, Csr, prefetch_row, row
-from perceptron_lab.kernels.scaling import Scaling
+from perceptron_lab.compiled.jit import inlined
+from perceptron_lab.compiled.rows import Array, Csr, prefetch_row, row
+from perceptron_lab.compiled.scaling import Scaling
 
 
 class SparseBatch(NamedTuple):

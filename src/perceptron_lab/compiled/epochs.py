@@ -5,11 +5,11 @@ from functools import cache
 
 from numba import int64
 
-from perceptron_lab.kernels.compiler import inlined, kernel
-from perceptron_lab.kernels.passes import Show, Source, row_loop
-from perceptron_lab.kernels.rows import Array
-from perceptron_lab.kernels.shuffle import shuffle
-from perceptron_lab.kernels.state import CLEAN, RUNNING, STALLED, Plan, Units
+from perceptron_lab.compiled.jit import inlined, kernel
+from perceptron_lab.compiled.passes import Show, Source, row_loop
+from perceptron_lab.compiled.rows import Array
+from perceptron_lab.compiled.shuffle import shuffle
+from perceptron_lab.compiled.state import CLEAN, RUNNING, STALLED, Plan, Units
 from perceptron_lab.rules.stopping import is_improvement, patience
 
 inlined(is_improvement)

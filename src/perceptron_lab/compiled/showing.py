@@ -6,9 +6,9 @@ one. Each function returns whether the scores were finite, and whether there was
 
 import math
 
-from perceptron_lab.kernels.compiler import inlined
-from perceptron_lab.kernels.rows import CACHE_LINE, prefetch_lines
-from perceptron_lab.kernels.state import RUNNING, Plan, Units
+from perceptron_lab.compiled.jit import inlined
+from perceptron_lab.compiled.rows import CACHE_LINE, prefetch_lines
+from perceptron_lab.compiled.state import RUNNING, Plan, Units
 from perceptron_lab.rules.update import is_mistake, learn, learn_argmax, update
 from perceptron_lab.rules.vectors import Row
 

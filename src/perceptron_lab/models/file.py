@@ -6,17 +6,17 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from perceptron_lab.data.columns.encoding import Encoding, Feature
+from perceptron_lab.data.columns.encoder import Encoder, Feature
 from perceptron_lab.data.columns.hashing import HashedWords
 from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.data.formulas import parse
 from perceptron_lab.errors import InputError
+from perceptron_lab.models.archive import TooNew, pack, unpack
+from perceptron_lab.models.model import Model
+from perceptron_lab.models.predictor import put_together, require
 from perceptron_lab.rules.units import unit_count
-from perceptron_lab.training.archive import TooNew, pack, unpack
-from perceptron_lab.training.predictors import put_together, require
-from perceptron_lab.training.table_model import TableModel
 from perceptron_lab.writing.files import replacing
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
@@ -31,27 +31,27 @@ class ArrayModel(NamedTuple):
     width: int
     names: list[str] | None
 
-    def on_tables(self) -> TableModel:
+    def on_tables(self) -> Model:
         names = self.names or [f"column {j + 1}" for j in range(self.width)]
-        encoding = Encoding([Feature(Input(name, Kind.NUMERIC)) for name in names])
+        encoder = Encoder([Feature(Input(name, Kind.NUMERIC)) for name in names])
         layout = Layout(names, self.names is not None, None)
-        return TableModel(self.predictor, self.classes, encoding, layout)
+        return Model(self.predictor, self.classes, encoder, layout)
 
 
 def write_model(
-    path: str | Path, model: TableModel | ArrayModel, estimator: dict[str, Any] | None = None
+    path: str | Path, model: Model | ArrayModel, estimator: dict[str, Any] | None = None
 ) -> None:
     """`estimator` is what a scikit-learn class needs besides the model itself."""
     with replacing(path) as file:
         pack(file, model.predictor, model.classes, _describe_columns(model), estimator)
 
 
-def read_model(path: str | Path) -> tuple[TableModel, dict[str, Any] | None]:
+def read_model(path: str | Path) -> tuple[Model, dict[str, Any] | None]:
     model, estimator = read_as_saved(path)
     return model.on_tables() if isinstance(model, ArrayModel) else model, estimator
 
 
-def read_as_saved(path: str | Path) -> tuple[TableModel | ArrayModel, dict[str, Any] | None]:
+def read_as_saved(path: str | Path) -> tuple[Model | ArrayModel, dict[str, Any] | None]:
     try:
         with open(path, "rb") as file:
             description, arrays = unpack(file)
@@ -66,12 +66,12 @@ def read_as_saved(path: str | Path) -> tuple[TableModel | ArrayModel, dict[str, 
         raise InputError(f"{path} is not a model file, or is truncated or damaged.") from None
 
 
-def _describe_columns(model: TableModel | ArrayModel) -> dict[str, Any]:
+def _describe_columns(model: Model | ArrayModel) -> dict[str, Any]:
     if isinstance(model, ArrayModel):
         return {"numbers": model.width, "names": model.names}
-    encoding = model.encoding
-    if isinstance(encoding, IndexEncoding):
-        return {"base": encoding.base, "width": encoding.width, "used": encoding.used}
+    encoder = model.encoder
+    if isinstance(encoder, IndexEncoding):
+        return {"base": encoder.base, "width": encoder.width, "used": encoder.used}
     assert model.layout
     return model.layout._asdict() | {
         "missing": model.missing,
@@ -80,13 +80,13 @@ def _describe_columns(model: TableModel | ArrayModel) -> dict[str, Any]:
         "features": [
             c._asdict()
             | {"fill": fill, "hashed" if isinstance(terms, HashedWords) else "terms": terms}
-            for c, fill, terms in encoding.features
+            for c, fill, terms in encoder.features
         ],
-        "formulas": [formula.source for formula in encoding.formulas],
+        "formulas": [formula.source for formula in encoder.formulas],
     }
 
 
-def _model(description: dict[str, Any], arrays: dict[str, Any]) -> TableModel | ArrayModel:
+def _model(description: dict[str, Any], arrays: dict[str, Any]) -> Model | ArrayModel:
     classes, columns = _words(description["classes"]), description["columns"]
 
     def predictor(width: int) -> Any:
@@ -98,24 +98,24 @@ def _model(description: dict[str, Any], arrays: dict[str, Any]) -> TableModel | 
         width, names = int(columns["numbers"]), columns["names"]
         require(names is None or len(_words(names)) == width)
         return ArrayModel(predictor(width), classes, width, names)
-    encoding: Encoding | IndexEncoding
+    encoder: Encoder | IndexEncoding
     reading: dict[str, Any] = {"layout": None}
     if "base" in columns:
         used = columns["used"] and sorted({int(index) for index in columns["used"]})
-        encoding = IndexEncoding(int(columns["base"]), int(columns["width"]), used)
-        require(encoding.base in (0, 1) and (used is None or len(used) == encoding.width))
+        encoder = IndexEncoding(int(columns["base"]), int(columns["width"]), used)
+        require(encoder.base in (0, 1) and (used is None or len(used) == encoder.width))
     else:
         layout = Layout(_words(columns["names"]), bool(columns["has_header"]), columns["label"])
         features = list(map(_feature, columns["features"]))
         require({f.column.name for f in features} <= {*layout.names} - {layout.label})
         require(layout.label is None or layout.label in layout.names)
         numeric = [f.column.name for f in features if f.column.kind is Kind.NUMERIC]
-        encoding = Encoding(
+        encoder = Encoder(
             features, [parse(text, numeric, math.inf) for text in _words(columns["formulas"])]
         )
         reading = {"layout": layout, "missing": tuple(_words(columns.get("missing", [])))}
         reading |= {name: bool(columns.get(name)) for name in ("match_case", "decimal_comma")}
-    return TableModel(predictor(encoding.width), classes, encoding, **reading)
+    return Model(predictor(encoder.width), classes, encoder, **reading)
 
 
 def _feature(saved: dict[str, Any]) -> Feature:

@@ -1,0 +1,1 @@
+"""Trained models: what each kind predicts, and the file that holds one."""
