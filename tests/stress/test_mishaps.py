@@ -62,7 +62,7 @@ def test_a_kill_during_a_save_spares_the_old_file(file):
     old = file("precious")
     script = (
         "import os, sys; from perceptron_lab.writing.files import replacing\n"
-        "with replacing(sys.argv[1]) as file: file.write(bytes(10**6)); os.kill(os.getpid(), 9)"
+        "with replacing(sys.argv[1], 'model') as f: f.write(bytes(10**6)); os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", script, old]).returncode == -signal.SIGKILL
     assert old.read_text() == "precious\n"

@@ -50,8 +50,9 @@ def trace_data(data: str, course: Course, reading: Reading, columns: Columns, **
     for i, row in enumerate(X):
         for j, value in rows.written(i):
             row[j] = value
+    settings = trace_settings(course, size) | more
     return trace(
-        X, rows.labels, names=rows.names, seed=course.seed, **trace_settings(course, size), **more
+        X, rows.labels, names=rows.names, seed=course.seed, positive=columns.positive, **settings
     )
 
 

@@ -23,7 +23,7 @@ def export(
     suffix = output.suffix.lower()
     if suffix not in (".py", ".onnx"):
         raise InputError(f"Cannot tell the format of {output}: end its name in .py or .onnx.")
-    check_destinations([output], model)
+    check_destinations([(output, "export")], model)
     plan = plan_of(read_model(model)[0])
     if suffix == ".py":
         from perceptron_lab.exporting.as_python import python_file
@@ -36,6 +36,6 @@ def export(
         from perceptron_lab.exporting.as_onnx import onnx_file, requirements
 
         content, usage = onnx_file(plan), requirements(plan)
-    with replacing(output) as file:
+    with replacing(output, "export") as file:
         file.write(content)
     note(f"Wrote {output}.", *usage)

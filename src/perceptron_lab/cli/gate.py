@@ -54,7 +54,7 @@ def gate(
     function = " ".join([function, *more])  # an expression may come without its quotes
     format = out.chosen()
     check_plot(plot)
-    check_destinations([out.output, plot], function)
+    check_destinations([(out.output, "text"), (plot, "figure")], function)
     is_file = function == "-" or os.path.isfile(function) or re.search(r"\.\w+$", function)
     network: Network
     if function in gates.LESSONS:

@@ -22,6 +22,13 @@ Words = Annotated[list[str], Parameter(allow_leading_hyphen=True, show_default=F
 DayFirst = Annotated[
     bool | None, Parameter(negative="--month-first", help="The order of dates like 01/02/2024.")
 ]
+Positive = Annotated[
+    str | None,
+    Parameter(
+        allow_leading_hyphen=True,
+        help="The positive class of two; by default +, yes, true, blue or the larger number.",
+    ),
+]
 Number = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 
@@ -48,6 +55,7 @@ class Reading:
 @dataclass(kw_only=True)
 class Columns:
     label: Annotated[str | None, Parameter(help="The column of classes.")] = None
+    positive: Positive = None
     ignore: Annotated[Words, Parameter(help="Columns to leave out.")] = field(default_factory=list)
     numeric: Annotated[Words, Parameter(help="Columns of numbers.")] = field(default_factory=list)
     categorical: Annotated[Words, Parameter(help="Columns of categories.")] = field(

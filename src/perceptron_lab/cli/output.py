@@ -27,7 +27,7 @@ def emit(lines: Iterable[str], path: Path | None = None) -> None:
     if path is None:
         sys.stdout.writelines(f"{line}\n" for line in lines)
         return
-    with replacing(path) as file:
+    with replacing(path, "text") as file:
         if path.suffix.lower() == ".csv":
             lines = _marked_as_utf8(iter(lines))
         file.writelines(f"{line}\n".encode() for line in lines)

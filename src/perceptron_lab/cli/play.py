@@ -46,7 +46,7 @@ def play(
     from perceptron_lab.playground import pages
     from perceptron_lab.playground.state import checked
 
-    check_destinations([html], data)
+    check_destinations([(html, "text")], data)
     state = checked(_start(data, label, reading) | ({"view": view} if view else {}))
     if html:
         emit([pages.replay_page(state)], html)

@@ -93,7 +93,7 @@ def plot(
         if missing:
             raise InputError(f"plot {figure} needs {needed}.")
     check_ending(output, GIF if figure == "animate" else STILLS)
-    check_destinations([output], data, model)
+    check_destinations([(output, "figure")], data, model)
     source = data or "step,sigmoid"
 
     def drawn(plot: Any) -> Any:

@@ -41,7 +41,7 @@ def predict(
     from perceptron_lab.models.file import read_model
 
     files = streamed_files(data, stream)
-    check_destinations([output], model, data, *files)
+    check_destinations([(output, "text")], model, data, *files)
     trained, _ = read_model(model)
     if index_base is not None and trained.layout and trained.layout.label is None:
         trained = replace(

@@ -53,13 +53,13 @@ def prove(
 
     format = out.chosen("csv")
     check_plot(plot)
-    check_destinations([out.output, certificate, plot], data)
+    check_destinations([(out.output, "text"), (certificate, "certificate"), (plot, "figure")], data)
     limit = TIME_LIMIT if time_limit is None else time_limit
     proofs, findings = Proofs(), []
     with progress_bar("Reading") as show:
         rows = load_exact(data, reading, columns)
         points = Points(rows.floats, rows.written, rows.whole)
-        questions = list(pose(points, rows.labels, rows.names, pairs))
+        questions = list(pose(points, rows.labels, rows.names, pairs, columns.positive))
         for done, (key, question) in enumerate(questions):
             show(f"Deciding {key}", done, len(questions) if len(questions) > 1 else None)
             proof = answer(question._replace(lines=rows.lines, line_word=rows.line_word), limit)

@@ -45,7 +45,7 @@ def quiz(
     from perceptron_lab.cli.course import trace_data, trace_settings
     from perceptron_lab.tracing.quiz.exercises import make_exercise
 
-    check_destinations([out.output, key], data, mark)
+    check_destinations([(out.output, "text"), (key, "text")], data, mark)
     single = bool(data or mark or out.chosen() == "csv")
     if not 1 <= count <= (1 if single else MAX_EXERCISES):
         raise InputError(

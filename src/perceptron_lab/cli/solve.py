@@ -35,7 +35,7 @@ def solve(
     from perceptron_lab.training.solving import solve_material
 
     check_plot(plot)
-    check_destinations([output, plot], data)
+    check_destinations([(output, "model"), (plot, "figure")], data)
     if columns.features:
         raise InputError("solve chooses its own features. Use train --features to set them.")
     with progress_bar("Reading") as show:

@@ -39,7 +39,7 @@ def trace(
 
     format = out.chosen("csv", "json") if explain else out.chosen()
     check_plot(plot, animated=True)
-    check_destinations([out.output, plot], data)
+    check_destinations([(out.output, "text"), (plot, "figure")], data)
     run = trace_data(data, course, reading, columns, stop=stop, exact=exact)
 
     def figure(figures: Any) -> Any:

@@ -39,7 +39,9 @@ def train(
 
     check_plot(plot)
     files = streamed_files(data, streaming.stream, streaming.checkpoint)
-    check_destinations([output, plot, streaming.checkpoint], data, *files)
+    check_destinations(
+        [(output, "model"), (plot, "figure"), (streaming.checkpoint, "checkpoint")], data, *files
+    )
     settings = settings_of(learning)
     if files:
         check_streamable(settings, plot)

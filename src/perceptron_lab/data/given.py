@@ -5,7 +5,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.rules.numbers import exact, exact_or_none, is_sequence
+from perceptron_lab.rules.classes import class_order
+from perceptron_lab.rules.numbers import exact, is_sequence
 
 # Gives a row's (column, value as written) pairs. Zeros may be left out.
 Written = Callable[[int], Iterable[tuple[int, Any]]]
@@ -81,6 +82,11 @@ def label_list(y: Any, n_rows: int) -> list[Any]:
     if not is_sequence(y):
         raise InputError(f"y must hold one label a row, not {type(y).__name__}.")
     y = y.to_numpy() if hasattr(y, "to_numpy") else y
+    if len(shape := getattr(y, "shape", ())) > 1 and sum(size > 1 for size in shape) > 1:
+        raise InputError(
+            f"y must hold one label a row, but its shape is {tuple(shape)}. "
+            "If it is one-hot, pass y.argmax(axis=1)."
+        )
     if hasattr(y, "ravel"):
         labels: list[Any] = y.ravel().tolist()
     else:
@@ -90,21 +96,20 @@ def label_list(y: Any, n_rows: int) -> list[Any]:
     return labels
 
 
-def sorted_classes(labels: Sequence[Any]) -> list[Any]:
-    """The distinct labels from smallest to largest. Numbers in text sort as numbers."""
+def sorted_classes(labels: Sequence[Any], positive: object = None) -> list[Any]:
+    """The distinct labels of y, checked, in `class_order`."""
     try:
         classes = list(dict.fromkeys(labels))
     except TypeError:
-        raise InputError("y must hold one label a row, not a list of them.") from None
+        raise InputError(
+            "y must hold one label a row, not a list of them: its shape must be (rows,)."
+        ) from None
     for label in classes:
         if label is None or (not isinstance(label, str) and str(label) in ("nan", "<NA>")):
             row = next(row for row, found in enumerate(labels) if found is label)
             raise InputError(f"y has no label at row {row}: it is {label}.")
-    numbers = [exact_or_none(label) for label in classes]
     if len(set(map(str, classes))) < len(classes):
         raise InputError("y mixes numbers and text that spell the same label, such as 1 and '1'.")
-    if None in numbers:
-        return sorted(classes, key=str)
     if len(classes) > 2 and any(isinstance(label, float) and label % 1 for label in classes):
         raise InputError(f"The target looks continuous, with {len(classes):,} different values.")
-    return sorted(classes, key=exact)
+    return class_order(classes, positive)

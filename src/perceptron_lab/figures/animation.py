@@ -39,7 +39,7 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
     if by not in ("update", "epoch"):
         raise InputError(f"by must be 'update' or 'epoch', not {by!r}.")
     check_ending(path, GIF)
-    check_destinations([path])
+    check_destinations([(path, "figure")])
     total = 1 + (sum(run.mistakes) if by == "update" else len(run.mistakes))
     frames = [_frame(run, by, k) for k in spread(total, MOST_FRAMES - 1)]
     frames.append(Frame(frames[-1].mistakes, ending(run).capitalize()))

@@ -32,6 +32,6 @@ def write_gif(pictures: list[Any], path: Path) -> None:
     for image in images:
         image.putpalette(palette.astype(np.uint8).tobytes())
     pause = max(min(12_000 // len(images), 900), 200)
-    with replacing(path) as file:
+    with replacing(path, "figure") as file:
         durations = [pause] * len(rest) + [3000]
         first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -42,7 +42,7 @@ def write_model(
     path: str | Path, model: Model | ArrayModel, estimator: dict[str, Any] | None = None
 ) -> None:
     """`estimator` is what a scikit-learn class needs besides the model itself."""
-    with replacing(path) as file:
+    with replacing(path, "model") as file:
         pack(file, model.predictor, model.classes, _describe_columns(model), estimator)
 
 

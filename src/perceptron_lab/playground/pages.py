@@ -116,5 +116,5 @@ def write_site(folder: Path, state: State, pyodide: Path | None) -> None:
         raise InputError(f"{folder} holds another site's index.html. Choose an empty folder.")
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with replacing(folder / name) as file:
+        with replacing(folder / name, kind=None) as file:
             file.write(content)

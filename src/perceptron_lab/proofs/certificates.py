@@ -32,7 +32,7 @@ def certificate(proofs: Sequence["Proof"]) -> dict[str, Any]:
 
 
 def save(certificate: dict[str, Any], path: str | Path) -> None:
-    with replacing(path) as file:
+    with replacing(path, "certificate") as file:
         file.write(json.dumps(certificate, indent=1).encode())
 
 

@@ -53,13 +53,14 @@ def separability(
     pairs: bool = False,
     time_limit: float | None = TIME_LIMIT,
     names: Sequence[str] | None = None,
+    positive: object = None,
 ) -> Proof | Proofs:
     """Prove whether a line (in general, a hyperplane) puts the classes strictly apart.
 
     X may be dense or sparse. Its numbers are judged as written: ints, Fractions, Decimals and
     numeric strings as they are, and a float as the shortest decimal that prints it.
 
-    Two classes give a `Proof`, with the larger label positive. More give `Proofs`, a dict with
+    Two classes give a `Proof`, and `positive` may name the positive one. More give `Proofs`, a dict with
     one for each class against the rest, or for each pair if `pairs`. A question that outlasts
     `time_limit` seconds is left undecided.
 
@@ -74,16 +75,21 @@ def separability(
     labels = given.label_list(y, len(points))
     names = names or given.column_names(X) or default_names(points.width)
     proofs = Proofs(
-        (key, answer(question, time_limit)) for key, question in pose(points, labels, names, pairs)
+        (key, answer(question, time_limit))
+        for key, question in pose(points, labels, names, pairs, positive)
     )
     return proofs if len(proofs) > 1 else proofs.popitem()[1]
 
 
 def pose(
-    points: Points, labels: Sequence[Any], names: Sequence[str], pairs: bool
+    points: Points,
+    labels: Sequence[Any],
+    names: Sequence[str],
+    pairs: bool,
+    positive: object = None,
 ) -> Iterator[tuple[Any, Question]]:
     """Each two-class question, with its key."""
-    classes = given.sorted_classes(labels)
+    classes = given.sorted_classes(labels, positive)
     if (len(classes) * (len(classes) - 1) // 2 if pairs else len(classes)) > MAX_QUESTIONS:
         raise InputError(
             f"{len(classes):,} classes make over {MAX_QUESTIONS:,} questions. Is that the label?"
@@ -93,7 +99,7 @@ def pose(
     if len(classes) == 1:
         # A lone 0 or -1 is surely the negative class; anything else is the larger label.
         number = exact_or_none(classes[0])
-        side = number is None or number > 0
+        side = positive is not None or number is None or number > 0
         high, low = (classes[0], None) if side else (None, classes[0])
         yield classes[0], Question(points, np.full(len(labels), side), high, low, labels, names)
     elif len(classes) == 2:
@@ -104,8 +110,8 @@ def pose(
     else:
         for low, high in combinations(classes, 2):
             rows = np.flatnonzero((codes == place[low]) | (codes == place[high]))
-            positive = codes[rows] == place[high]
-            yield (low, high), Question(points.take(rows), positive, high, low, labels, names)
+            is_high = codes[rows] == place[high]
+            yield (low, high), Question(points.take(rows), is_high, high, low, labels, names)
 
 
 def answer(question: Question, time_limit: float | None) -> Proof:

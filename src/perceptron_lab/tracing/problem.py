@@ -64,9 +64,11 @@ def check_size(steps_per_epoch: int, epochs: int, n_weights: int) -> None:
         )
 
 
-def find_classes(labels: list[Any], given: Any, w0: Any) -> list[Any]:
+def find_classes(labels: list[Any], given: Any, w0: Any, positive: object) -> list[Any]:
     """The classes, negative first. An exercise on a single row may not show them all."""
-    found = sorted_classes(labels)
+    if given is not None and positive is not None:
+        raise InputError("Give classes or positive, but not both.")
+    found = sorted_classes(labels, positive)
     if given is not None:
         classes = list(given)
         if len(set(classes)) < max(len(classes), 2) or not set(found) <= set(classes):
@@ -80,7 +82,7 @@ def find_classes(labels: list[Any], given: Any, w0: Any) -> list[Any]:
     if len(found) > 1:
         return found
     match exact_or_none(found[0]):
-        case 0 | -1:
+        case 0 | -1 if positive is None:
             return [found[0], 1]
         case 1:
             return [0, found[0]]

@@ -41,6 +41,7 @@ def trace(
     convention: str | None = None,
     seed: int = 0,
     spread: Any = "0.1",
+    positive: object = None,
     classes: Any = None,
     names: Sequence[str] | None = None,
 ) -> Trace:
@@ -49,8 +50,7 @@ def trace(
     Parameters
     ----------
     X, y
-        Rows of numbers and their labels. The larger of two labels is the positive class.
-        Three or more classes are learned by the argmax rule.
+        Rows of numbers and their labels. Three or more classes are learned by the argmax rule.
     rule
         On a mistake, "signed" adds rate·y·x with y = ±1, and "error" adds rate·(y − ŷ)·x with the
         labels as given. "unsigned" (y = 0 or 1 in the first) and "no-input" (the second without
@@ -72,6 +72,8 @@ def trace(
         "A" (signed, ties positive) or "B" (error on labels 0 and 1, ties negative).
     seed, spread
         The seed of a shuffle or a random start, and that start's standard deviation.
+    positive
+        The positive class of two; by default +, yes, true, blue or the larger number.
     classes, names
         The classes, negative first, if y does not settle them; and the columns' names.
 
@@ -88,7 +90,7 @@ def trace(
     rows = checked_order(order, n_rows)
     check_size(max(len(rows), n_rows), epochs, width + 1)
     labels = given.label_list(y, n_rows)
-    classes = find_classes(labels, classes, w0)
+    classes = find_classes(labels, classes, w0, positive)
     n_units = unit_count(len(classes))
     check_size(len(rows), epochs, n_units * (width + 1))
     names = list(names or given.column_names(X) or default_names(width))

@@ -92,7 +92,8 @@ class Source:
 
     def schema(self, overrides: ColumnOptions) -> Schema:
         """The schema's classes are only those of the sample."""
-        schema, head = infer_schema(self.sample, overrides), self.head
+        schema = infer_schema(self.sample, replace(overrides, positive=None))
+        schema, head = replace(schema, positive=overrides.positive), self.head
         if not isinstance(head, Table):
             return schema
         # Only unbroken rows show that a column counts them.

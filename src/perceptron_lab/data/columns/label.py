@@ -12,6 +12,7 @@ from perceptron_lab.data.columns.categories import ABSENT, Levels, levels_of
 from perceptron_lab.data.columns.names import listing, words_in
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.classes import class_order
 
 _LABEL_NAME = re.compile(r"(class |target )?(labels?|class(es)?|target)")
 # These also name ordinary features, so they count only where the values fit.
@@ -115,6 +116,16 @@ def choose(table: Table, names: Sequence[str]) -> tuple[str, str]:
         f"{table.source}: neither end column can be the label; the last, {names[-1]!r}, "
         f"{trouble}. Name the column of classes with --label."
     )
+
+
+def in_class_order(levels: Levels, positive: str | None = None) -> Levels:
+    """A label's levels, renumbered so that the positive class is the last."""
+    names = class_order(levels.names, positive)
+    if names == levels.names:
+        return levels
+    place = {name: code for code, name in enumerate(names)}
+    codes = np.array([*map(place.__getitem__, levels.names), ABSENT], np.int32)
+    return Levels(names, codes[levels.codes], levels.respelled)
 
 
 def classes_of(cells: pl.Series, place: str, *, match_case: bool, forced: bool) -> Levels:

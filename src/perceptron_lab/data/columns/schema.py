@@ -26,6 +26,7 @@ class ColumnOptions:
     text: Sequence[str] = ()
     day_first: bool | None = None
     match_case: bool = False
+    positive: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,8 @@ class Schema:
     left_out: dict[str, str] = field(default_factory=dict)
     """Each unused column, with the reason."""
     match_case: bool = False
+    positive: str | None = None
+    """The user's choice, for a stream, whose classes are known only at its end."""
 
     @property
     def labelled_rows(self) -> NDArray[np.intp]:
@@ -81,6 +84,7 @@ def infer_schema(table: Table | SparseTable, overrides: ColumnOptions | None = N
         match_case=overrides.match_case,
         forced=given.get(named) is Kind.CATEGORICAL,
     )
+    classes = label.in_class_order(classes, overrides.positive)
     inputs = [
         Input(name, kind)
         if (kind := given.get(name))
@@ -128,4 +132,4 @@ def _sparse_schema(table: SparseTable, overrides: ColumnOptions) -> Schema:
         match_case=overrides.match_case,
         forced=bool(overrides.categorical),
     )
-    return Schema(None, "first on each line", classes)
+    return Schema(None, "first on each line", label.in_class_order(classes, overrides.positive))

@@ -39,7 +39,7 @@ class Checkpoint:
         for number, trainee in enumerate(trainees):
             state = trainee.learner.units._asdict() | {"mistakes": np.array(trainee.mistakes)}
             arrays |= {f"{name}{number}": array for name, array in state.items()}
-        with replacing(self._path) as file:
+        with replacing(self._path, "checkpoint") as file:
             np.savez(file, allow_pickle=False, **arrays)
 
     def _read(self) -> dict[str, np.ndarray]:

@@ -11,6 +11,7 @@ from perceptron_lab.data.columns.encoder import Encoder, Feature
 from perceptron_lab.data.columns.hashing import BUCKETS
 from perceptron_lab.data.columns.indexed import ALWAYS_AFFORDABLE, IndexEncoding
 from perceptron_lab.data.columns.kinds import Kind
+from perceptron_lab.data.columns.label import in_class_order
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.errors import InputError
 from perceptron_lab.training.learners import check_weight_count
@@ -39,6 +40,7 @@ class Ledger:
         excess = f"{source} has over {MAX_CLASSES:,} classes, the limit for streaming."
         self._labels = Spellings(Counter(), recipe.schema.match_case, MAX_CLASSES, excess)
         self._counts = np.zeros((MAX_CLASSES, 2), np.int64)
+        self._positive = recipe.schema.positive
 
     def add(self, summary: Summary) -> None:
         self._labels.add(summary.labels)
@@ -58,6 +60,7 @@ class Ledger:
     def settled(self, indices: Indices) -> Settled:
         _, classes = self._labels.settled()
         require_two_classes(classes.names, self._source)
+        classes = in_class_order(classes, self._positive)
         counts = np.zeros((len(classes.names), 2), np.int64)
         np.add.at(counts, classes.codes, self._counts[: len(classes.codes)])
         if counts.sum() < FEWEST_ROWS_TO_HOLD_OUT or not counts[:, 0].any():
