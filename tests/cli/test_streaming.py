@@ -13,7 +13,7 @@ from sklearn.datasets import load_svmlight_file
 
 import perceptron_lab as lab
 from perceptron_lab.data.chunks import files, source
-from perceptron_lab.data.columns.hashing import buckets_of
+from perceptron_lab.data.columns.words import buckets_of
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 from perceptron_lab.training.streaming import checkpoint, pieces, scanning, store, trainee
@@ -77,7 +77,7 @@ def test_late_classes_categories_and_gaps(perceptron, file, multiclass):
     streamed = perceptron.json(*options, "--stream", "-o", "streamed")
     for key in ("rows", "rows_without_label", "classes", "filled", "converged", "train_accuracy"):
         assert streamed[key] == whole[key]
-    (x, colour), expected = (lab.load(name).encoding.features for name in ("streamed", "whole"))
+    (x, colour), expected = (lab.load(name).encoder.features for name in ("streamed", "whole"))
     assert (x.fill, colour) == (pytest.approx(expected[0].fill), expected[1])
     predict = "predict", "streamed", path, "--scores", "--copy", "x"
     assert perceptron(*predict, "--stream") == perceptron(*predict)
@@ -101,7 +101,7 @@ def test_text_is_hashed_and_quoted_cells_span_chunks(perceptron, file):
     perceptron("train", "data.csv", "--stream", "--text", "text", "-o", "model")
     frame = pl.DataFrame({"text": ["buckeroo"]})
     model = lab.load("model")
-    assert model.encoding.features[0].terms.places(["buckeroo", "plumless"]).min() >= 0
+    assert model.encoder.features[0].terms.places(["buckeroo", "plumless"]).min() >= 0
     assert model.predict(frame).tolist() == [1]
 
 
@@ -111,7 +111,7 @@ def test_svmlight(perceptron, file, stride):
     path = file("# a comment", *sorted(rows), f"7 {60 * stride}:1e0")
     assert perceptron.json("train", path, "--stream", "-o", "streamed")["converged"]
     perceptron("train", path, "-o", "whole")
-    assert lab.load("streamed").encoding == lab.load("whole").encoding
+    assert lab.load("streamed").encoder == lab.load("whole").encoder
     assert perceptron("predict", "streamed", path, "--stream") == perceptron(
         "predict", "whole", path
     )
@@ -124,12 +124,12 @@ def test_the_scanner_agrees_with_scikit_learn(monkeypatch):
     monkeypatch.delattr(scanning, "parse_svmlight")
     table, (X, y) = scanning.scan_svmlight(text, "f", 0, 1), load_svmlight_file(io.BytesIO(text))
     for ours, theirs in [
-        (table.values, X.data),
-        (table.indices, X.indices),
-        (table.indptr, X.indptr),
+        (table.sparse.values, X.data),
+        (table.sparse.indices, X.indices),
+        (table.sparse.indptr, X.indptr),
     ]:
         assert ours.tolist() == theirs.tolist()
-    assert table.labels.cast(float).to_list() == y.tolist()
+    assert table.text("label").cast(float).to_list() == y.tolist()
 
 
 @pytest.mark.parametrize("line", ["1 2:", "1 2:-", "1 2:1 2:1", "1 2:1:3", "1,2 3:1", "1 2", "2:1"])
@@ -205,7 +205,7 @@ def test_a_stray_quote_empty_stretches_and_a_late_accent(perceptron):
     Path("data.csv").write_bytes(text.encode("cp1252"))
     report = perceptron.json("train", "data.csv", "--stream", "--categorical", 2, "-o", "model")
     assert (report["rows"], report["rows_without_label"]) == (40_010, 12_000)
-    assert lab.load("model").encoding.features[1].terms == ['5" disk', "café crème", "reel", "tape"]
+    assert lab.load("model").encoder.features[1].terms == ['5" disk', "café crème", "reel", "tape"]
 
 
 def test_a_full_disk_is_explained(perceptron, monkeypatch):
@@ -260,7 +260,7 @@ def test_a_chunk_is_read_as_the_whole_column_is(perceptron, file):
     unlabelled = ["SA;1;1;"] * 3000
     file("region;size;price;label", *early * 8, *late * 2, *unlabelled)
     report = same_as_in_memory(perceptron, "--categorical", "size")
-    region, size, _ = lab.load("m").encoding.features
+    region, size, _ = lab.load("m").encoder.features
     assert (region.terms, size.terms) == (["AS", "EU", "NA"], ["0", "1", "2"])
     assert report["rows_without_label"] == 3000
 

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from perceptron_lab.data.columns import dates, words
 from perceptron_lab.data.columns.categories import levels_of
-from perceptron_lab.data.columns.encoder import Encoder
+from perceptron_lab.data.columns.encoder import Chunk
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.schema import ColumnOptions, infer_schema
+from perceptron_lab.data.columns.statistics import fit_transform
 from perceptron_lab.data.columns.values import read_values
 from perceptron_lab.data.readers import read, read_frame
 from perceptron_lab.errors import InputError
@@ -140,7 +141,7 @@ def test_features_match_pandas_fitted_on_the_chosen_rows(rows):
     table = read_frame({"n": pl.Series(frame["n"].tolist()), "c": pl.Series(frame["c"].tolist())})
     inputs = [Input("n", Kind.NUMERIC), Input("c", Kind.CATEGORICAL)]
     values = [read_values(table, column) for column in inputs]
-    X = Encoder.learn(inputs, values, chosen).matrix(values, len(frame))
+    _, X = fit_transform(inputs, Chunk.of(values, len(frame)), chosen)
     filled = frame["n"].fillna(frame["n"][chosen].mean())
     one_hot = pd.get_dummies(frame["c"])[sorted(set(frame["c"][chosen]))]
     dense = X if isinstance(X, np.ndarray) else X.toarray()

@@ -99,25 +99,25 @@ def test_public_cells_equal_what_pandas_reads_when_told_how(public_data, name, t
 def test_svmlight_equals_scikit_learns(public_data, name):
     table = read(public_data / name)
     X, y = load_svmlight_file(public_data / name, zero_based=True)
-    assert np.array_equal(table.indptr, X.indptr)
-    assert np.array_equal(table.indices, X.indices)
-    assert np.array_equal(table.values, X.data)
-    assert np.array_equal(table.labels.cast(float), y)
+    assert np.array_equal(table.sparse.indptr, X.indptr)
+    assert np.array_equal(table.sparse.indices, X.indices)
+    assert np.array_equal(table.sparse.values, X.data)
+    assert np.array_equal(table.text("label").cast(float), y)
 
 
 def test_svmlight_with_comments_qid_and_disorder(file):
     table = read(file(b"# made up\n+1 qid:3 7:0.10  0:2 # a:b\n\n-1\nspam\t2:1e-3\n"))
-    assert table.labels.to_list() == ["+1", "-1", "spam"]
+    assert table.text("label").to_list() == ["+1", "-1", "spam"]
     assert table.lines.tolist() == [2, 4, 5]
-    assert table.indptr.tolist() == [0, 2, 2, 3]
-    assert table.indices.tolist() == [0, 7, 2]
-    assert table.values.tolist() == [2, 0.1, 0.001]
-    assert table.exact_values() == ["2", "0.10", "1e-3"]
+    assert table.sparse.indptr.tolist() == [0, 2, 2, 3]
+    assert table.sparse.indices.tolist() == [0, 7, 2]
+    assert table.sparse.values.tolist() == [2, 0.1, 0.001]
+    assert table.sparse.exact_values() == ["2", "0.10", "1e-3"]
 
 
 def test_svmlight_without_labels_or_without_pairs(file):
-    assert read(file(b"1:2 3:4\n2:1\n")).labels is None
-    assert read(file(b"1\n0\n"), ReadOptions(format="svmlight")).indptr.tolist() == [0, 0, 0]
+    assert read(file(b"1:2 3:4\n2:1\n")).names == []
+    assert read(file(b"1\n0\n"), ReadOptions(format="svmlight")).sparse.indptr.tolist() == [0, 0, 0]
 
 
 def test_a_column_of_times_is_not_svmlight(file):

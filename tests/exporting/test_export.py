@@ -238,7 +238,7 @@ def test_other_refusals(perceptron):
     model = save(line([1]), [number("x")], ["a\0b", "c"])
     assert ".py or .onnx" in perceptron.error("export", "m.model", "-o", "m.txt")
     assert "ONNX text" in perceptron.error("export", "m.model", "-o", "m.onnx")
-    for part in ("encoding", "predictor"):
+    for part in ("predictor",):
         with pytest.raises(InputError, match="cannot be exported"):
             plan_of(dataclasses.replace(model, **{part: object()}))
 
@@ -247,8 +247,8 @@ def test_a_new_part_of_a_model_is_not_overlooked():
     """If this fails, teach `plan_of` to export the new field or to refuse it."""
     fields = [field.name for kind in (Model, Encoder) for field in dataclasses.fields(kind)]
     assert " ".join([*fields, *Feature._fields, *Input._fields, *LinearModel._fields]) == (
-        "predictor classes encoding layout missing match_case decimal_comma features formulas "
-        "column fill terms name kind day_first coef intercept tie"
+        "predictor classes encoder layout missing match_case decimal_comma features formulas "
+        "column fill terms indices name kind day_first coef intercept tie"
     )
 
 

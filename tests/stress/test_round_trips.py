@@ -76,9 +76,11 @@ def test_svmlight_reads_back(read, rows, base):
     X, file = np.array([[1, 2, 3], *rows]), io.BytesIO()
     dump_svmlight_file(X, np.arange(len(X)), file, zero_based=not base, comment="made here")
     table, found = read(file.getvalue()), np.zeros(X.shape)
-    found[np.repeat(range(len(X)), np.diff(table.indptr)), table.indices - base] = table.values
+    found[np.repeat(range(len(X)), np.diff(table.sparse.indptr)), table.sparse.indices - base] = (
+        table.sparse.values
+    )
     np.testing.assert_allclose(found, X, rtol=1e-15)
-    assert table.labels.to_list() == list(map(str, range(len(X))))
+    assert table.text("label").to_list() == list(map(str, range(len(X))))
 
 
 @FEW

@@ -14,13 +14,11 @@ from perceptron_lab.writing.document import count, listing
 if TYPE_CHECKING:
     from perceptron_lab.data.chunks.source import Overview
     from perceptron_lab.data.columns.schema import ColumnOptions, Schema
-    from perceptron_lab.data.table import SparseTable, Table
+    from perceptron_lab.data.table import Table
     from perceptron_lab.models.model import Model
 
 
-def load_table(
-    data: str, reading: Reading, columns: Columns
-) -> "tuple[Table | SparseTable, Schema]":
+def load_table(data: str, reading: Reading, columns: Columns) -> "tuple[Table, Schema]":
     from perceptron_lab.data.columns.schema import infer_schema
     from perceptron_lab.data.readers import read
     from perceptron_lab.data.table import ReadOptions
@@ -85,10 +83,10 @@ def left_out_note(exact: ExactData) -> str:
     )
 
 
-def decisions(table: "Table | SparseTable | Overview", schema: "Schema") -> Iterator[str]:
+def decisions(table: "Table | Overview", schema: "Schema") -> Iterator[str]:
     """What was decided without being asked, each with the option that changes it."""
     yield " ".join([f"{table.source}: {count(len(table), 'row')}.", *table.notes])
-    label = "" if schema.label is None else f"{schema.label}, "
+    label = f"{schema.label}, "
     classes = f"classes {listing(schema.classes.names, 8)}"
     yield f"Label (--label): {label}{schema.label_reason}; {classes}."
     for written, name in schema.classes.respelled[:3]:

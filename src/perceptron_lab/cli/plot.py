@@ -170,16 +170,16 @@ def _rows(data: str, reading: Reading, columns: Columns) -> "ExactData":
 def _model_rows(model: "Model", data: str, reading: Reading, columns: Columns) -> Any:
     """The labelled rows of DATA, read as the model's own were, before any new features."""
     from perceptron_lab.data.columns.categories import ABSENT, levels_of, look_up
-    from perceptron_lab.data.columns.encoder import Encoder
-    from perceptron_lab.data.columns.indexed import IndexEncoding
-    from perceptron_lab.data.table import ReadOptions, SparseTable, Table
+    from perceptron_lab.data.columns.encoder import Chunk
+    from perceptron_lab.data.table import ReadOptions
 
     if replace(columns, label=None, day_first=None) != Columns():
         raise InputError("A saved model brings its own columns; only --label can be chosen.")
     table, encoder = model.read(data, ReadOptions(**vars(reading))), model.encoder
-    if isinstance(table, SparseTable) and isinstance(encoder, IndexEncoding):
-        X, labels = encoder.matrix(table), table.labels
-    elif isinstance(table, Table) and isinstance(encoder, Encoder) and model.layout:
+    if table.sparse and not model.layout:
+        X = encoder.transform(Chunk.of([table.sparse], len(table)))
+        labels = table.text("label") if table.names else None
+    elif not table.sparse and model.layout:
         X, labels, notes = model.features(
             table, replace(encoder, formulas=()), model.layout, columns.label, columns.day_first
         )

@@ -36,7 +36,8 @@ def predict(
     reading: Reading = Reading(),
 ) -> None:
     """Print a model's prediction for each row of a table, in order, as CSV."""
-    from perceptron_lab.data.columns.indexed import IndexEncoding
+    from perceptron_lab.data.columns.encoder import Encoder, Feature
+    from perceptron_lab.data.columns.kinds import SPARSE_INPUT
     from perceptron_lab.data.table import ReadOptions
     from perceptron_lab.models.file import read_model
 
@@ -44,9 +45,9 @@ def predict(
     check_destinations([(output, "text")], model, data, *files)
     trained, _ = read_model(model)
     if index_base is not None and trained.layout and trained.layout.label is None:
-        trained = replace(
-            trained, layout=None, encoder=IndexEncoding(index_base, trained.encoder.width)
-        )
+        indices = range(index_base, index_base + trained.encoder.width)
+        encoder = Encoder([Feature(SPARSE_INPUT, indices=indices)])
+        trained = replace(trained, layout=None, encoder=encoder)
     if reading.decimal:
         trained = replace(trained, decimal_comma=False)
     options = ReadOptions(**vars(reading))
@@ -73,11 +74,10 @@ def _whole(
 
 def _copied(table: Any, copy: list[str] | None) -> list[tuple[str, Any]]:
     from perceptron_lab.data.columns.names import find_all
-    from perceptron_lab.data.table import Table
 
     if not copy:
         return []
-    if not isinstance(table, Table):
+    if table.sparse:
         raise InputError(f"{table.source} is svmlight, so it has no columns to copy.")
     names = dict.fromkeys(find_all(table, copy, "--copy"))
     return [(name, table.text(name).fill_null("").to_list()) for name in names]

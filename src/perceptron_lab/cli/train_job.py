@@ -20,7 +20,7 @@ from perceptron_lab.writing.document import count
 if TYPE_CHECKING:
     from perceptron_lab.data.chunks.source import Overview
     from perceptron_lab.data.columns.schema import Schema
-    from perceptron_lab.data.table import SparseTable, Table
+    from perceptron_lab.data.table import Table
     from perceptron_lab.training.cluster.remote import Cluster
     from perceptron_lab.training.material import Material
     from perceptron_lab.training.table_training import Trained
@@ -42,7 +42,7 @@ class Job(NamedTuple):
 
 
 class Done(NamedTuple):
-    table: Table | SparseTable | Overview
+    table: Table | Overview
     schema: Schema
     trained: Trained
     material: Material | None = None

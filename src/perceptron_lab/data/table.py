@@ -50,6 +50,17 @@ class Column(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
+class SparseColumn:
+    """The index:value pairs of svmlight in CSR form, with indices as written and sorted by row."""
+
+    indptr: NDArray[np.int64]
+    indices: NDArray[np.int32]
+    values: NDArray[np.float64]
+    exact_values: Callable[[], list[str]]
+    """Gives `values` as text for `Fraction`, with every digit."""
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """Named columns, each readable as text or as numbers, and where every row came from."""
 
@@ -60,6 +71,8 @@ class Table:
     """The line or sheet row, from 1, on which each row starts in the user's file."""
     notes: list[str]
     line_word: str = "line"
+    sparse: SparseColumn | None = field(default=None, repr=False)
+    """For svmlight, whose only named column is "label", if its rows have one."""
     names: list[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -85,24 +98,3 @@ class Table:
             return place
         unnamed = name.removeprefix("column ").isdigit() and name.startswith("column ")
         return f"{place}, {name}" if unnamed else f"{place}, column {name!r}"
-
-
-@dataclass(frozen=True, eq=False)
-class SparseTable:
-    """The rows of an svmlight file in CSR form, with indices as written and sorted in each row."""
-
-    source: str
-    lines: NDArray[np.int64] = field(repr=False)
-    notes: list[str]
-    labels: pl.Series | None = field(repr=False)
-    indptr: NDArray[np.int64] = field(repr=False)
-    indices: NDArray[np.int32] = field(repr=False)
-    values: NDArray[np.float64] = field(repr=False)
-    exact_values: Callable[[], list[str]] = field(repr=False)
-    """Gives `values` as text for `Fraction`, with every digit."""
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def where(self, row: int) -> str:
-        return f"{self.source}, line {self.lines[row]}"

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from perceptron_lab.data.columns.categories import ABSENT, look_up
-from perceptron_lab.data.columns.encoder import Encoder, Feature
-from perceptron_lab.data.columns.indexed import IndexEncoding
+from perceptron_lab.data.columns.encoder import Feature
 from perceptron_lab.data.columns.kinds import Kind
 from perceptron_lab.data.formulas import Tree
 from perceptron_lab.data.readers.number_formats import MISSING_AMONG_NUMBERS, is_number, own_markers
@@ -58,14 +57,11 @@ def plan_of(model: Model) -> Plan:
         later_wins = predictor.sizes[-1] == 1
     else:
         raise refusal(f"it is a {type(predictor).__name__}, not a linear model or a network")
-    if type(encoder) is Encoder:
-        columns = list(map(_column, encoder.features))
-        formulas = [_plain(formula.tree) for formula in encoder.formulas]
-    elif type(encoder) is IndexEncoding:
-        indices = encoder.used or range(encoder.base, encoder.base + encoder.width)
-        columns, formulas = list(map(Column, indices)), []
+    if indices := encoder.features[0].indices:
+        columns = list(map(Column, indices))
     else:
-        raise refusal(f"its features come from a {type(encoder).__name__}, which has no export")
+        columns = list(map(_column, encoder.features))
+    formulas = [_plain(formula.tree) for formula in encoder.formulas]
     layers = [Layer(name, np.asarray(W, float), np.asarray(b, float)) for name, W, b in layers]
     if unknown := {layer.activation for layer in layers} - ACTIVATIONS.keys():
         raise refusal(f"{min(unknown)} units have no export")

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from perceptron_lab.data.columns.encoder import Encoder, Feature
-from perceptron_lab.data.columns.hashing import HashedWords
-from perceptron_lab.data.columns.indexed import IndexEncoding
-from perceptron_lab.data.columns.kinds import Input, Kind
+from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind
 from perceptron_lab.data.columns.matching import Layout
+from perceptron_lab.data.columns.words import HashedWords
 from perceptron_lab.data.formulas import parse
 from perceptron_lab.errors import InputError
 from perceptron_lab.models.archive import TooNew, pack, unpack
@@ -70,8 +69,9 @@ def _describe_columns(model: Model | ArrayModel) -> dict[str, Any]:
     if isinstance(model, ArrayModel):
         return {"numbers": model.width, "names": model.names}
     encoder = model.encoder
-    if isinstance(encoder, IndexEncoding):
-        return {"base": encoder.base, "width": encoder.width, "used": encoder.used}
+    if indices := encoder.features[0].indices:
+        used = None if isinstance(indices, range) else indices
+        return {"base": min(indices[0], 1), "width": len(indices), "used": used}
     assert model.layout
     return model.layout._asdict() | {
         "missing": model.missing,
@@ -80,7 +80,7 @@ def _describe_columns(model: Model | ArrayModel) -> dict[str, Any]:
         "features": [
             c._asdict()
             | {"fill": fill, "hashed" if isinstance(terms, HashedWords) else "terms": terms}
-            for c, fill, terms in encoder.features
+            for c, fill, terms, _ in encoder.features
         ],
         "formulas": [formula.source for formula in encoder.formulas],
     }
@@ -98,12 +98,12 @@ def _model(description: dict[str, Any], arrays: dict[str, Any]) -> Model | Array
         width, names = int(columns["numbers"]), columns["names"]
         require(names is None or len(_words(names)) == width)
         return ArrayModel(predictor(width), classes, width, names)
-    encoder: Encoder | IndexEncoding
     reading: dict[str, Any] = {"layout": None}
     if "base" in columns:
         used = columns["used"] and sorted({int(index) for index in columns["used"]})
-        encoder = IndexEncoding(int(columns["base"]), int(columns["width"]), used)
-        require(encoder.base in (0, 1) and (used is None or len(used) == encoder.width))
+        base, width = int(columns["base"]), int(columns["width"])
+        require(base in (0, 1) and (used is None or len(used) == width))
+        encoder = Encoder([Feature(SPARSE_INPUT, indices=used or range(base, base + width))])
     else:
         layout = Layout(_words(columns["names"]), bool(columns["has_header"]), columns["label"])
         features = list(map(_feature, columns["features"]))
@@ -120,6 +120,7 @@ def _model(description: dict[str, Any], arrays: dict[str, Any]) -> Model | Array
 
 def _feature(saved: dict[str, Any]) -> Feature:
     column = Input(saved["name"], Kind(saved["kind"]), saved.get("day_first"))
+    require(column.kind is not Kind.SPARSE)
     if column.kind is Kind.TEXT and "hashed" in saved:
         return Feature(column, terms=HashedWords(_words(saved["hashed"])))
     if column.kind in (Kind.CATEGORICAL, Kind.TEXT):

@@ -10,16 +10,15 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.categories import ABSENT, levels_of, look_up
 from perceptron_lab.data.columns.dates import all_start_with_the_year
-from perceptron_lab.data.columns.encoder import Encoder, places_of
-from perceptron_lab.data.columns.indexed import IndexEncoding
+from perceptron_lab.data.columns.encoder import Chunk, Encoder
 from perceptron_lab.data.columns.kinds import Kind, date_input
 from perceptron_lab.data.columns.matching import Layout, match_columns
 from perceptron_lab.data.columns.reading import check_thousands, read_for_model
-from perceptron_lab.data.columns.values import Terms, read_values
+from perceptron_lab.data.columns.values import Terms, read_pairs, read_values
 from perceptron_lab.data.formulas import BadValue
 from perceptron_lab.data.given import frame_columns
 from perceptron_lab.data.readers import Reader, read, read_frame
-from perceptron_lab.data.table import ReadOptions, SparseTable, Table
+from perceptron_lab.data.table import ReadOptions, Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.rules.geometry import Boundary
@@ -40,7 +39,7 @@ class Model:
 
     predictor: Any  # a LinearModel, a KernelModel or a Network
     classes: list[str]
-    encoder: Encoder | IndexEncoding
+    encoder: Encoder
     layout: Layout | None  # None for svmlight
     missing: tuple[str, ...] = ()  # the user's own markers of a missing value
     match_case: bool = False
@@ -64,25 +63,26 @@ class Model:
         where = boundary.inequality(self.encoder.names(range(model.coef.size)), model.tie)
         return f"The class is {self.classes[1]} {'where ' * boundary.exists}{where}."
 
-    def read(self, source: str | Path | Reader, options: ReadOptions) -> Table | SparseTable:
+    def read(self, source: str | Path | Reader, options: ReadOptions) -> Table:
         """Read a file with what training knew about it."""
         options = replace(options, missing=(*self.missing, *options.missing), keep_empty_rows=True)
-        if self.layout is None or isinstance(self.encoder, IndexEncoding):
+        if self.layout is None:
             return read(source, replace(options, format=options.format or "svmlight"))
         inputs = [feature.column for feature in self.encoder.features]
         return read_for_model(source, options, self.layout, inputs, self.classes)
 
     def apply(
-        self, table: Table | SparseTable, label: str | None = None, day_first: bool | None = None
+        self, table: Table, label: str | None = None, day_first: bool | None = None
     ) -> Predictions:
         """One prediction for each row, in order."""
-        if isinstance(table, SparseTable) and isinstance(self.encoder, IndexEncoding):
-            X, labels = self.encoder.matrix(table), table.labels
-            unseen = len(table.values) - X.nnz
+        if table.sparse and self.layout is None:
+            X = self.encoder.transform(Chunk.of([read_pairs(table)], len(table)))
+            labels = table.text("label") if table.names else None
+            unseen = len(table.sparse.values) - X.nnz
             notes = [f"Ignored {count(unseen, 'value')} at indices unseen in training."] * bool(
                 unseen
             )
-        elif isinstance(table, Table) and isinstance(self.encoder, Encoder) and self.layout:
+        elif not table.sparse and self.layout:
             X, labels, notes = self.features(table, self.encoder, self.layout, label, day_first)
         else:
             if self.layout is None:
@@ -125,19 +125,23 @@ class Model:
             if self.decimal_comma and column.kind is Kind.NUMERIC:
                 check_thousands(table, name)
             if isinstance(cells, Terms):
-                unseen = np.count_nonzero(places_of(cells, feature)[cells.codes] == ABSENT)
+                unseen = np.count_nonzero(feature.places(cells.names)[cells.codes] == ABSENT)
                 if unseen and column.kind is Kind.CATEGORICAL:
                     notes.append(
                         f"{name}: an unseen category adds nothing in {count(int(unseen), 'row')}."
                     )
-            elif (gaps := np.flatnonzero(np.isnan(cells))).size:
+            elif isinstance(cells, np.ndarray) and (gaps := np.flatnonzero(np.isnan(cells))).size:
                 if feature.fill is None:
                     raise InputError(
                         f"{table.where(gaps[0], name)} is empty; the model cannot fill it in."
                     )
                 notes.append(f"{name}: the training mean fills {count(len(gaps), 'gap')}.")
         try:
-            return encoder.matrix(values, len(table)), label and table.text(label), notes
+            return (
+                encoder.transform(Chunk.of(values, len(table))),
+                label and table.text(label),
+                notes,
+            )
         except BadValue as bad:
             raise bad.placed(table.where) from None
 

@@ -8,7 +8,7 @@ from perceptron_lab.data.columns.categories import ABSENT
 from perceptron_lab.data.columns.kinds import Kind
 from perceptron_lab.data.columns.schema import ColumnOptions, infer_schema
 from perceptron_lab.data.columns.values import read_values
-from perceptron_lab.data.table import SparseTable, Table
+from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.playground.state import MAX_POINTS, MAX_SIZE
 from perceptron_lab.writing.document import count
@@ -16,12 +16,12 @@ from perceptron_lab.writing.document import count
 _MOST_COLUMNS = 1000
 
 
-def choose_points(table: Table | SparseTable, choice: dict[str, Any]) -> dict[str, Any]:
+def choose_points(table: Table, choice: dict[str, Any]) -> dict[str, Any]:
     """`choice` may name the `label`, `x` and `y` columns and the `positive` class.
 
     The answer always lists the columns, so that a refusal can be mended by another choice.
     """
-    if not isinstance(table, Table) or len(table.names) > _MOST_COLUMNS:
+    if table.sparse or len(table.names) > _MOST_COLUMNS:
         raise InputError(f"The playground takes a table of up to {_MOST_COLUMNS:,} columns.")
     try:
         return {"columns": table.names} | _chosen(table, choice)

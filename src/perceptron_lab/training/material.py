@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.categories import ABSENT
-from perceptron_lab.data.columns.encoder import Encoder
-from perceptron_lab.data.columns.indexed import IndexEncoding
-from perceptron_lab.data.columns.kinds import Input, Kind
+from perceptron_lab.data.columns.encoder import Chunk, Encoder, Feature
+from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind
 from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.data.columns.schema import Schema
-from perceptron_lab.data.columns.values import Terms, Values, read_values
+from perceptron_lab.data.columns.statistics import fit_transform
+from perceptron_lab.data.columns.values import read_values
 from perceptron_lab.data.formulas import BadValue, Formula
-from perceptron_lab.data.table import SparseTable, Table
+from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.models.model import Model
 
@@ -32,24 +32,20 @@ class Material:
         self.codes, self.classes, self.source = codes, classes, source
         self.labelled = codes != ABSENT
         self._inputs: Sequence[Input] = ()
-        self._values: Sequence[Values] = ()
-        self._sparse: tuple[IndexEncoding, Any] | None = None
+        self._chunk = Chunk(np.empty((0, 0)), None)
+        self._sparse: tuple[Encoder, Any] | None = None
         self._table: Table | None = None
         self._reading: dict[str, Any] = {"layout": None}
 
     @classmethod
-    def of_table(
-        cls, table: Table | SparseTable, schema: Schema, missing: Sequence[str]
-    ) -> "Material":
-        place = table.source if schema.label is None else f"{table.source}, label {schema.label!r}"
+    def of_table(cls, table: Table, schema: Schema, missing: Sequence[str]) -> "Material":
+        place = table.source if table.sparse else f"{table.source}, label {schema.label!r}"
         material = cls(schema.classes.codes, schema.classes.names, place)
-        if isinstance(table, SparseTable):
-            material._sparse = (indices := IndexEncoding.learn(table)), indices.matrix(table)
-            return material
         material._table, material._inputs = table, schema.inputs
-        material._values = [
-            read_values(table, c, match_case=schema.match_case) for c in schema.inputs
-        ]
+        values = [read_values(table, c, match_case=schema.match_case) for c in schema.inputs]
+        material._chunk = Chunk.of(values, len(table))
+        if table.sparse:
+            return material
         material._reading = {
             "layout": Layout(table.names, table.has_header, schema.label),
             "missing": tuple(missing),
@@ -64,10 +60,11 @@ class Material:
     ) -> "Material":
         material = cls(codes, classes, "y")
         if isinstance(X, np.ndarray):
-            material._inputs, material._values = [Input(n, Kind.NUMERIC) for n in names], list(X.T)
+            material._inputs = [Input(n, Kind.NUMERIC) for n in names]
+            material._chunk = Chunk(np.array(X, np.float64, order="C"), None)
             material._reading = {"layout": Layout(names, named, None)}
         else:
-            material._sparse = IndexEncoding(0, X.shape[1]), X
+            material._sparse = Encoder([Feature(SPARSE_INPUT, indices=range(X.shape[1]))]), X
         return material
 
     @property
@@ -77,30 +74,28 @@ class Material:
     @property
     def gaps(self) -> dict[str, NDArray[np.intp]]:
         """For each column, the rows whose number gets filled in."""
-        return {
-            column.name: rows
-            for column, cells in zip(self._inputs, self._values, strict=True)
-            if not isinstance(cells, Terms) and (rows := np.flatnonzero(np.isnan(cells))).size
-        }
+        names = [c.name for c in self._inputs if c.kind in (Kind.NUMERIC, Kind.DATE)]
+        gaps = np.isnan(self._chunk.numbers)
+        return {names[j]: np.flatnonzero(gaps[:, j]) for j in np.flatnonzero(gaps.any(axis=0))}
 
     @property
     def learns_from_rows(self) -> bool:
         """Whether the features depend on which rows are chosen."""
-        return any(isinstance(cells, Terms) for cells in self._values) or bool(self.gaps)
+        return self._chunk.terms is not None or bool(self.gaps)
 
     def encoded(
         self, chosen: NDArray[np.bool_], formulas: Sequence[Formula] = ()
-    ) -> tuple[Encoder | IndexEncoding, Any]:
+    ) -> tuple[Encoder, Any]:
         """The features of every row, with nothing learned from those not chosen."""
         if self._sparse:
             return self._sparse
-        encoder = Encoder.learn(self._inputs, self._values, chosen, formulas)
-        if not encoder.width:
-            raise InputError(f"{self.source}: the rows to learn from have no features.")
         try:
-            return encoder, encoder.matrix(self._values, len(self.codes))
+            encoder, X = fit_transform(self._inputs, self._chunk, chosen, formulas)
         except BadValue as bad:
             raise bad.placed(self._table.where) if self._table else bad from None
+        if not encoder.width:
+            raise InputError(f"{self.source}: the rows to learn from have no features.")
+        return encoder, X
 
-    def packaged(self, predictor: Any, encoder: Encoder | IndexEncoding) -> Model:
+    def packaged(self, predictor: Any, encoder: Encoder) -> Model:
         return Model(predictor, self.classes, encoder, **self._reading)

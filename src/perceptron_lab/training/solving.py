@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data import given
-from perceptron_lab.data.columns.encoder import Encoder
+from perceptron_lab.data.columns.encoder import Chunk
 from perceptron_lab.data.matrices import check_finite
 from perceptron_lab.errors import InputError
 from perceptron_lab.models.model import Model
@@ -62,12 +62,12 @@ class Solution:
         if expected and names and names != expected:
             raise InputError(f"The columns must be {expected}, not {names}.")
         X = as_points(X).floats
-        width = len(encoder.features) if isinstance(encoder, Encoder) else encoder.width
+        width = len(encoder.features) if model.layout else encoder.width
         if X.shape[1] != width:
             raise InputError(f"X must have {width} columns, not {X.shape[1]}.")
-        if isinstance(encoder, Encoder):
+        if model.layout:
             X = X if isinstance(X, np.ndarray) else X.toarray()
-            X = encoder.matrix(list(X.T), len(X))
+            X = encoder.transform(Chunk(np.asarray(X, np.float64), None))
         return self.classes[model.predictor.predict(X)]  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any) -> float:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.encoder import Encoder
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.model import Model
@@ -136,7 +135,7 @@ class Trials:
 
     def _numbers(self, chosen: NDArray[np.bool_]) -> dict[str, Any]:
         encoder, X = self._encoded(chosen)
-        places = encoder.numeric if isinstance(encoder, Encoder) else {}
+        places = encoder.numeric
         X = X[:, list(places.values())]
         return dict(zip(places, (X if isinstance(X, np.ndarray) else X.toarray()).T, strict=True))
 

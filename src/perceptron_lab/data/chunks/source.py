@@ -17,7 +17,7 @@ from perceptron_lab.data.columns.schema import ColumnOptions, Schema, infer_sche
 from perceptron_lab.data.readers import checked_options, format_of
 from perceptron_lab.data.readers.assembly import Grid, assemble
 from perceptron_lab.data.readers.svmlight import parse_svmlight
-from perceptron_lab.data.table import ReadOptions, SparseTable, Table
+from perceptron_lab.data.table import ReadOptions, Table
 from perceptron_lab.errors import InputError
 
 CHUNK_BYTES = 8 * 2**20
@@ -46,7 +46,7 @@ class Source:
             if (file := _open(first, options)).has_rows:
                 break
         self.head = head = file.head()
-        if isinstance(head, Table):
+        if not head.sparse:
             options = replace(options, expected_names=head.names, header=head.has_header)
         self.open = partial(_open_like_first, options, first, _columns(head))
         """Takes one of the paths. It can be sent to another machine."""
@@ -57,16 +57,16 @@ class Source:
             yield from self.open(path).chunks(cutting)
 
     def cutting(self, parse_sparse: SparseParser) -> Cutting:
-        if not isinstance(self.sample, Table):
+        if self.sample.sparse:
             return Cutting(CHUNK_BYTES, Habits(), parse_sparse)
         parsed = [{i for i, c in grid.parsed.items() if not c.has_nulls()} for grid in self._runs]
         plain = set(range(len(self.sample.names))).intersection(*parsed)
         return Cutting(CHUNK_BYTES, Habits.of(self.sample, plain), parse_sparse)
 
     @cached_property
-    def sample(self) -> Table | SparseTable:
+    def sample(self) -> Table:
         """Rows from all over the data, since the start of a sorted file shows one class."""
-        if not isinstance(self.head, Table):
+        if self.head.sparse:
             return self.head
         grids = self._runs
         n_rows = sum(len(grid.lines) for grid in grids)
@@ -94,7 +94,7 @@ class Source:
         """The schema's classes are only those of the sample."""
         schema = infer_schema(self.sample, replace(overrides, positive=None))
         schema, head = replace(schema, positive=overrides.positive), self.head
-        if not isinstance(head, Table):
+        if head.sparse:
             return schema
         # Only unbroken rows show that a column counts them.
         given = [*overrides.numeric, *overrides.categorical, *overrides.text]
@@ -124,5 +124,5 @@ def _open_like_first(
     return file
 
 
-def _columns(table: Table | SparseTable) -> list[str]:
-    return table.names if isinstance(table, Table) else ["svmlight pairs"]
+def _columns(table: Table) -> list[str]:
+    return ["svmlight pairs"] if table.sparse else table.names

@@ -19,11 +19,11 @@ from perceptron_lab.data.readers.delimited import count_characters, parse_delimi
 from perceptron_lab.data.readers.layout import SAMPLE_BYTES, decide_layout, line_offset
 from perceptron_lab.data.readers.source import detect_encoding, to_utf8
 from perceptron_lab.data.readers.svmlight import parse_svmlight
-from perceptron_lab.data.table import ReadOptions, SparseTable, Table
+from perceptron_lab.data.table import ReadOptions, Table
 from perceptron_lab.errors import InputError
 
-Chunk = Callable[[], Table | SparseTable | None]  # parses when called; None if it holds no row
-SparseParser = Callable[[bytes, str, int, int], SparseTable]
+Chunk = Callable[[], Table | None]  # parses when called; None if it holds no row
+SparseParser = Callable[[bytes, str, int, int], Table]
 Part = Callable[[], Iterable[Chunk]]  # holds no rows, so it can be sent to another machine
 _HEAD_BYTES, _LONGEST_ROW, _LONGEST_QUOTE = 4 * SAMPLE_BYTES, 2**28, 2**20
 _EMPTY_ROW = re.compile(rb'(?:[\s\0,;|]|"")*+')
@@ -58,7 +58,7 @@ class TextFile:
         self._skip = self._layout.lines_above if self._layout else options.skip or 0
         self.has_rows = line_offset(head, self._skip) < len(head)
 
-    def head(self) -> Table | SparseTable:
+    def head(self) -> Table:
         if self._layout is None:
             return parse_svmlight(self._head(), self._path, self._skip)
         grid = parse_delimited(self._head(), self._layout, self._path, self._skip)
@@ -107,9 +107,7 @@ class TextFile:
             file.seek(place.start)
             return [partial(self._parse, file.read(place.length), encoding, place, cutting)]
 
-    def _parse(
-        self, block: bytes, encoding: str, place: _Place, cutting: Cutting
-    ) -> Table | SparseTable | None:
+    def _parse(self, block: bytes, encoding: str, place: _Place, cutting: Cutting) -> Table | None:
         if block.isspace():
             return None
         text, line = to_utf8(block, encoding, self._path, place.line), place.line

@@ -1,159 +1,231 @@
-"""From column values to the matrix X. Everything learned on the way is held in `Encoder`."""
+"""From a table's columns to the matrix X, for training and for prediction alike."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.categories import ABSENT, look_up
-from perceptron_lab.data.columns.hashing import HashedWords
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.values import Terms, Values
+from perceptron_lab.data.columns.words import Hashed, HashedWords
 from perceptron_lab.data.expansion import check_size
 from perceptron_lab.data.formulas import Formula
+from perceptron_lab.data.matrices import Features
+from perceptron_lab.data.table import SparseColumn
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 # Dense rows are quicker until they are about this many times longer than sparse ones.
 _DENSE_RATIO = 4
 _BAND = 2048
 
+# The terms of one column: categories or words, hashed words, or svmlight indices.
+Vocabulary = list[str] | Hashed | NDArray[np.int32]
+
+
+class Chunk(NamedTuple):
+    """Some rows of the input columns, parsed but not yet encoded. It needs no other chunk."""
+
+    numbers: NDArray[np.float64]
+    """The numeric and date columns, with NaN for a gap."""
+    terms: csr_array | None
+    """The other columns side by side, each as wide as its vocabulary."""
+    vocabularies: Sequence[Vocabulary] = ()
+
+    @classmethod
+    def of(cls, columns: Sequence[Values | tuple[csr_array, Hashed]], n_rows: int) -> Chunk:
+        numbers = side_by_side([c for c in columns if isinstance(c, np.ndarray)], n_rows)
+        others = [_term_matrix(c, n_rows) for c in columns if not isinstance(c, np.ndarray)]
+        if not others:
+            return cls(numbers, None)
+        from scipy.sparse import hstack
+
+        matrices, vocabularies = zip(*others, strict=True)
+        return cls(numbers, hstack(matrices, "csr") if others[1:] else matrices[0], vocabularies)
+
+    def take(self, rows: NDArray[np.intp]) -> Chunk:
+        terms = None if self.terms is None else self.terms[rows]
+        return Chunk(self.numbers[rows], terms, self.vocabularies)
+
 
 class Feature(NamedTuple):
-    """A numeric or date column gives one feature. Any other gives one for each term."""
+    """A numeric or date column gives one feature. Any other gives one for each term or index."""
 
     column: Input
     fill: float | None = None
     """What a missing number becomes. None where the model has no such value."""
     terms: Sequence[str] | None = None
+    indices: Sequence[int] | None = None
+    """For svmlight: a range from the index base, or a list where nearly all go unused."""
+
+    @property
+    def is_number(self) -> bool:
+        return self.terms is None and self.indices is None
 
     @property
     def width(self) -> int:
-        return 1 if self.terms is None else len(self.terms)
+        return 1 if self.is_number else len(self.terms or self.indices or ())
+
+    def places(self, vocabulary: Vocabulary) -> NDArray[np.int32]:
+        """Where each of these terms is among the feature's own, or ABSENT."""
+        if isinstance(vocabulary, np.ndarray):
+            return _index_places(vocabulary, self.indices or ())
+        assert isinstance(vocabulary, list)
+        if isinstance(self.terms, HashedWords):
+            return self.terms.places(vocabulary)
+        if self.column.kind is Kind.CATEGORICAL:
+            return look_up(vocabulary, self.terms or ())
+        places = {word: place for place, word in enumerate(self.terms or ())}
+        return np.array([places.get(word, ABSENT) for word in vocabulary], np.int32)
 
 
 @dataclass(frozen=True)
 class Encoder:
+    """All that was learned about the columns. `ColumnStats` fits one."""
+
     features: Sequence[Feature]
     formulas: Sequence[Formula] = ()  # new features, which follow the others
 
-    @classmethod
-    def learn(
-        cls,
-        inputs: Sequence[Input],
-        values: Sequence[Values],
-        chosen: NDArray[np.bool_],
-        formulas: Sequence[Formula] = (),
-    ) -> Encoder:
-        """Take fill values, categories and words from the chosen rows, and from no other."""
-        return cls(
-            [_learn(*column, chosen) for column in zip(inputs, values, strict=True)], formulas
-        )
-
     @property
     def width(self) -> int:
-        return sum(feature.width for feature in self.features) + len(self.formulas)
+        return self.starts[-1] + len(self.formulas)
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where each input begins in X, and then where the formulas do."""
+        return list(accumulate((feature.width for feature in self.features), initial=0))
 
     @property
     def numeric(self) -> dict[str, int]:
         """Where each numeric column is in X."""
-        starts = accumulate((feature.width for feature in self.features), initial=0)
-        placed = zip(self.features, starts, strict=False)
+        placed = zip(self.features, self.starts, strict=False)
         return {f.column.name: start for f, start in placed if f.column.kind is Kind.NUMERIC}
+
+    @cached_property
+    def is_dense(self) -> bool:
+        """Whether X is an array, and not CSR. It does not depend on the rows."""
+        if any(f.column.kind in (Kind.TEXT, Kind.SPARSE) for f in self.features):
+            return False
+        return self.width <= _DENSE_RATIO * (len(self.features) + len(self.formulas))
 
     def names(self, indices: Sequence[int]) -> list[str]:
         """What to call these columns of X: `age`, `colour = red`, or a quoted word."""
-        starts = np.cumsum([0] + [feature.width for feature in self.features])
-        alone = len(self.features) == 1
-        names = []
-        for index, owner in zip(indices, starts.searchsorted(indices, "right") - 1, strict=True):
-            if index >= starts[-1]:
-                names.append(self.formulas[index - starts[-1]].term)
-                continue
-            column, _, terms = self.features[owner]
-            if terms is None:
-                names.append(column.name)
-            elif column.kind is Kind.CATEGORICAL:
-                names.append(f"{column.name} = {terms[index - starts[owner]]}")
-            else:
-                word = f'"{terms[index - starts[owner]]}"'
-                names.append(word if alone else f"{word} in {column.name}")
-        return names
+        owners = np.searchsorted(self.starts, indices, "right") - 1
+        return [
+            self._name(owner, index - self.starts[owner])
+            for index, owner in zip(indices, owners.tolist(), strict=True)
+        ]
 
-    def matrix(self, values: Sequence[Values], n_rows: int) -> Any:
-        """X as a C-contiguous array, or as CSR if mostly zero. An unknown term adds nothing."""
-        numbers: dict[int, NDArray[np.float64]] = {}
-        ones: list[tuple[NDArray[np.int32], NDArray[np.int32]]] = []
-        start = 0
-        for feature, column in zip(self.features, values, strict=True):
-            if isinstance(column, Terms):
-                places = places_of(column, feature)[column.codes]
-                known = places != ABSENT
-                ones.append((column.rows[known], places[known] + start))
-            else:
-                missing = np.isnan(column)
-                fill = feature.fill or 0.0
-                numbers[start] = np.where(missing, fill, column) if missing.any() else column
-            start += feature.width
-        check_size(n_rows, len(self.formulas))
-        columns = {name: numbers[place] for name, place in self.numeric.items()}
-        numbers |= {start + k: formula.values(columns) for k, formula in enumerate(self.formulas)}
-        if not ones:
-            return side_by_side(list(numbers.values()))
-        rows, places = (np.concatenate(part) for part in zip(*ones, strict=True))
-        if self.width * n_rows > _DENSE_RATIO * (len(rows) + len(numbers) * n_rows):
-            return sparse_matrix(numbers, rows, places, (n_rows, self.width))
-        X = np.zeros((n_rows, self.width))
-        X[rows, places] = 1
-        return _fill(X, numbers)
+    def places(self, vocabularies: Sequence[Vocabulary]) -> NDArray[np.int32]:
+        """For each term of a chunk, its column of X, or ABSENT if training never saw it."""
+        placed = zip(self.features, self.starts, strict=False)
+        features = [(feature, start) for feature, start in placed if not feature.is_number]
+        places = [np.empty(0, np.int32)]
+        for (feature, start), vocabulary in zip(features, vocabularies, strict=True):
+            own = feature.places(vocabulary)
+            places.append(np.where(own == ABSENT, own, own + np.int32(start)))
+        return np.concatenate(places)
+
+    def transform(self, chunk: Chunk, places: NDArray[np.int32] | None = None) -> Features:
+        """X, which may share the chunk's memory. Give the terms' `places` if they are known."""
+        numbers, number_places = self._numbers(chunk.numbers)
+        if chunk.terms is None:
+            return numbers
+        from scipy.sparse import csr_array, hstack
+
+        terms = chunk.terms
+        if places is None:
+            places = self.places(chunk.vocabularies)
+        if number_places and not self.is_dense:
+            terms = hstack([csr_array(numbers), terms], "csr")
+            places = np.concatenate([np.array(number_places, np.int32), places])
+        values, indices, indptr = terms.data, places.take(terms.indices), terms.indptr
+        if places.min(initial=0) == ABSENT:
+            known = indices != ABSENT
+            dropped = np.flatnonzero(~known).searchsorted(indptr).astype(indptr.dtype)
+            values, indices, indptr = values[known], indices[known], indptr - dropped
+        X = csr_array((values, indices, indptr), shape=(len(numbers), self.width))
+        if self.is_dense:
+            X = X.toarray()
+            X[:, number_places] = numbers
+        return X
+
+    def _numbers(self, numbers: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[int]]:
+        """The numbers with gaps filled and formulas added, and the column of X for each."""
+        placed = zip(self.features, self.starts, strict=False)
+        features = {start: feature for feature, start in placed if feature.is_number}
+        if np.isnan(numbers.max(initial=0)):
+            fills = [feature.fill or 0.0 for feature in features.values()]
+            numbers = np.where(np.isnan(numbers), fills, numbers)
+        if self.formulas:
+            check_size(len(numbers), len(self.formulas))
+            names = [feature.column.name for feature in features.values()]
+            columns = dict(zip(names, np.ascontiguousarray(numbers.T), strict=True))
+            new = [formula.values(columns) for formula in self.formulas]
+            numbers = side_by_side([*columns.values(), *new], len(numbers))
+        return numbers, [*features, *range(self.starts[-1], self.width)]
+
+    def _name(self, owner: int, offset: int) -> str:
+        if owner == len(self.features):
+            return self.formulas[offset].term
+        feature = self.features[owner]
+        column = feature.column
+        if feature.indices is not None:
+            return f"index {feature.indices[offset]}"
+        if feature.terms is None:
+            return column.name
+        if column.kind is Kind.CATEGORICAL:
+            return f"{column.name} = {feature.terms[offset]}"
+        word = f'"{feature.terms[offset]}"'
+        return word if len(self.features) == 1 else f"{word} in {column.name}"
 
 
-def places_of(found: Terms, feature: Feature) -> NDArray[np.int32]:
-    """Where each term found is among the feature's own, or ABSENT."""
-    known = feature.terms or ()
-    if isinstance(known, HashedWords):
-        return known.places(found.names)
-    if feature.column.kind is Kind.CATEGORICAL:
-        return look_up(found.names, known)
-    places = {word: place for place, word in enumerate(known)}
-    return np.array([places.get(word, ABSENT) for word in found.names], np.int32)
-
-
-def _learn(column: Input, values: Values, chosen: NDArray[np.bool_]) -> Feature:
-    if isinstance(values, Terms):
-        counts = np.bincount(values.codes[chosen[values.rows]], minlength=len(values.names))
-        return Feature(column, terms=[values.names[code] for code in np.flatnonzero(counts)])
-    present = values[chosen & ~np.isnan(values)]
-    return Feature(column, fill=float(present.sum()) / max(len(present), 1))
-
-
-def side_by_side(columns: list[NDArray[np.float64]]) -> NDArray[np.float64]:
-    return _fill(np.empty((len(columns[0]), len(columns))), dict(enumerate(columns)))
-
-
-def _fill(X: NDArray[np.float64], columns: dict[int, NDArray[np.float64]]) -> NDArray[np.float64]:
+def side_by_side(columns: Sequence[NDArray[np.float64]], n_rows: int) -> NDArray[np.float64]:
     """A band of rows at a time, which stays in the cache from one column to the next."""
-    for start in range(0, len(X), _BAND):
+    X = np.empty((n_rows, len(columns)))
+    for start in range(0, n_rows, _BAND):
         band = slice(start, start + _BAND)
-        for place, column in columns.items():
+        for place, column in enumerate(columns):
             X[band, place] = column[band]
     return X
 
 
-def sparse_matrix(
-    numbers: dict[int, NDArray[np.float64]],
-    rows: NDArray[np.int32],
-    places: NDArray[np.int32],
-    shape: tuple[int, int],
-) -> Any:
+def _term_matrix(
+    column: Terms | SparseColumn | tuple[csr_array, Hashed], n_rows: int
+) -> tuple[csr_array, Vocabulary]:
     from scipy.sparse import csr_array
 
-    parts = [(np.ones(len(rows)), rows, places)]
-    for place, column in numbers.items():
-        filled = np.flatnonzero(column).astype(np.int32)
-        parts.append((column[filled], filled, np.full(len(filled), place, np.int32)))
-    data, *coordinates = (np.concatenate(part) for part in zip(*parts, strict=True))
-    return csr_array((data, tuple(coordinates)), shape=shape)
+    if isinstance(column, Terms):
+        indptr = np.zeros(n_rows + 1, np.int32)
+        np.cumsum(np.bincount(column.rows, minlength=n_rows), out=indptr[1:])
+        ones = np.ones(len(column.codes)), column.codes, indptr
+        return csr_array(ones, shape=(n_rows, len(column.names))), column.names
+    if not isinstance(column, SparseColumn):
+        return column
+    width = int(column.indices.max(initial=-1)) + 1
+    if width <= len(column.indices):  # no sort is needed
+        used, codes = np.arange(width, dtype=np.int32), column.indices
+    else:
+        used, codes = np.unique(column.indices, return_inverse=True)
+    # SciPy would widen the indices to match a wide indptr.
+    index_type = np.int32 if len(codes) < 2**31 else np.int64
+    parts = column.values, codes.astype(index_type, copy=False), column.indptr.astype(index_type)
+    return csr_array(parts, shape=(n_rows, len(used))), used
+
+
+def _index_places(found: NDArray[np.int32], known: Sequence[int]) -> NDArray[np.int32]:
+    if isinstance(known, range):
+        places, is_known = found - known.start, (found >= known.start) & (found < known.stop)
+    else:
+        used = np.array(known)
+        places = used.searchsorted(found).clip(0, len(used) - 1)
+        is_known = used[places] == found
+    return np.where(is_known, places, ABSENT).astype(np.int32)

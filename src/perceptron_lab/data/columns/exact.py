@@ -7,58 +7,48 @@ from typing import Any
 import numpy as np
 
 from perceptron_lab.data.columns.categories import ABSENT
-from perceptron_lab.data.columns.encoder import Encoder
-from perceptron_lab.data.columns.indexed import IndexEncoding
+from perceptron_lab.data.columns.encoder import Chunk, Encoder
 from perceptron_lab.data.columns.kinds import Kind
 from perceptron_lab.data.columns.schema import Schema
+from perceptron_lab.data.columns.statistics import fit_transform
 from perceptron_lab.data.columns.values import (
     Terms,
     Values,
     exact_numbers,
     read_numbers,
+    read_pairs,
     read_values,
 )
 from perceptron_lab.data.given import ExactData
-from perceptron_lab.data.table import SparseTable, Table
+from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 
 _SECONDS_A_DAY = 86_400
 
 
-def exact_data(table: Table | SparseTable, schema: Schema) -> ExactData:
+def exact_data(table: Table, schema: Schema) -> ExactData:
     """Rows with a missing value or no label are left out."""
     complete = schema.classes.codes != ABSENT
-    if isinstance(table, SparseTable):
-        encoder = IndexEncoding.learn(table)
-        rows, names = np.flatnonzero(complete), encoder.names(range(encoder.width))
-        floats, whole = encoder.matrix(table, any_size=True), False
-        texts, numeric = cache(table.exact_values), []
-
-        def written(row: int) -> Iterable[tuple[int, Any]]:
-            start, end = table.indptr[row : row + 2]
-            columns = encoder.columns(table.indices[start:end]).tolist()
-            return zip(columns, texts()[start:end], strict=True)
-
-        by_row: Callable[[int], Iterable[tuple[int, Any]]] = written
-    else:
-        values = [_values(table, schema, k) for k in range(len(schema.inputs))]
-        for column, cells in zip(schema.inputs, values, strict=True):
-            if not isinstance(cells, Terms):
-                complete &= ~np.isnan(cells)
-            elif column.kind is Kind.CATEGORICAL:
-                complete &= np.bincount(cells.rows, minlength=len(table)) > 0
-        if not complete.any():
-            raise InputError(
-                f"{table.source}: every row has a missing value, and none is filled in here. "
-                "Leave the incomplete columns out with --ignore."
-            )
-        with np.errstate(all="ignore"):  # the mean that would fill gaps is not used
-            features = Encoder.learn(schema.inputs, values, complete)
-        rows, names = np.flatnonzero(complete), features.names(range(features.width))
-        floats = features.matrix(values, len(table))
-        whole = all(column.kind is not Kind.NUMERIC for column in schema.inputs)
-        by_row, numeric = _written(table, features, floats), list(features.numeric.values())
-
+    values = [_values(table, schema, k) for k in range(len(schema.inputs))]
+    for column, cells in zip(schema.inputs, values, strict=True):
+        if isinstance(cells, np.ndarray):
+            complete &= ~np.isnan(cells)
+        elif isinstance(cells, Terms) and column.kind is Kind.CATEGORICAL:
+            complete &= np.bincount(cells.rows, minlength=len(table)) > 0
+    if not complete.any():
+        raise InputError(
+            f"{table.source}: every row has a missing value, and none is filled in here. "
+            "Leave the incomplete columns out with --ignore."
+        )
+    with np.errstate(all="ignore"):  # the mean that would fill gaps is not used
+        encoder, floats = fit_transform(schema.inputs, Chunk.of(values, len(table)), complete)
+    if not encoder.width:
+        raise InputError(f"{table.source}: no row has a feature.")
+    if not encoder.is_dense:
+        floats.sort_indices()
+    rows, names = np.flatnonzero(complete), encoder.names(range(encoder.width))
+    whole = all(column.kind not in (Kind.NUMERIC, Kind.SPARSE) for column in schema.inputs)
+    by_row, numeric = _written(table, encoder, floats), list(encoder.numeric.values())
     return ExactData(
         floats if complete.all() else floats[rows],
         lambda i: by_row(int(rows[i])),
@@ -66,7 +56,7 @@ def exact_data(table: Table | SparseTable, schema: Schema) -> ExactData:
         [schema.classes.names[code] for code in schema.classes.codes[rows].tolist()],
         names,
         table.lines[rows],
-        getattr(table, "line_word", "line"),
+        table.line_word,
         table.lines[~complete].tolist(),
         numeric,
         list(schema.left_out),
@@ -75,6 +65,8 @@ def exact_data(table: Table | SparseTable, schema: Schema) -> ExactData:
 
 def _values(table: Table, schema: Schema, k: int) -> Values:
     column = schema.inputs[k]
+    if column.kind is Kind.SPARSE:
+        return read_pairs(table, np.finfo(float).max)
     if column.kind is Kind.NUMERIC:
         values = read_numbers(table, column.name)
         # 1e999 is too large for a float, but is a number all the same; inf is not.
@@ -85,7 +77,7 @@ def _values(table: Table, schema: Schema, k: int) -> Values:
                     raise InputError(f"{table.where(row, column.name)}: infinity is not a number.")
         return values
     cells = read_values(table, column, match_case=schema.match_case)
-    if not isinstance(cells, Terms) and (np.nan_to_num(cells) % 1).any():
+    if isinstance(cells, np.ndarray) and (np.nan_to_num(cells) % 1).any():
         # A time of day is no exact share of a day, so count in the finest unit written.
         digits = (
             table.text(column.name).str.extract(r":\d\d\.(\d*[1-9])").str.len_bytes().fill_null(0)
@@ -102,6 +94,14 @@ def _values(table: Table, schema: Schema, k: int) -> Values:
 
 def _written(table: Table, encoder: Encoder, floats: Any) -> Callable[[int], Any]:
     """Numeric cells come from the file's text. Every other feature is a whole number."""
+    if pairs := table.sparse:
+        exact_values = cache(pairs.exact_values)
+
+        def written_pairs(row: int) -> Iterable[tuple[int, Any]]:
+            part = slice(*floats.indptr[row : row + 2])
+            return zip(floats.indices[part].tolist(), exact_values()[part], strict=True)
+
+        return written_pairs
     numeric = {place: name for name, place in encoder.numeric.items()}
     texts = cache(lambda name: exact_numbers(table, name))
 

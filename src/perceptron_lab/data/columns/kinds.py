@@ -23,6 +23,7 @@ class Kind(StrEnum):
     DATE = "date"
     CATEGORICAL = "categorical"
     TEXT = "text"
+    SPARSE = "sparse"  # the index:value pairs of svmlight
 
 
 class Input(NamedTuple):
@@ -31,6 +32,9 @@ class Input(NamedTuple):
     name: str
     kind: Kind
     day_first: bool | None = None  # None where the dates' spelling never raised the question
+
+
+SPARSE_INPUT = Input("index:value pairs", Kind.SPARSE)
 
 
 def why_empty(table: Table, name: str) -> str | None:

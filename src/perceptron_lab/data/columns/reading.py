@@ -8,7 +8,7 @@ from pathlib import Path
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.matching import Layout, match_columns
 from perceptron_lab.data.readers import Reader, reader
-from perceptron_lab.data.table import ReadOptions, SparseTable, Table
+from perceptron_lab.data.table import ReadOptions, Table
 from perceptron_lab.errors import InputError
 
 
@@ -18,7 +18,7 @@ def read_for_model(
     layout: Layout,
     inputs: Sequence[Input],
     classes: Sequence[str],
-) -> Table | SparseTable:
+) -> Table:
     read = reader(source)
     if layout.has_header:
         options = replace(options, expected_names=layout.names)
@@ -30,7 +30,7 @@ def read_for_model(
     # For a model of one text, a file may be bare messages, whose commas divide nothing.
     try:
         table = read(options)
-        if isinstance(table, Table) and (len(table.names) > 1 or table.has_header):
+        if not table.sparse and (len(table.names) > 1 or table.has_header):
             match_columns(table, layout, [inputs[0].name], classes, None)
             return table
         failure = None
@@ -38,7 +38,7 @@ def read_for_model(
         failure = error
     with suppress(InputError):
         lines = read(replace(options, separator="none", header=False, skip=options.skip or 0))
-        if isinstance(lines, Table) and len(lines.names) == 1:
+        if not lines.sparse and len(lines.names) == 1:
             firsts = lines.text(lines.names[0]).str.extract(r"^([^,;\t]*)[,;\t]").str.to_lowercase()
             # A file that has a header or labels is a table with a fault, not bare messages.
             if not firsts.is_in([word.lower() for word in (*classes, *layout.names)]).any():

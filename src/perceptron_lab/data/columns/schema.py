@@ -11,7 +11,7 @@ from perceptron_lab.data.columns.categories import ABSENT, Levels
 from perceptron_lab.data.columns.identifiers import why_identifier
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.names import find, find_all
-from perceptron_lab.data.table import SparseTable, Table
+from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 
 
@@ -31,9 +31,7 @@ class ColumnOptions:
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """For svmlight, which has no columns, `label` is None and `inputs` is empty."""
-
-    label: str | None
+    label: str
     label_reason: str
     classes: Levels
     inputs: list[Input] = field(default_factory=list)
@@ -48,10 +46,10 @@ class Schema:
         return np.flatnonzero(self.classes.codes != ABSENT)
 
 
-def infer_schema(table: Table | SparseTable, overrides: ColumnOptions | None = None) -> Schema:
+def infer_schema(table: Table, overrides: ColumnOptions | None = None) -> Schema:
     """One class is allowed here: whether that will do is up to the caller."""
     overrides = overrides or ColumnOptions()
-    if isinstance(table, SparseTable):
+    if table.sparse:
         return _sparse_schema(table, overrides)
     if len(table.names) < 2:
         raise InputError(
@@ -117,19 +115,20 @@ def _given_kinds(table: Table, overrides: ColumnOptions) -> dict[str, Kind | Non
     return given
 
 
-def _sparse_schema(table: SparseTable, overrides: ColumnOptions) -> Schema:
+def _sparse_schema(table: Table, overrides: ColumnOptions) -> Schema:
     columns = [overrides.label, *overrides.ignore, *overrides.numeric, *overrides.text]
     if not {*columns, *overrides.categorical} <= {None, "1", "label"} or overrides.ignore:
         raise InputError(
             f"{table.source} is svmlight: the label comes first and the rest are numbers, "
             "so there are no columns to choose."
         )
-    if table.labels is None:
+    if not table.names:
         raise InputError(f"{table.source}: no row has a label.")
     classes = label.classes_of(
-        table.labels,
+        table.text("label"),
         table.source,
         match_case=overrides.match_case,
         forced=bool(overrides.categorical),
     )
-    return Schema(None, "first on each line", label.in_class_order(classes, overrides.positive))
+    classes = label.in_class_order(classes, overrides.positive)
+    return Schema("label", "first on each line", classes, [kinds.SPARSE_INPUT])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from perceptron_lab.data.columns.names import find, fold
-from perceptron_lab.data.table import SparseTable, Table
+from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 
 _WORDS = dict.fromkeys(["f", "false", "no"], 0) | dict.fromkeys(["t", "true", "yes"], 1)
@@ -11,11 +11,9 @@ _NUMBERS = {-1: 0, 0: 0, 1: 1}
 _OUTPUT_NAMES = ("out", "output", "label", "class", "target", "result")
 
 
-def truth_table(
-    table: Table | SparseTable, label: str | None
-) -> tuple[list[int], list[str] | None]:
+def truth_table(table: Table, label: str | None) -> tuple[list[int], list[str] | None]:
     """The outputs in binary order, and the inputs' names if the table has any."""
-    if not isinstance(table, Table) or len(table.names) < 2:
+    if len(table.names) < 2:
         raise InputError(f"{table.source} needs a column for each input, and one for the output.")
     named = [name for name in table.names if fold(name) in _OUTPUT_NAMES]
     output = find(table, label, "--label") if label else (named or table.names)[-1]

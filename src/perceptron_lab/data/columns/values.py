@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from perceptron_lab.data.columns import dates, words
 from perceptron_lab.data.columns.categories import ABSENT, levels_of
 from perceptron_lab.data.columns.kinds import FRACTION, Input, Kind
-from perceptron_lab.data.table import Table
+from perceptron_lab.data.table import SparseColumn, Table
 from perceptron_lab.errors import InputError
 
 # A score sums products of two such numbers, and float64 ends near 1e308.
@@ -25,7 +25,7 @@ class Terms(NamedTuple):
     codes: NDArray[np.int32]
 
 
-Values = NDArray[np.float64] | Terms
+Values = NDArray[np.float64] | Terms | SparseColumn
 
 
 def too_large(place: str, cell: object) -> InputError:
@@ -62,6 +62,17 @@ def read_numbers(table: Table, name: str, can_override: bool = True) -> NDArray[
     return values
 
 
+def read_pairs(table: Table, largest: float = LARGEST) -> SparseColumn:
+    pairs = table.sparse
+    assert pairs
+    if not max(pairs.values.max(initial=0), -pairs.values.min(initial=0)) <= largest:
+        entry = int(np.argmin(np.abs(pairs.values) <= largest))
+        row = int(pairs.indptr.searchsorted(entry, "right")) - 1
+        place = f"{table.where(row)}, index {pairs.indices[entry]}"
+        raise too_large(place, float(pairs.values[entry]))
+    return pairs
+
+
 def exact_numbers(table: Table, name: str) -> list[str | None]:
     """The same numbers as text, with every digit."""
     texts = table.exact(name)
@@ -75,6 +86,8 @@ def read_values(
 ) -> Values:
     """Numbers and dates give an array with NaN where a cell is missing."""
     name, hint = column.name, _hint(column.name, can_override)
+    if column.kind is Kind.SPARSE:
+        return read_pairs(table)
     if column.kind is Kind.NUMERIC:
         values = read_numbers(table, name, can_override)
         if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > LARGEST:

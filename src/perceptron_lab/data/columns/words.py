@@ -1,10 +1,17 @@
-"""Free text as words."""
+"""Free text as words, by name or by hash."""
 
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from perceptron_lab.data.columns.categories import ABSENT
+
+BUCKETS = 2**21  # which bounds the weights that any amount of text can need
 
 # Scripts written without spaces count each character as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
@@ -62,3 +69,31 @@ def spaced(cells: pl.Series) -> pl.Series:
     """The same words, as text in which only ASCII characters have to be told apart."""
     apart = _unless_ascii(_TEXT, lambda text: text.str.extract_all(_WORD).list.join(" "))
     return _tidied(cells).select(apart).collect().to_series()
+
+
+def buckets_of(words: Sequence[str]) -> NDArray[np.int64]:
+    """CRC-32 is the same on every machine and in every version. Saved models depend on this."""
+    return np.fromiter(map(zlib.crc32, map(str.encode, words)), np.int64, len(words)) % BUCKETS
+
+
+class HashedWords(list[str]):
+    """One word for each bucket in use. It stands for every word that has the same bucket."""
+
+    def places(self, words: Sequence[str]) -> NDArray[np.int32]:
+        return self._place_of_bucket[buckets_of(words)]
+
+    @cached_property
+    def _place_of_bucket(self) -> NDArray[np.int32]:
+        places = np.full(BUCKETS, ABSENT, np.int32)
+        places[buckets_of(self)] = np.arange(len(self))
+        return places
+
+
+class Hashed(NamedTuple):
+    """Buckets, and the first word seen in each, with spaces between."""
+
+    buckets: NDArray[np.int32]
+    words: str
+
+    def spelled(self, which: NDArray[np.intp]) -> list[str]:
+        return pl.Series([self.words]).str.split(" ").item().gather(which).to_list()  # type: ignore[no-any-return]

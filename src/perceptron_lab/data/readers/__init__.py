@@ -16,7 +16,7 @@ from perceptron_lab.data.readers.layout import decide_layout, line_offset, sampl
 from perceptron_lab.data.readers.parquet import read_parquet
 from perceptron_lab.data.readers.source import detect_encoding, fetch, to_utf8
 from perceptron_lab.data.readers.svmlight import looks_like_svmlight, parse_svmlight
-from perceptron_lab.data.table import ReadOptions, SparseTable, Table
+from perceptron_lab.data.table import ReadOptions, Table
 from perceptron_lab.errors import InputError
 
 FORMATS = ("csv", "tsv", "text", "xlsx", "parquet", "svmlight")
@@ -24,10 +24,10 @@ _FORMAT_ALIASES = {"txt": "text", "whitespace": "text", "libsvm": "svmlight", "x
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx", b"PAR1": "parquet"}
 _JSON_OR_MARKUP = re.compile(rb'\s*+(?:(?:\[\s*)?\{\s*"|\[\s*\[|<(?i:\?xml|!doctype|html))')
 _DECIDE_ALL = ReadOptions()
-Reader = Callable[[ReadOptions], Table | SparseTable]
+Reader = Callable[[ReadOptions], Table]
 
 
-def read(source: str | Path | Reader, options: ReadOptions = _DECIDE_ALL) -> Table | SparseTable:
+def read(source: str | Path | Reader, options: ReadOptions = _DECIDE_ALL) -> Table:
     """Read a path, "-" for standard input, or a built-in name. A file wins over a name.
 
     >>> read("xor").numbers("label").values.tolist()
@@ -64,7 +64,7 @@ def format_of(data: bytes, options: ReadOptions) -> str | None:
     return options.format or _SIGNATURES.get(data[:4])
 
 
-def read_bytes(data: bytes, options: ReadOptions, name: str) -> Table | SparseTable:
+def read_bytes(data: bytes, options: ReadOptions, name: str) -> Table:
     """Read a file's content, once unzipped. `name` is for messages."""
     match format_of(data, options):
         case "xlsx":
@@ -82,7 +82,7 @@ def read_frame(columns: Mapping[str, Any], options: ReadOptions = _DECIDE_ALL) -
     return assemble(read_columns(columns, options), "the frame")
 
 
-def _read_text(data: bytes, options: ReadOptions, source: str) -> Table | SparseTable:
+def _read_text(data: bytes, options: ReadOptions, source: str) -> Table:
     encoding = options.encoding or detect_encoding(data, source)
     text = to_utf8(data, encoding, source)
     notes = [] if text is data or text.isascii() else [f"The text is encoded in {encoding}."]

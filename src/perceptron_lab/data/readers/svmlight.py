@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from perceptron_lab.data.readers.column import CellColumn
+from perceptron_lab.data.readers.number_formats import Spelling
 from perceptron_lab.data.readers.records import join_lines, split_lines
-from perceptron_lab.data.table import SparseTable
+from perceptron_lab.data.table import SparseColumn, Table
 from perceptron_lab.errors import InputError
 
 MAX_INDEX = 100_000_000
@@ -27,7 +30,7 @@ def looks_like_svmlight(sample: list[str]) -> bool:
     return 2 * sum(bool(_LINE.fullmatch(line)) for line in lines) >= len(lines)
 
 
-def parse_svmlight(text: bytes, source: str, skip: int = 0, first_line: int = 1) -> SparseTable:
+def parse_svmlight(text: bytes, source: str, skip: int = 0, first_line: int = 1) -> Table:
     """The rows below the first `skip` lines of `text`, whose own first line is `first_line`."""
     rows = _split_rows(text, skip, first_line)
     lines = rows["line"].to_numpy().astype(np.int64)
@@ -69,7 +72,22 @@ def parse_svmlight(text: bytes, source: str, skip: int = 0, first_line: int = 1)
     notes = ["Read as svmlight: a label, then index:value pairs."]
     if labels is None:
         notes = ["Read as svmlight, with no labels."]
-    return SparseTable(source, lines, notes, labels, indptr, indices, values, exact_values)
+    return sparse_table(
+        source, lines, notes, labels, SparseColumn(indptr, indices, values, exact_values)
+    )
+
+
+def sparse_table(
+    source: str,
+    lines: NDArray[np.int64],
+    notes: list[str],
+    labels: pl.Series | None,
+    pairs: SparseColumn,
+) -> Table:
+    table = Table(source, {}, True, lines, notes, sparse=pairs)
+    if labels is None:
+        return table
+    return replace(table, columns={"label": CellColumn(lambda: labels, Spelling(), table.where)})
 
 
 def _split_rows(text: bytes, skip: int, first_line: int) -> pl.DataFrame:

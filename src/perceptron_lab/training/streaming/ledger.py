@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from perceptron_lab.data.columns.encoder import Encoder, Feature
-from perceptron_lab.data.columns.hashing import BUCKETS
-from perceptron_lab.data.columns.indexed import ALWAYS_AFFORDABLE, IndexEncoding
-from perceptron_lab.data.columns.kinds import Kind
+from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Kind
 from perceptron_lab.data.columns.label import in_class_order
+from perceptron_lab.data.columns.words import BUCKETS
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.errors import InputError
 from perceptron_lab.training.learners import check_weight_count
@@ -36,7 +35,7 @@ class Ledger:
 
     def __init__(self, recipe: Recipe, source: str) -> None:
         self.rows, self.notes, self._source = 0, list[str](), source
-        self.columns = _Columns(recipe) if recipe.schema.inputs else _Indices()
+        self.columns = _Indices() if recipe.schema.inputs == [SPARSE_INPUT] else _Columns(recipe)
         excess = f"{source} has over {MAX_CLASSES:,} classes, the limit for streaming."
         self._labels = Spellings(Counter(), recipe.schema.match_case, MAX_CLASSES, excess)
         self._counts = np.zeros((MAX_CLASSES, 2), np.int64)
@@ -144,16 +143,20 @@ class _Indices:
     def renumbered(self, X: Features, found: IndicesFound) -> Features:
         return X
 
-    def settled(self, indices: Indices) -> tuple[IndexEncoding, Any, Any]:
+    def settled(self, indices: Indices) -> tuple[Encoder, Any, Any]:
         width = max(self._highest + 1 - self._lowest, 0)
-        if width <= max(ALWAYS_AFFORDABLE, min(self._entries, BUCKETS)):
-            return IndexEncoding(self._lowest, width), None, None
+        if width <= max(10_000, min(self._entries, BUCKETS)):
+            return (
+                Encoder([Feature(SPARSE_INPUT, indices=range(self._lowest, self._lowest + width))]),
+                None,
+                None,
+            )
         seen = np.zeros(self._highest + 1, bool)
         for batch in indices():
             seen[batch] = True
         used, places = np.flatnonzero(seen), np.zeros(len(seen), np.int32)
         places[used] = np.arange(len(used))
-        return IndexEncoding(self._lowest, len(used), used.tolist()), places, None
+        return Encoder([Feature(SPARSE_INPUT, indices=used.tolist())]), places, None
 
 
 def _too_many(name: str) -> str:

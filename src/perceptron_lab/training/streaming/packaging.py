@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.data.columns.schema import Schema
-from perceptron_lab.data.table import SparseTable, Table
+from perceptron_lab.data.table import Table
 from perceptron_lab.models.model import Model
 from perceptron_lab.training.outcome import Fit
 from perceptron_lab.training.streaming.ledger import Ledger
@@ -16,7 +16,7 @@ from perceptron_lab.training.table_training import Check, Trained
 
 
 def packaged(
-    head: Table | SparseTable,
+    head: Table,
     schema: Schema,
     missing: Sequence[str],
     ledger: Ledger,
@@ -24,7 +24,7 @@ def packaged(
     fit: Fit,
     confusions: NDArray[np.int64],
 ) -> Trained:
-    layout = Layout(head.names, head.has_header, schema.label) if isinstance(head, Table) else None
+    layout = Layout(head.names, head.has_header, schema.label) if not head.sparse else None
     spelling = tuple(missing), schema.match_case, ledger.columns.decimal_comma
     model = Model(fit.model, settled.classes.names, settled.encoder, layout, *spelling)
     gaps = {name: range(rows) for name, rows in ledger.columns.gaps.items()}

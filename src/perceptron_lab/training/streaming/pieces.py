@@ -12,10 +12,9 @@ from scipy import sparse
 from perceptron_lab.data.chunks.text import Chunk
 from perceptron_lab.data.columns.categories import ABSENT, levels_of
 from perceptron_lab.data.columns.encoder import side_by_side
-from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.columns.kinds import Kind
 from perceptron_lab.data.columns.schema import Schema
-from perceptron_lab.data.columns.values import read_values
+from perceptron_lab.data.columns.values import read_pairs, read_values
 from perceptron_lab.data.expansion import formulas_for
 from perceptron_lab.data.formulas import BadValue, Formula
 from perceptron_lab.data.matrices import Features
@@ -81,19 +80,23 @@ class Piece(NamedTuple):
 def read_piece(chunk: Chunk, recipe: Recipe) -> Piece | None:
     if (table := chunk()) is None:
         return None
-    cells = table.text(recipe.schema.label or "") if isinstance(table, Table) else table.labels
-    if cells is None:
+    if not table.names:
         raise InputError(f"{table.where(0)}: this row has no label, but others do.")
-    names, codes, _ = levels_of(cells, recipe.schema.match_case)
+    names, codes, _ = levels_of(table.text(recipe.schema.label), recipe.schema.match_case)
     rows: Any = np.flatnonzero(codes != ABSENT) if ABSENT in codes else slice(None)
     codes = codes[rows]
     place = zlib.crc32(os.fsencode(os.path.basename(table.source))), table.lines[0]
     held = _held_out(codes, recipe.holdout, np.random.default_rng([recipe.seed, *place]))
     found: ColumnsFound | IndicesFound
-    if isinstance(table, Table):
+    if not table.sparse:
         X, found = _columns(table, recipe, rows, held)
     else:  # svmlight has a label in every row, and its indices stay as written
-        X, indices = IndexEncoding(0, MAX_INDEX + 1).matrix(table), table.indices
+        pairs = read_pairs(table)
+        indices = pairs.indices
+        X = sparse.csr_array(
+            (pairs.values, indices, pairs.indptr.astype(np.int32)),
+            shape=(len(table), MAX_INDEX + 1),
+        )
         found = IndicesFound(int(indices.min(initial=1)), int(indices.max(initial=-1)), X.nnz)
     held_of_each = np.bincount(codes[held], minlength=len(names))
     summary = Summary(len(table), table.notes, _uses(names, codes), held_of_each, found)
@@ -127,7 +130,7 @@ def _columns(
             blocks.append(sparse.csr_array(ones, shape=(len(held), len(names))))
         else:
             values[column.name] = read_values(table, column)
-    X = side_by_side(list(values.values())) if values else np.empty((len(table), 0))
+    X = side_by_side(list(values.values()), len(table))
     if recipe.formulas:
         _check_formulas(table, recipe.formulas, values, np.flatnonzero(~np.isnan(X).any(axis=1)))
     commas = any(table.columns[name].decimal_comma for name in values)

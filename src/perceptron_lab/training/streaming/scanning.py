@@ -1,31 +1,22 @@
 """Text through the compiled scanners: svmlight that is plain enough, and words to hash."""
 
 import zlib
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from perceptron_lab.compiled.svmlight import LABEL_BYTES, scan_pairs
 from perceptron_lab.compiled.words import hash_words
 from perceptron_lab.data.columns import words
-from perceptron_lab.data.columns.hashing import BUCKETS
+from perceptron_lab.data.columns.words import BUCKETS, Hashed
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.data.readers.delimited import count_characters
-from perceptron_lab.data.readers.svmlight import MAX_INDEX, parse_svmlight
-from perceptron_lab.data.table import SparseTable
+from perceptron_lab.data.readers.svmlight import MAX_INDEX, parse_svmlight, sparse_table
+from perceptron_lab.data.table import SparseColumn, Table
 
 # What each byte does to a register of zeros. zlib inverts the register before and after.
 _CRC_TABLE = ~np.array([zlib.crc32(bytes([byte]), 2**32 - 1) for byte in range(256)], np.uint32)
-
-
-class Hashed(NamedTuple):
-    """Buckets, and the first word seen in each, with spaces between."""
-
-    buckets: NDArray[np.int32]
-    words: str
 
 
 def scan_words(cells: pl.Series) -> tuple[Features, Hashed]:
@@ -42,10 +33,10 @@ def scan_words(cells: pl.Series) -> tuple[Features, Hashed]:
     return X, Hashed(buckets[:width].copy(), spelled[:length].tobytes().decode())
 
 
-def scan_svmlight(text: bytes, source: str, skip: int, first_line: int) -> SparseTable:
+def scan_svmlight(text: bytes, source: str, skip: int, first_line: int) -> Table:
     """The same table as `parse_svmlight` gives, and the same errors."""
 
-    def in_full() -> SparseTable:
+    def in_full() -> Table:
         return parse_svmlight(text, source, skip, first_line)
 
     n_rows, n_pairs = count_characters(text, 0, "\n:")
@@ -57,6 +48,5 @@ def scan_svmlight(text: bytes, source: str, skip: int, first_line: int) -> Spars
     packed, which = np.unique(labels.view(np.uint64).ravel(), return_inverse=True)
     names = pl.Series(packed.view(f"S{LABEL_BYTES}").astype(str).tolist())
     lines = first_line + np.arange(n_rows)
-    return SparseTable(
-        source, lines, [], names[which], indptr, indices, values, lambda: in_full().exact_values()
-    )
+    pairs = SparseColumn(indptr, indices, values, lambda: in_full().sparse.exact_values())  # type: ignore[union-attr]
+    return sparse_table(source, lines, [], names[which], pairs)

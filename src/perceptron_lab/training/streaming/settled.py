@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 
 from perceptron_lab.data.columns.categories import Levels
 from perceptron_lab.data.columns.encoder import Encoder
-from perceptron_lab.data.columns.indexed import IndexEncoding
 from perceptron_lab.data.expansion import side_by_side
 from perceptron_lab.data.formulas import BadValue
 from perceptron_lab.data.matrices import Features
@@ -43,7 +42,7 @@ class Rows(NamedTuple):
 class Settled(NamedTuple):
     classes: Levels
     counts: NDArray[np.int64]  # for each class, its rows that are not held out and those that are
-    encoder: Encoder | IndexEncoding
+    encoder: Encoder
     places: NDArray[np.int32] | None  # each lasting number's column, unless the base gives it
     # By column of X, if there are gaps: the means of all rows, and of those not held out.
     fills: NDArray[np.float64] | None
@@ -61,10 +60,7 @@ class Settled(NamedTuple):
         if isinstance(X, np.ndarray):
             return X
         encoder = self.encoder
-        if isinstance(encoder, Encoder):
-            width, base = encoder.width - len(encoder.formulas), 0
-        else:
-            width, base = encoder.width, encoder.base
+        width, base = encoder.starts[-1], (encoder.features[0].indices or [0])[0]
         if self.places is not None:
             indices = self.places.take(X.indices)
         else:

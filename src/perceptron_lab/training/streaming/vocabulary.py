@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.categories import ABSENT, Levels, levels_of
-from perceptron_lab.data.columns.hashing import BUCKETS, HashedWords
+from perceptron_lab.data.columns.words import BUCKETS, HashedWords
 from perceptron_lab.errors import InputError
 from perceptron_lab.training.streaming.scanning import Hashed
 

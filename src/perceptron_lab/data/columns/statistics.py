@@ -1,0 +1,206 @@
+"""Column statistics that merge across chunks, and the encoder that they give.
+
+Each is kept twice, for every row and for the training rows alone, so that one pass over the data
+also fits an encoder that has seen no held-out row.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from perceptron_lab.data.columns.categories import ABSENT, Levels, levels_of
+from perceptron_lab.data.columns.encoder import Chunk, Encoder, Feature, Vocabulary
+from perceptron_lab.data.columns.kinds import Input, Kind
+from perceptron_lab.data.columns.words import Hashed, HashedWords
+from perceptron_lab.data.formulas import Formula
+from perceptron_lab.data.matrices import Features
+from perceptron_lab.errors import InputError
+
+ALL, TRAINING = 0, 1  # the first axis of every statistic
+MAX_CATEGORIES = 2**21
+# Unused svmlight indices get a weight too, up to this width, or up to the number of entries.
+_ALWAYS_AFFORDABLE, _MOST_AFFORDABLE = 10_000, 2**21
+
+
+class ChunkStats(NamedTuple):
+    """What one chunk adds. It holds no row, so it is cheap to send."""
+
+    rows: int
+    sums: NDArray[np.float64]  # of each numeric column
+    filled: NDArray[np.int64]  # the cells in those sums
+    vocabularies: Sequence[Vocabulary]
+    frequencies: NDArray[np.int64]  # the rows that have each term
+
+    @classmethod
+    def of(cls, chunk: Chunk, training: NDArray[np.bool_]) -> ChunkStats:
+        numbers, terms, vocabularies = chunk
+        chosen = np.array([np.ones_like(training), training])
+        filled = chosen.sum(axis=1, keepdims=True).repeat(numbers.shape[1], axis=1)
+        if np.isnan(numbers.max(initial=0)):
+            gaps = np.isnan(numbers)
+            numbers = np.where(gaps, 0, numbers)
+            filled -= [gaps[rows].sum(axis=0) for rows in chosen]
+        # A matrix product's last bits would depend on the number of threads.
+        sums = np.einsum("ki,ij->kj", chosen.astype(float), numbers)
+        frequencies = np.zeros((2, 0 if terms is None else terms.shape[1]), np.int64)
+        if terms is not None:
+            held_out = terms.indices[np.repeat(~training, np.diff(terms.indptr))]
+            np.add.at(frequencies[ALL], terms.indices, 1)
+            frequencies[TRAINING] = frequencies[ALL]
+            np.subtract.at(frequencies[TRAINING], held_out, 1)
+        return cls(len(training), sums, filled, vocabularies, frequencies)
+
+
+class ColumnStats:
+    """The sum of many chunks' statistics. Each term gets a global id when it first appears."""
+
+    def __init__(self, inputs: Sequence[Input], match_case: bool) -> None:
+        self._inputs, self._match_case = inputs, match_case
+        self._numeric = [c.name for c in inputs if c.kind in (Kind.NUMERIC, Kind.DATE)]
+        self._ids = {c.name: TermIds() for c in inputs if c.kind not in (Kind.NUMERIC, Kind.DATE)}
+        self._rows = self.n_terms = 0
+        self._sums, self._filled = np.zeros((2, 2, len(self._numeric)))
+        self._frequencies = np.zeros((2, 0), np.int64)
+
+    @property
+    def gaps(self) -> dict[str, int]:
+        """For each numeric column that has any, how many cells get filled in."""
+        missing = zip(self._numeric, self._rows - self._filled[ALL], strict=True)
+        return {name: int(rows) for name, rows in missing if rows}
+
+    def add(self, chunk: ChunkStats) -> None:
+        self._rows += chunk.rows
+        self._sums += chunk.sums
+        self._filled += chunk.filled
+        for (name, ids), vocabulary in zip(self._ids.items(), chunk.vocabularies, strict=True):
+            self.n_terms += ids.add(vocabulary, self.n_terms)
+            if len(ids.of_name) > MAX_CATEGORIES:
+                raise InputError(
+                    f"{name!r} has over {MAX_CATEGORIES:,} categories. Give it to --ignore."
+                )
+        if (size := self._frequencies.shape[1]) < self.n_terms:
+            self._frequencies = np.pad(self._frequencies, [(0, 0), (0, max(size, self.n_terms))])
+        self._frequencies[:, self.ids(chunk.vocabularies)] += chunk.frequencies
+
+    def ids(self, vocabularies: Sequence[Vocabulary]) -> NDArray[np.int32]:
+        """The global id of each term of a chunk that was added."""
+        found = [ids.find(own) for ids, own in zip(self._ids.values(), vocabularies, strict=True)]
+        return np.concatenate([np.empty(0, np.int32), *found])
+
+    def encoder(
+        self, part: int, formulas: Sequence[Formula] = ()
+    ) -> tuple[Encoder, NDArray[np.int32]]:
+        """The encoder of ALL or of the TRAINING rows, and each global id's column of X."""
+        means = self._sums[part] / np.maximum(self._filled[part], 1)
+        fills = dict(zip(self._numeric, means.tolist(), strict=True))
+        places = np.full(self.n_terms, ABSENT, np.int32)
+        features, start = [], 0
+        for column in self._inputs:
+            if column.name in fills:
+                feature = Feature(column, fill=fills[column.name])
+            else:
+                feature, ids, offsets = self._term_feature(column, self._frequencies[part])
+                places[ids] = start + offsets
+            features.append(feature)
+            start += feature.width
+        return Encoder(features, formulas), places
+
+    def _term_feature(
+        self, column: Input, frequencies: NDArray[np.int64]
+    ) -> tuple[Feature, NDArray[np.int32], NDArray[np.integer]]:
+        """The feature, the ids of the terms that some row has, and their places in it."""
+        known = self._ids[column.name]
+        if column.kind is Kind.CATEGORICAL:
+            ids, levels = known.levels(frequencies, self._match_case)
+            return Feature(column, terms=levels.names), ids, levels.codes
+        ids = known.all()
+        seen = np.flatnonzero(frequencies[ids])
+        if column.kind is Kind.TEXT:
+            words = known.words or list(known.of_name)
+            terms = type(words)(words[k] for k in seen.tolist())
+            return Feature(column, terms=terms), ids[seen], np.arange(len(seen))
+        used = np.flatnonzero(known.of_key)
+        used = used[frequencies[known.find(used)] > 0]
+        ids = known.find(used)
+        indices = range(int(used.min(initial=1)), int(used.max(initial=0)) + 1)
+        if len(indices) <= max(_ALWAYS_AFFORDABLE, min(frequencies[ids].sum(), _MOST_AFFORDABLE)):
+            return Feature(column, indices=indices), ids, used - indices.start
+        return Feature(column, indices=used.tolist()), ids, np.arange(len(used))
+
+
+class TermIds:
+    """One column's global ids: by name, or by a whole-number key such as a hash or an index."""
+
+    def __init__(self) -> None:
+        self.of_name: dict[str, int] = {}
+        self.of_key = np.zeros(0, np.int32)  # the id plus one, so that unused pages cost nothing
+        self.words = HashedWords()  # the first word seen with each hash
+        self._batches: list[range] = []
+
+    def add(self, vocabulary: Vocabulary, next_id: int) -> int:
+        """Give ids from `next_id` to the terms that have none. Returns how many there were."""
+        if isinstance(vocabulary, list):
+            names = [name for name in vocabulary if name not in self.of_name]
+            ids = range(next_id, next_id + len(names))
+            self.of_name.update(zip(names, ids, strict=True))
+        else:
+            keys = _keys(vocabulary)
+            if (size := int(keys.max(initial=-1)) + 1) > len(self.of_key):
+                self.of_key, earlier = np.zeros(size, np.int32), self.of_key
+                self.of_key[earlier.nonzero()] = earlier[earlier.nonzero()]
+            new = np.flatnonzero(self.of_key[keys] == 0)
+            ids = range(next_id, next_id + len(new))
+            self.of_key[keys[new]] = np.arange(ids.start, ids.stop) + 1
+            if isinstance(vocabulary, Hashed):
+                self.words += vocabulary.spelled(new)
+        if ids:
+            self._batches.append(ids)
+        return len(ids)
+
+    def find(self, vocabulary: Vocabulary) -> NDArray[np.int32]:
+        if isinstance(vocabulary, list):
+            return np.array([self.of_name[name] for name in vocabulary], np.int32)
+        return self.of_key[_keys(vocabulary)] - np.int32(1)
+
+    def all(self) -> NDArray[np.int32]:
+        """In order of appearance."""
+        batches = [np.arange(ids.start, ids.stop, dtype=np.int32) for ids in self._batches]
+        return np.concatenate([np.empty(0, np.int32), *batches])
+
+    def levels(
+        self, frequencies: NDArray[np.int64], match_case: bool
+    ) -> tuple[NDArray[np.int32], Levels]:
+        """The ids in use, and the category that each is: chunks may spell one differently."""
+        uses = {name: frequencies[k] for name, k in self.of_name.items() if frequencies[k]}
+        ids = self.find(list(uses))
+        if len(self._batches) == 1:  # one chunk's names are merged and sorted already
+            return ids, Levels(list(uses), np.arange(len(uses), dtype=np.int32), [])
+        names, codes, _ = levels_of(pl.Series(list(uses), dtype=pl.String), match_case)
+        coded = list(zip(uses, codes.tolist(), strict=True))
+        for spelling, code in coded:
+            if uses[spelling] > uses[names[code]]:
+                names[code] = spelling
+        respelled = [(text, names[code]) for text, code in coded if text != names[code]]
+        return ids, Levels(names, codes, respelled)
+
+
+def fit_transform(
+    inputs: Sequence[Input],
+    chunk: Chunk,
+    training: NDArray[np.bool_],
+    formulas: Sequence[Formula] = (),
+) -> tuple[Encoder, Features]:
+    """For data that is one chunk: the encoder of the `training` rows, and X for every row."""
+    stats = ColumnStats(inputs, match_case=True)
+    stats.add(ChunkStats.of(chunk, training))
+    encoder, places = stats.encoder(TRAINING, formulas)
+    return encoder, encoder.transform(chunk, places)
+
+
+def _keys(vocabulary: Hashed | NDArray[np.int32]) -> NDArray[np.int32]:
+    return vocabulary.buckets if isinstance(vocabulary, Hashed) else vocabulary
