@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from perceptron_lab.estimators.perceptron import Perceptron as Perceptron
     from perceptron_lab.estimators.persistence import load as load
     from perceptron_lab.estimators.persistence import save as save
-    from perceptron_lab.networks.gates import compose as compose
     from perceptron_lab.networks.network import Network as Network
+    from perceptron_lab.networks.network import compose as compose
     from perceptron_lab.networks.synthesis import synthesize as synthesize
     from perceptron_lab.playground.widget import Playground as Playground
-    from perceptron_lab.proofs.questions import separability as separability
-    from perceptron_lab.proofs.verifying import verify as verify
+    from perceptron_lab.proofs.certificates import verify as verify
+    from perceptron_lab.proofs.proof import separability as separability
     from perceptron_lab.rules.geometry import Boundary as Boundary
     from perceptron_lab.tracing.running import trace as trace
     from perceptron_lab.training.solving import solve as solve
@@ -30,13 +30,13 @@ _HOMES = {
     "Boundary": "rules.geometry",
     "InputError": "errors",
     "trace": "tracing.running",
-    "separability": "proofs.questions",
-    "verify": "proofs.verifying",
+    "separability": "proofs.proof",
+    "verify": "proofs.certificates",
     "MLP": "estimators.mlp",
     "KernelPerceptron": "estimators.kernel_perceptron",
     "Features": "estimators.features",
     "Network": "networks.network",
-    "compose": "networks.gates",
+    "compose": "networks.network",
     "synthesize": "networks.synthesis",
     "solve": "training.solving",
     "Playground": "playground.widget",

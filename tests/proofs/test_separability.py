@@ -16,9 +16,9 @@ from sklearn.svm import SVC
 
 import perceptron_lab as lab
 from perceptron_lab.proofs import algebra, deciding
-from perceptron_lab.proofs.chance import chance_separable
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
-from perceptron_lab.proofs.scoring import simplest_between
+from perceptron_lab.proofs.evidence import simplest_between
+from perceptron_lab.proofs.report import chance_separable
 
 HARD = {
     case["name"]: case

@@ -47,8 +47,9 @@ def gate(
 ) -> None:
     """Build the smallest network of step units for a logical function."""
     from perceptron_lab.data import builtin
-    from perceptron_lab.networks import gates, tables
+    from perceptron_lab.networks import tables
     from perceptron_lab.networks.logic import GATES, parse_logic
+    from perceptron_lab.networks.network import LESSONS, compose
     from perceptron_lab.networks.synthesis import Circuit, synthesize
 
     function = " ".join([function, *more])  # an expression may come without its quotes
@@ -57,10 +58,10 @@ def gate(
     check_destinations([(out.output, "text"), (plot, "figure")], function)
     is_file = function == "-" or os.path.isfile(function) or re.search(r"\.\w+$", function)
     network: Network
-    if function in gates.LESSONS:
-        network = gates.LESSONS[function]()
+    if function in LESSONS:
+        network = LESSONS[function]()
     elif as_written:
-        network = gates.compose(function)
+        network = compose(function)
     elif is_file or (function.lower().startswith("parity") and builtin.is_meant(function)):
         from perceptron_lab.data.columns.truth_table import truth_table
         from perceptron_lab.data.readers import read

@@ -121,7 +121,7 @@ def plot(
             return plot.rates(X, y, _listed(rates or "0.01,0.1,1"), **settings)
         if figure == "proof":
             from perceptron_lab.proofs.points import Points
-            from perceptron_lab.proofs.questions import separability
+            from perceptron_lab.proofs.proof import separability
 
             return plot.proof(separability(Points(X, rows.written, rows.whole), y, names=names))
         if figure == "lift":
@@ -145,7 +145,7 @@ def _line(text: str) -> Any:
 
 
 def _model(text: str) -> Any:
-    from perceptron_lab.networks.gates import LESSONS
+    from perceptron_lab.networks.network import LESSONS
     from perceptron_lab.networks.synthesis import synthesize
 
     if text in LESSONS:

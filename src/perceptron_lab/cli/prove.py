@@ -49,7 +49,7 @@ def prove(
     from perceptron_lab.proofs import certificates
     from perceptron_lab.proofs.deadline import TIME_LIMIT
     from perceptron_lab.proofs.points import Points
-    from perceptron_lab.proofs.questions import Proofs, answer, pose
+    from perceptron_lab.proofs.proof import Proofs, answer, pose
 
     format = out.chosen("csv")
     check_plot(plot)

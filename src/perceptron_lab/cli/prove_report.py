@@ -11,8 +11,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.proofs import report
 from perceptron_lab.proofs.blame import Blame
 from perceptron_lab.proofs.deadline import TIME_LIMIT, Deadline, OutOfReach
-from perceptron_lab.proofs.proof import Proof
-from perceptron_lab.proofs.questions import Proofs
+from perceptron_lab.proofs.proof import Proof, Proofs
 from perceptron_lab.proofs.widest import MistakeBound, Widest, root
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.writing.document import Block, Heading, Paragraph, count

@@ -28,7 +28,7 @@ def verify(
     """Check a certificate against the data, with code that the solver does not share."""
     from perceptron_lab.cli.loading import left_out_note, load_exact
     from perceptron_lab.proofs import checker
-    from perceptron_lab.proofs.verifying import read_certificate
+    from perceptron_lab.proofs.certificates import read_certificate
 
     claims = read_certificate(certificate)
     try:

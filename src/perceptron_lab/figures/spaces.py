@@ -18,8 +18,7 @@ from perceptron_lab.figures.hulls import best_line, draw_proof
 from perceptron_lab.figures.models import Judge, judged, of_line, of_network
 from perceptron_lab.figures.view import View, view_of
 from perceptron_lab.networks.network import Network
-from perceptron_lab.proofs.proof import Proof
-from perceptron_lab.proofs.questions import separability
+from perceptron_lab.proofs.proof import Proof, separability
 
 _MOST_TAGGED = 8
 _MOST_FEATURES = 100

@@ -1,40 +1,24 @@
 """`lab.Network`: layers of units, whether set by hand, built from logic or trained."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import islice, pairwise
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from perceptron_lab.data.formulas import as_fractions
-from perceptron_lab.data.matrices import check_finite, overflow
 from perceptron_lab.errors import InputError
-from perceptron_lab.gradients.activations import (
-    ACTIVATIONS,
-    IDENTITY,
-    RELU,
-    SOFTMAX,
-    STEP,
-    TANH,
-    activate,
-)
-from perceptron_lab.gradients.backpropagation import forward, weighted
-from perceptron_lab.networks import tables, ties
-from perceptron_lab.proofs.points import Points, as_points
-from perceptron_lab.rules.geometry import default_names
-from perceptron_lab.rules.numbers import exact, is_sequence, nearest_float
+from perceptron_lab.gradients.descent import as_layers
+from perceptron_lab.networks import tables
+from perceptron_lab.networks.forward import FeedForward, Layer
+from perceptron_lab.networks.learning import Backpropagation, backpropagate, descend
+from perceptron_lab.networks.logic import gate_layers
+from perceptron_lab.proofs.points import Floats, as_points
+from perceptron_lab.proofs.proof import Proof, Proofs, separability
 from perceptron_lab.writing.document import Block
 from perceptron_lab.writing.formats import render
 
-if TYPE_CHECKING:
-    from perceptron_lab.networks.one_step import Backpropagation
 
-_BLOCK_VALUES = 1 << 16  # a block's widest layer stays in the cache
-
-
-class Network:
+class Network(FeedForward):
     """Layers (W, b), with W[unit][input]. A step unit fires at a score of 0 or more.
 
     `activation` is "step", "sigmoid", "tanh", "relu" or "identity", or a list with one for each
@@ -45,140 +29,40 @@ class Network:
     [0, 1, 1, 0]
     """
 
-    def __init__(
-        self,
-        layers: Sequence[tuple[Any, Any]],
-        activation: str | Sequence[str] = "step",
-        names: Sequence[Sequence[str]] | None = None,
-    ) -> None:
-        if not is_sequence(layers):
-            raise InputError(f"layers must be a list of pairs (W, b), not {layers!r}.")
-        self._given = [_layer(layer, k) for k, layer in enumerate(layers)]
-        self.layers = [(_as_numbers(W), _as_numbers(b)) for W, b in self._given]
-        self.activations: list[Any] = (
-            list(activation) if is_sequence(activation) else [activation] * len(layers)
-        )
-        if (
-            not layers
-            or len(self.activations) != len(layers)
-            or set(self.activations) - {*ACTIVATIONS}
-        ):
-            raise InputError(
-                "A network needs one or more layers, each with an activation from "
-                f"{', '.join(ACTIVATIONS)}; not {activation!r}."
-            )
-        self.kinds = [ACTIVATIONS.index(name) for name in self.activations]
-        self.sizes = [self.layers[0][0].shape[1], *(len(b) for _, b in self.layers)]
-        for k, (W, _) in enumerate(self.layers):
-            if W.shape[1] != self.sizes[k]:
-                raise InputError(
-                    f"Layer {k + 1} takes {W.shape[1]} inputs, but the one before has "
-                    f"{self.sizes[k]} units. W is indexed [unit][input]."
-                )
-        if names is not None:
-            if list(map(len, names)) != self.sizes:
-                raise InputError(f"names must be lists of {self.sizes} names.")
-            self.names = [list(map(str, layer)) for layer in names]
-
     @staticmethod
     def named(name: str) -> "Network":
         """The two networks of the lessons: "xor-thresholds" and "xor-gates"."""
-        from perceptron_lab.networks.gates import LESSONS
-
         if name not in LESSONS:
             raise InputError(f"The built-in networks are {' and '.join(LESSONS)}, not {name!r}.")
         return LESSONS[name]()
 
-    @cached_property
-    def names(self) -> list[list[str]]:
-        starts = np.cumsum([0, *self.sizes[1:-1]]).tolist()
-        hidden = [[f"h{j + 1}" for j in range(*span)] for span in pairwise(starts)]
-        last = ["out"] if self.sizes[-1] == 1 else [f"out{j + 1}" for j in range(self.sizes[-1])]
-        return [default_names(self.sizes[0]), *hidden, last]
-
-    @property
-    def rational(self) -> bool:
-        """Whether exact inputs give exact outputs."""
-        return set(self.kinds) <= {STEP, RELU, IDENTITY}
-
-    @cached_property
-    def exact_layers(self) -> list[tuple[Any, Any]]:
-        """The weights as fractions; a float is the shortest decimal that prints it."""
-        return [(as_fractions(W), as_fractions(b)) for W, b in self._given]
-
-    def forward(self, X: Any, exact: bool = False) -> list[NDArray[Any]]:
-        """The inputs, then each layer's outputs; as Fractions if `exact` and the units allow it."""
-        points = as_points(X)
-        inputs = self._checked(points.floats)
-        if exact and self.rational:
-            return self._exact_pass(points, range(len(points)))
-        outputs = self._rounded_pass(points)
-        if not np.isfinite(outputs[-1]).all():
-            raise overflow(inputs, "The network")
-        return outputs
-
-    def scores(self, X: Any) -> NDArray[np.float64]:
-        """The last layer's outputs, a row for each input."""
-        return self._scores(X, self.kinds)
-
-    def _scores(self, X: Any, kinds: list[int]) -> NDArray[np.float64]:
-        plain = isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind == "f"
-        step = max(_BLOCK_VALUES // max(self.sizes[1:]), 256)
-        if STEP in self.kinds and self.rational:
-            points = as_points(X)
-            X = self._checked(points.floats)
-            parts = [self._rounded_pass(part)[-1] for part in _in_blocks(points, step)]
-        else:
-            X = self._checked(np.asarray(X) if plain else as_points(X).floats)
-            parts = list(self._smooth_blocks(X, kinds, step))
-        scores = np.concatenate(parts, dtype=np.float64)
-        if not np.isfinite(scores).all():
-            raise overflow(X, "The network")
-        return scores
-
-    def predict(self, X: Any) -> NDArray[np.intp]:
-        """0 or 1 for one output, or for each of several steps; otherwise the highest output."""
-        last = IDENTITY if self.kinds[-1] == SOFTMAX and self.sizes[-1] > 1 else self.kinds[-1]
-        output = self._scores(X, [*self.kinds[:-1], last])  # a softmax would keep the order
-        if self.kinds[-1] == STEP and self.sizes[-1] > 1:
-            return output.astype(np.intp)
-        return self.choose(output)
-
-    def choose(self, output: NDArray[Any]) -> NDArray[np.intp]:
-        if self.sizes[-1] > 1:
-            return np.asarray(output.argmax(axis=1))
-        return (output[:, 0] >= (0 if self.kinds[-1] == TANH else 0.5)).astype(np.intp)
-
-    def hidden(self, X: Any, exact: bool = False) -> NDArray[Any]:
-        """Where each input lands in the space that the last layer sees."""
-        return self.forward(X, exact)[-2]
-
-    def separability(self, X: Any, y: Any) -> Any:
+    def separability(self, X: Any, y: Any) -> Proof | Proofs:
         """`lab.separability` in the hidden space."""
-        from perceptron_lab.proofs.questions import separability
-
         return separability(self.hidden(X, exact=True), y, names=self.names[-2])
 
     def backpropagate(
         self, x: Any, target: Any, rate: float = 0.5, loss: str = "squared", learn_bias: bool = True
-    ) -> "Backpropagation":
+    ) -> Backpropagation:
         """One step of gradient descent on one example. Printing the result shows it in full."""
-        from perceptron_lab.networks.one_step import backpropagate
-
-        return backpropagate(self, x, target, rate, loss, learn_bias)
+        return backpropagate(self, x, target, rate, loss, learn_bias, self.with_layers)
 
     def trained(self, X: Any, y: Any, epochs: int, **settings: Any) -> "Network":
         """A copy after some epochs of uncompiled Adam on 0/1 labels, as in the playground.
 
         `settings` are `rate`, `batch_size`, `l1`, `l2` and `seed`. For real work, use `lab.MLP`.
         """
-        from perceptron_lab.networks.descending import descend, with_weights
-
         X, y = self._checked(as_points(X).floats), np.asarray(y)
         if y.shape != X.shape[:1] or epochs < 0 or settings.get("batch_size", 1) < 1:
             raise InputError("This takes a label for each row, epochs from 0 and batches from 1.")
         path = descend(self, X, y, **settings)
-        return with_weights(self, next(islice(path, epochs, None)))
+        return self.with_weights(next(islice(path, epochs, None)))
+
+    def with_layers(self, layers: list[Layer]) -> "Network":
+        return Network(layers, self.activations, self.names)
+
+    def with_weights(self, flat: Floats) -> "Network":
+        """A copy with other values, given as all the weights and then all the biases."""
+        return self.with_layers(list(zip(*as_layers(flat, self.sizes), strict=True)))
 
     def table(self, X: Any = None, format: str = "text") -> str:
         """A column for each unit. X defaults to every input of 0s and 1s."""
@@ -200,96 +84,23 @@ class Network:
     def _repr_html_(self) -> str:
         return render(self.document(), "html")
 
-    def _pass(self, layers: Any, X: Any) -> list[NDArray[Any]]:
-        return forward([W for W, _ in layers], [b for _, b in layers], self.kinds, X)
 
-    def _checked(self, X: Any) -> Any:
-        if X.shape[1] != self.sizes[0]:
-            raise InputError(
-                f"The network takes rows of {self.sizes[0]} inputs, not {X.shape[1]}."
-                + " For one row x, pass [x]." * (X.shape == (self.sizes[0], 1))
-            )
-        return X
+def compose(expression: str) -> Network:
+    """A network of named gates. An xor becomes and(or, nand), since no one unit can do it.
 
-    @cached_property
-    def _rounded_layers(self) -> list[tuple[Any, Any]]:
-        """For floats to run. Steps get whole weights, which whole inputs meet exactly."""
-        layers = list(self.layers)
-        for k, (W, b) in enumerate(layers):
-            if self.kinds[k] == STEP and self.rational and not W.dtype.kind == b.dtype.kind == "i":
-                layers[k] = ties.in_whole_numbers(self.exact_layers[k], layers[k])
-        return layers
-
-    def _rounded_pass(self, points: Points) -> list[NDArray[Any]]:
-        """In floats, but for the rows in which rounding may have decided a step."""
-        layers, rows = self._rounded_layers, []
-        with np.errstate(all="ignore"):
-            outputs = self._pass(layers, points.floats)
-            if STEP in self.kinds and self.rational:
-                rows = ties.doubtful_rows(points, layers, self.kinds, outputs)
-        if rows:
-            for rounded, true in zip(outputs[1:], self._exact_pass(points, rows)[1:], strict=True):
-                rounded[rows] = true
-        return outputs
-
-    def _exact_pass(self, points: Points, rows: Sequence[int]) -> list[NDArray[Any]]:
-        X = np.full((len(rows), self.sizes[0]), exact(0), object)
-        for x, i in zip(X, rows, strict=True):
-            for j, value in points.written(int(points.source_rows[i])):
-                x[j] = exact(value)
-        return self._pass(self.exact_layers, X)
-
-    def _smooth_blocks(self, X: Any, kinds: list[int], step: int) -> Iterator[NDArray[Any]]:
-        """The last layer's outputs where no tie matters, `step` rows at a time."""
-        weights, biases = map(list, zip(*self.layers, strict=True))
-        if not isinstance(X, np.ndarray):
-            weights[0] = np.asfortranarray(weights[0])  # or SciPy would copy it for each block
-            step *= 8
-        elif self._suits_float32(X):
-            weights = [W.astype(np.float32) for W in weights]
-            biases[:-1] = [b.astype(np.float32) for b in biases[:-1]]
-        for start in range(0, X.shape[0], step):
-            with np.errstate(all="ignore"):
-                sums = weighted(X[start : start + step] if X.shape[0] > step else X, weights[0])
-                if not np.isfinite(sums).all():  # a unit may hide an infinity in X
-                    check_finite(X)
-                hidden = activate(kinds[0], sums, biases[0])
-                last = forward(weights, biases, kinds, hidden, start=1)[-1]
-            yield last
-
-    def _suits_float32(self, X: Any) -> bool:
-        """Many float32 rows stay narrow, unless a large bias would cancel their digits."""
-        W, b = self.layers[0]
-        many = X.dtype == np.float32 and len(X) >= 1000 and not self.rational
-        return bool(many and np.abs(b).max() < 100 and 1e-20 < np.abs(W).max() < 1e20)
+    >>> print(compose("and(or(a, b), nand(a, b))").table(format="csv"))
+    a,b,"OR(a, b)","NAND(a, b)","AND(OR(a, b), NAND(a, b))"
+    0,0,0,1,0
+    0,1,1,1,1
+    1,0,1,1,1
+    1,1,1,0,0
+    """
+    layers, names = gate_layers(expression)
+    return Network(layers, "step", names)
 
 
-def _in_blocks(points: Points, step: int) -> Iterator[Points]:
-    if len(points) <= step:
-        return iter([points])
-    return (points.take(slice(start, start + step)) for start in range(0, len(points), step))
-
-
-def _layer(layer: Any, k: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    try:
-        W, b = (part if isinstance(part, np.ndarray) else np.array(part, object) for part in layer)
-    except (TypeError, ValueError):
-        raise InputError(f"Layer {k + 1} must be a pair (W, b).") from None
-    W, b = np.array(W, ndmin=2), b.flatten()
-    if W.ndim != 2 or not W.size or len(W) != len(b):
-        raise InputError(
-            f"Layer {k + 1} has weights of shape {W.shape} and {len(b)} biases. "
-            "It needs a row of W, and a bias, for each unit."
-        )
-    return W, b
-
-
-def _as_numbers(values: NDArray[Any]) -> NDArray[Any]:
-    """Whole weights stay whole."""
-    if values.dtype.kind not in "if":
-        values = as_fractions(values)
-        whole = all(value.denominator == 1 and abs(value) < 2**53 for value in values.flat)
-        values = values.astype(np.int64) if whole else np.vectorize(nearest_float)(values)
-    if not np.isfinite(values).all():
-        raise InputError("A network's weights must be finite.")
-    return values.astype(np.int64 if values.dtype.kind == "i" else np.float64, copy=False)
+LESSONS: dict[str, Callable[[], Network]] = {
+    # h1 is OR and h2 is AND; the output fires for "OR but not AND".
+    "xor-thresholds": lambda: Network([([[1, 1], [1, 1]], [-0.5, -1.5]), ([[1, -1]], [-0.5])]),
+    "xor-gates": lambda: compose("and(or(x1, x2), nand(x1, x2))"),
+}

@@ -1,18 +1,97 @@
-"""Small networks for functions of five or more inputs, where trying them all is out of reach."""
+"""Small networks of step units for a truth table: exhaustive to four inputs, heuristic beyond."""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import cache, reduce
+from itertools import combinations, product
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.networks.fewest import Layers
+from perceptron_lab.data.builtin import all_inputs
 from perceptron_lab.proofs.deadline import Deadline
 
+MAX_EXHAUSTIVE_INPUTS = 4
+Layers = list[tuple[Any, Any]]
 _IDLE_ROUNDS = 12
 
 
-def lightest_unit(X: Any, table: Any, known: Any, deadline: Deadline) -> tuple[Any, bool]:
+class Catalogue(NamedTuple):
+    """Every function that one unit can compute, with its smallest weights; simplest first."""
+
+    bits: NDArray[np.uint16]
+    units: NDArray[np.int64]  # rows of (w1, ..., wn, b)
+
+
+@cache
+def catalogue(n: int) -> Catalogue:
+    # Up to four inputs, weights within ±3 reach every one: the counts match OEIS A000609.
+    units = np.array(list(product(*[range(-3, 4)] * n, range(-9, 9))))
+    units = units[np.lexsort([np.abs(units[:, -1]), np.abs(units[:, :-1]).sum(axis=1)])]
+    bits = _as_bits(units[:, :-1] @ all_inputs(n).T + units[:, -1:] >= 0)
+    firsts = np.sort(np.unique(bits, return_index=True)[1])
+    return Catalogue(bits[firsts], units[firsts])
+
+
+def smallest_network(table: NDArray[Any]) -> Layers | None:
+    """One unit if that will do, and otherwise the fewest hidden units that will.
+
+    A function is held as the bits of one number, so that whole arrays of them combine at once.
+    None if three will not do, which is so only for the parity of four inputs.
+    """
+    n, target = len(table).bit_length() - 1, _as_bits(table)
+    bits, units = catalogue(n)
+    if target in bits:
+        chosen = units[bits == target]
+        return [(chosen[:, :-1], chosen[:, -1])]
+    # fitting[s] is the simplest unit that differs from the target only within the set s.
+    everything, absent = 2 ** len(table) - 1, len(bits)
+    fitting = np.full(everything + 1, absent, np.uint16)
+    fitting[bits ^ target] = np.arange(len(bits))
+    for place in range(len(table)):
+        halves = fitting.reshape(-1, 2, 1 << place)
+        np.minimum(halves[:, 1], halves[:, 0], out=halves[:, 1])
+
+    every = np.arange(len(bits))
+    for first in ([every], [every[:, None], every]):  # every choice of all the units but the last
+        known = [bits[choice] for choice in first]
+        for output in _outputs(len(first) + 1):
+            # The last hidden unit is free wherever the others already settle the output.
+            off, on = (_fires(output[:-2], -output[-1] - lift, known) for lift in (0, output[-2]))
+            possible = np.flatnonzero(((off & ~target) | (target & ~on)) == 0)
+            last = fitting[((off | ~on) & everything).ravel()[possible]]
+            if (last < absent).any():
+                others = [np.broadcast_to(choice, off.shape).flat[possible] for choice in first]
+                best = np.argmin(np.where(last < absent, sum(others) + last, np.inf))
+                hidden = units[[choice[best] for choice in (*others, last)]]
+                return [(hidden[:, :-1], hidden[:, -1]), (output[None, :-1], output[-1:])]
+    return None
+
+
+def _outputs(size: int) -> NDArray[np.int64]:
+    """Output units, up to order and sign: a hidden unit can always be moved or negated."""
+    units = catalogue(size).units
+    return units[(units[:, -2] > 0) & (np.diff(units[:, :-1]) <= 0).all(axis=1)]
+
+
+def _fires(weights: Any, threshold: int, inputs: list[Any]) -> Any:
+    """Where the weighted sum of some functions reaches a threshold."""
+    result = np.zeros(np.broadcast_shapes(*map(np.shape, inputs)), np.uint16)
+    for size in range(len(inputs) + 1):
+        for chosen in combinations(range(len(inputs)), size):
+            parts = weights[list(chosen)]
+            if threshold <= parts.sum() < threshold + parts.min(initial=99):
+                result |= reduce(np.bitwise_and, (inputs[k] for k in chosen), np.uint16(0xFFFF))
+    return result
+
+
+def _as_bits(table: NDArray[Any]) -> Any:
+    return (table @ (1 << np.arange(table.shape[-1]))).astype(np.uint16)
+
+
+def lightest_unit(
+    X: NDArray[Any], table: NDArray[np.bool_], known: NDArray[np.int64], deadline: Deadline
+) -> tuple[NDArray[np.int64], bool]:
     """(w..., b) with the least Σ|w| that HiGHS finds, else `known`; and whether it is the least."""
     from scipy.optimize import LinearConstraint, milp
 
@@ -37,40 +116,44 @@ def lightest_unit(X: Any, table: Any, known: Any, deadline: Deadline) -> tuple[A
     return known, False
 
 
-def small_network(X: Any, table: Any, deadline: Deadline) -> Layers:
+def small_network(X: NDArray[Any], table: NDArray[np.bool_], deadline: Deadline) -> Layers:
     """The best of two constructions, tried from random starts until they stop improving."""
     random, points = np.random.default_rng(0), X.astype(np.float32)
     # Two that always work: stars, and weights of 1, 2, 4, ..., which give each row its own sum.
-    stars = _peeled(points, table, random, 2, len(X), Deadline(0))
+    stars = _decision_list(points, table, random, 2, len(X), Deadline(0))
     counting = _staircase(X, table, 1 << np.arange(X.shape[1])[::-1])
     best = min(filter(None, (counting, stars)), key=lambda layers: len(layers[0][1]))
     idle = round_ = 0
     while idle < _IDLE_ROUNDS and len(best[0][1]) > 2 and (round_ == 0 or deadline.remaining > 0):
-        direction = _fewest_turns(points, table, random, all_ones=round_ == 0)
-        peeled = _peeled(points, table, random, 2 - round_ % 3, len(best[0][1]), deadline)
+        direction = _best_direction(points, table, random, all_ones=round_ == 0)
+        decision_list = _decision_list(
+            points, table, random, 2 - round_ % 3, len(best[0][1]), deadline
+        )
         idle, round_ = idle + 1, round_ + 1
-        for found in (_staircase(X, table, direction), peeled):
+        for found in (_staircase(X, table, direction), decision_list):
             if found and len(found[0][1]) < len(best[0][1]):
                 best, idle = found, 0
     return best
 
 
-def _staircase(X: Any, table: Any, w: Any) -> Layers | None:
+def _staircase(X: NDArray[Any], table: NDArray[np.bool_], w: NDArray[Any]) -> Layers | None:
     """If the output depends only on w·x: a hidden unit at each sum where it turns on or off."""
     levels, firsts, level_of = np.unique(X @ w, return_index=True, return_inverse=True)
     outputs = table[firsts].astype(np.int64)
     if (outputs[level_of] != table).any():
         return None
-    turns = np.flatnonzero(np.diff(outputs)) + 1
-    hidden = np.tile(w, (len(turns), 1)), -levels[turns]
-    return [hidden, (np.diff(outputs)[None, turns - 1], outputs[:1] - 1)]
+    sign_changes = np.flatnonzero(np.diff(outputs)) + 1
+    hidden = np.tile(w, (len(sign_changes), 1)), -levels[sign_changes]
+    return [hidden, (np.diff(outputs)[None, sign_changes - 1], outputs[:1] - 1)]
 
 
-def _fewest_turns(X: Any, table: Any, random: np.random.Generator, all_ones: bool) -> Any:
+def _best_direction(
+    X: NDArray[Any], table: NDArray[np.bool_], random: np.random.Generator, all_ones: bool
+) -> NDArray[np.int64]:
     """Whole weights that leave few rows at odds with others of the same sum, by descent."""
     n = X.shape[1]
 
-    def cost(w: Any) -> float:
+    def cost(w: NDArray[Any]) -> float:
         sums = (X @ w).astype(np.intp) - int(w.clip(None, 0).sum())
         on, off = (np.bincount(sums, flags) for flags in (table, ~table))
         return np.minimum(on, off).sum() + np.count_nonzero(np.diff((on > off)[on + off > 0])) / 1e5  # type: ignore[no-any-return]
@@ -85,8 +168,13 @@ def _fewest_turns(X: Any, table: Any, random: np.random.Generator, all_ones: boo
     return w.astype(np.int64)
 
 
-def _peeled(
-    X: Any, table: Any, random: np.random.Generator, sides: int, most: int, deadline: Deadline
+def _decision_list(
+    X: NDArray[Any],
+    table: NDArray[np.bool_],
+    random: np.random.Generator,
+    sides: int,
+    most: int,
+    deadline: Deadline,
 ) -> Layers | None:
     """Cut off rows of one output, again and again. An earlier cut outvotes all the later ones.
 
@@ -123,7 +211,7 @@ def _peeled(
 
 
 def _largest_cut(
-    X: Any, wanted: NDArray[np.bool_], random: np.random.Generator
+    X: NDArray[Any], wanted: NDArray[np.bool_], random: np.random.Generator
 ) -> tuple[Any, int, int]:
     """Weights, a threshold that only wanted rows reach, and how many do: by hill climbing."""
     inside, outside, n = X[wanted], X[~wanted], X.shape[1]
@@ -133,16 +221,16 @@ def _largest_cut(
     )  # cuts off one corner
     idle = best = 0
     while idle < 4:
-        trials = w + moves
-        thresholds = (trials @ outside.T).max(axis=1) + 1
-        sizes = np.count_nonzero(trials @ inside.T >= thresholds[:, None], axis=1)
+        neighbours = w + moves
+        thresholds = (neighbours @ outside.T).max(axis=1) + 1
+        sizes = np.count_nonzero(neighbours @ inside.T >= thresholds[:, None], axis=1)
         k = np.argmax(sizes + random.random(len(sizes)) / 2)  # wander among equals
         idle = 0 if sizes[k] > best else idle + 1
-        w, best = trials[k], sizes[k]
+        w, best = neighbours[k], sizes[k]
     return w, int(thresholds[k]), int(best)
 
 
-def _stars(rows: Any) -> Iterator[tuple[Any, int]]:
+def _stars(rows: NDArray[Any]) -> Iterator[tuple[Any, int]]:
     """Units (w, b) that between them fire on just these rows: each on one, and its neighbours."""
     n = rows.shape[1]
     places = 1 << np.arange(n)
@@ -160,7 +248,7 @@ def _stars(rows: Any) -> Iterator[tuple[Any, int]]:
                 yield w, 1 - int(w @ rows[k])
 
 
-def _moves(n: int) -> Any:
+def _moves(n: int) -> NDArray[np.float32]:
     """Staying put, and each small change to one weight."""
     steps = (step * np.eye(n) for step in (1, -1, 2, -2))
     return np.vstack([np.zeros(n), *steps]).astype(np.float32)

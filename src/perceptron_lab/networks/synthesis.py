@@ -9,15 +9,14 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.builtin import all_inputs
 from perceptron_lab.errors import InputError
-from perceptron_lab.networks import fewest, tables
+from perceptron_lab.networks import searching, tables
 from perceptron_lab.networks.logic import evaluate, parse_logic
 from perceptron_lab.networks.network import Network
-from perceptron_lab.networks.searching import lightest_unit, small_network
+from perceptron_lab.networks.searching import Layers, lightest_unit, small_network
 from perceptron_lab.proofs import report
 from perceptron_lab.proofs.deadline import Deadline
 from perceptron_lab.proofs.points import as_points
-from perceptron_lab.proofs.proof import Proof
-from perceptron_lab.proofs.questions import answer, pose
+from perceptron_lab.proofs.proof import Proof, answer, pose
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.numbers import exact_or_none, is_sequence
 from perceptron_lab.writing.document import Block, Paragraph
@@ -32,9 +31,7 @@ class Circuit(Network):
     small as it can be or, for one unit, if no whole weights have a smaller total size.
     """
 
-    def __init__(
-        self, layers: fewest.Layers, inputs: list[str], proof: Proof, minimal: bool
-    ) -> None:
+    def __init__(self, layers: Layers, inputs: list[str], proof: Proof, minimal: bool) -> None:
         super().__init__(layers)
         self.names[0] = inputs
         self.proof, self.minimal = proof, minimal
@@ -84,8 +81,8 @@ def synthesize(
     cube = table.reshape((2,) * len(inputs))
     used = [j for j in range(len(inputs)) if (cube != np.flip(cube, j)).any()] or [0]
     core = cube[tuple(slice(None) if j in used else 0 for j in range(len(inputs)))].ravel()
-    few = len(used) <= fewest.MAX_INPUTS
-    if few and (smallest := fewest.smallest_network(core)):
+    few = len(used) <= searching.MAX_EXHAUSTIVE_INPUTS
+    if few and (smallest := searching.smallest_network(core)):
         layers, minimal = smallest, True
     elif proof.w is not None:
         known = np.array([*(proof.w[j] for j in used), proof.b])

@@ -3,19 +3,18 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perceptron_lab.data.builtin import all_inputs
 from perceptron_lab.errors import InputError
 from perceptron_lab.gradients.activations import IDENTITY, SOFTMAX, STEP
+from perceptron_lab.networks.forward import FeedForward
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.rules.numbers import bracketed, spell, spell_sum
 from perceptron_lab.writing.document import Block, Grid, Lines, Math, Paragraph, count
-
-if TYPE_CHECKING:
-    from perceptron_lab.networks.network import Network
 
 MAX_TABLE_INPUTS = 16
 _MOST_WEIGHTS_SHOWN = 1000
@@ -26,7 +25,7 @@ def shown(value: Any) -> Math:
     return Math(f"{value + 0.0:.9g}" if isinstance(value, float) else spell(value))
 
 
-def description(network: "Network") -> Iterator[Block]:
+def description(network: FeedForward) -> Iterator[Block]:
     """Each unit as a formula."""
     n_weights = sum(W.size for W, _ in network.layers)
     if n_weights > _MOST_WEIGHTS_SHOWN:
@@ -46,21 +45,21 @@ def description(network: "Network") -> Iterator[Block]:
     yield Lines(lines)
 
 
-def unit_table(network: "Network", X: Any = None) -> Grid:
+def unit_table(network: FeedForward, X: Any = None) -> Grid:
     values = np.hstack(_outputs(network, X))
     return Grid(
         list(chain(*network.names)), lambda: (list(map(shown, row)) for row in values.tolist())
     )
 
 
-def forward_passes(network: "Network", X: Any = None) -> Iterator[Block]:
+def forward_passes(network: FeedForward, X: Any = None) -> Iterator[Block]:
     outputs = _outputs(network, X)
     for i, x in enumerate(outputs[0]):
         yield Paragraph(Math(f"x = ({', '.join(map(shown, x))})"))
         yield Lines(list(pass_lines(network, [layer[i] for layer in outputs])))
 
 
-def pass_lines(network: "Network", outputs: list[Any]) -> Iterator[Paragraph]:
+def pass_lines(network: FeedForward, outputs: list[NDArray[Any]]) -> Iterator[Paragraph]:
     """One example's way through the network."""
     for k, (W, b) in enumerate(network.exact_layers if network.rational else network.layers):
         for name, w, bias, output in zip(network.names[k + 1], W, b, outputs[k + 1], strict=True):
@@ -79,20 +78,20 @@ def _is_one_term(name: str) -> bool:
     return " " not in name or bool(re.fullmatch(r"[A-Z]+\(.*\)", name))
 
 
-def _applied(network: "Network", k: int, score: str) -> str:
+def _applied(network: FeedForward, k: int, score: str) -> str:
     if network.kinds[k] == SOFTMAX:
         return f"softmax share of ({score})"
     return score if network.kinds[k] == IDENTITY else f"{network.activations[k]}({score})"
 
 
-def _layers(network: "Network") -> Any:
+def _layers(network: FeedForward) -> Any:
     if network.rational:
         return network.exact_layers
     rounded = np.vectorize(lambda value: float(f"{value:.6g}"))
     return [(rounded(W).tolist(), rounded(b).tolist()) for W, b in network.layers]
 
 
-def _outputs(network: "Network", X: Any) -> list[Any]:
+def _outputs(network: FeedForward, X: Any) -> list[NDArray[Any]]:
     if X is None:
         if network.sizes[0] > MAX_TABLE_INPUTS:
             raise InputError(f"Pass X: a whole table takes up to {MAX_TABLE_INPUTS} inputs.")

@@ -13,7 +13,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.gradients.activations import NO_SLOPE, SIGMOID
 from perceptron_lab.gradients.backpropagation import CROSS_ENTROPY, backward, forward, loss_of
 from perceptron_lab.gradients.descent import as_layers, starting_weights
-from perceptron_lab.networks.descending import descend, with_weights
+from perceptron_lab.networks.learning import descend
 from perceptron_lab.networks.network import Network
 from perceptron_lab.playground.scene import scene_of
 from perceptron_lab.playground.state import MAX_EPOCH, MAX_UNITS, State
@@ -79,7 +79,7 @@ class Training:
             self.losses.append(
                 [each[part].mean() for part in (~self.test, self.test) if part.any()]
             )
-        return with_weights(self.start, self.path[epoch])
+        return self.start.with_weights(self.path[epoch])
 
 
 def training_for(state: State) -> Training:

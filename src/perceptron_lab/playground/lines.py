@@ -7,8 +7,7 @@ import numpy as np
 from perceptron_lab.playground.scene import Scene
 from perceptron_lab.playground.state import State
 from perceptron_lab.proofs import report as proof_report
-from perceptron_lab.proofs.proof import Proof
-from perceptron_lab.proofs.questions import separability
+from perceptron_lab.proofs.proof import Proof, separability
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import nearest_float, spell
 from perceptron_lab.tracing.formatting import Spelling

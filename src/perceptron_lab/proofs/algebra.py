@@ -5,17 +5,17 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
+from perceptron_lab.proofs.points import Integers
 
 _LONG_SOLVE = 3e11  # about a second, in the units of `_cost`
 _PRIME = 2**61 - 1
 
 
-def matrix_of(rows: Sequence[dict[int, int]]) -> tuple[Any, list[int]]:
+def matrix_of(rows: Sequence[dict[int, int]]) -> tuple[Integers, list[int]]:
     """Sparse rows as an array of the columns that they use, and those columns."""
     columns = sorted(set().union(*rows))
     place = {j: k for k, j in enumerate(columns)}
@@ -25,14 +25,14 @@ def matrix_of(rows: Sequence[dict[int, int]]) -> tuple[Any, list[int]]:
     return matrix, columns
 
 
-def product(A: Any, B: Any) -> Any:
+def product(A: Integers, B: Integers) -> Integers:
     from flint import fmpz_mat
 
     entries = (fmpz_mat(A.tolist()) * fmpz_mat(B.tolist())).entries()
     return np.array(list(map(int, entries)), object).reshape(len(A), -1)
 
 
-def independent_columns(A: Any) -> list[int]:
+def independent_columns(A: Integers) -> list[int]:
     """Found modulo a prime, so once in a very long while there could have been more."""
     from flint import nmod_mat
 
@@ -43,8 +43,8 @@ def independent_columns(A: Any) -> list[int]:
     return pivots[1:]
 
 
-def dependence(A: Any, deadline: Deadline) -> list[int] | None:
-    """Amounts of the columns that add up to zero, if there is just one such set, up to scale."""
+def dependence(A: Integers, deadline: Deadline) -> list[int] | None:
+    """The null vector of A, if there is just one, up to scale."""
     from perceptron_lab.proofs import null_space
 
     if _cost(A) < _LONG_SOLVE:
@@ -65,5 +65,5 @@ def dependence(A: Any, deadline: Deadline) -> list[int] | None:
     return pickle.loads(solved.stdout)  # type: ignore[no-any-return]
 
 
-def _cost(A: Any) -> int:
+def _cost(A: Integers) -> int:
     return int(min(A.shape) * A.size * (max(A.max(), -A.min()).bit_length() + 40) ** 2)

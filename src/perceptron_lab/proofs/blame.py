@@ -4,7 +4,7 @@ Finding the fewest is NP-hard, so the two bounds close in on each other for as l
 Every removal must take a row from each conflict; both bounds rest on exact evidence alone.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,16 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_lab.proofs.conditioning import conditioned
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
-from perceptron_lab.proofs.deciding import decide
+from perceptron_lab.proofs.deciding import decide, exact_line
 from perceptron_lab.proofs.evidence import Conflict, Line
-from perceptron_lab.proofs.outliers import best_cut, forgiving_lines
-from perceptron_lab.proofs.points import Points
-from perceptron_lab.proofs.rounding import exact_line
+from perceptron_lab.proofs.float_search import conditioned
+from perceptron_lab.proofs.points import Floats, Mask, Matrix, Points
 
 Rows = frozenset[int]
-_GLANCE_SECONDS = 0.3  # an easy case needs no more than a rough guess
+_FIRST_PASS_SECONDS = 0.3  # an easy case needs no more than a rough guess
 
 
 @dataclass(frozen=True)
@@ -39,16 +37,16 @@ class Blame:
         return len(self.rows) == self.at_least
 
 
-def find_blame(points: Points, positive: Any, conflict: Rows, seconds: float | None) -> Blame:
+def find_blame(points: Points, positive: Mask, conflict: Rows, seconds: float | None) -> Blame:
     search = _Search(points, positive, conflict)
     deadline = Deadline(seconds)
-    _close_in(search, 20, Deadline(min(max(deadline.remaining, 0) / 10, _GLANCE_SECONDS)))
-    _close_in(search, 300, deadline)
+    _tighten_bounds(search, 20, Deadline(min(max(deadline.remaining, 0) / 10, _FIRST_PASS_SECONDS)))
+    _tighten_bounds(search, 300, deadline)
     w, b = search.line
     return Blame(tuple(sorted(search.removed)), search.at_least, tuple(w), b)
 
 
-def _close_in(search: "_Search", steps: int, deadline: Deadline) -> None:
+def _tighten_bounds(search: "_Search", steps: int, deadline: Deadline) -> None:
     """Each stage gets a share of the time left, and hands on what it does not use."""
     stages: list[Callable[[Deadline], None]]
     stages = [partial(search.guess, steps), search.put_back, search.pack_conflicts, search.branch]
@@ -59,7 +57,7 @@ def _close_in(search: "_Search", steps: int, deadline: Deadline) -> None:
 
 
 class _Search:
-    def __init__(self, points: Points, positive: Any, conflict: Rows) -> None:
+    def __init__(self, points: Points, positive: Mask, conflict: Rows) -> None:
         self.points, self.positive = points, positive
         self.conflicts, self.at_least = [conflict], 1
         majority = 2 * np.count_nonzero(positive) >= len(positive)
@@ -68,8 +66,8 @@ class _Search:
 
     def guess(self, steps: int, deadline: Deadline) -> None:
         data = conditioned(self.points)
-        for w in forgiving_lines(data.Z, self.positive, steps, deadline):
-            right = best_cut(data.Z @ w, self.positive)
+        for w in _robust_lines(data.Z, self.positive, steps, deadline):
+            right = _best_threshold(data.Z @ w, self.positive)
             if np.count_nonzero(~right) < len(self.removed):
                 kept = np.flatnonzero(right)
                 rest = self.points.take(kept), self.positive[kept], data._replace(Z=data.Z[kept])
@@ -139,3 +137,37 @@ def _count_disjoint(conflicts: Iterable[Rows]) -> int:
             used |= conflict
             count += 1
     return count
+
+
+def _robust_lines(Z: Matrix, positive: Mask, steps: int, deadline: Deadline) -> Iterator[Floats]:
+    """Weights from ever sharper sigmoid losses, which give up on rows that are far out."""
+    signs = np.where(positive, 1.0, -1.0)
+    v = np.zeros(Z.shape[1] + 1)
+    mean, square = v.copy(), v.copy()
+    for stage in range(12):
+        for step in range(steps):
+            if deadline.remaining <= 0:
+                return
+            error = (1 - np.tanh(signs * (Z @ v[:-1] + v[-1]) / 2)) / 2
+            # The logistic loss finds the neighbourhood; the sigmoid then counts errors.
+            slopes = signs * (error if stage < 2 else error * (1 - error))
+            gradient = np.append(Z.T @ slopes, slopes.sum())
+            # Adam, with a step in proportion to the weights.
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient**2 - square)
+            learning_rate = 0.02 * (1 + np.abs(v).mean()) * (1 - step / steps)
+            v += learning_rate * mean / (np.sqrt(square) + 1e-12)
+        yield v[:-1].copy()
+        v *= 1.5
+
+
+def _best_threshold(scores: Floats, positive: Mask) -> Any:
+    """Which rows the best threshold on these scores gets right. Near-ties are never parted."""
+    order = np.argsort(scores)
+    ranked, rising = scores[order], np.where(positive[order], 1, -1)
+    errors = np.append(0, np.cumsum(rising))  # up to a constant, with the cut before each row
+    apart = np.diff(ranked, prepend=-np.inf, append=np.inf) > 1e-7 * np.abs(ranked).mean()
+    cut = np.flatnonzero(apart)[errors[apart].argmin()]
+    above = np.zeros(len(scores), bool)
+    above[order[cut:]] = True
+    return above == positive

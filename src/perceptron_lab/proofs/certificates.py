@@ -1,30 +1,28 @@
-"""Write proofs as JSON. `checker.py` reads them, and shares no code with this."""
+"""Write proofs as JSON, and hand them to `checker.py`, which shares no code with the solver."""
 
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
-from perceptron_lab.proofs.evidence import Conflict, Line
+from perceptron_lab.proofs import checker
+from perceptron_lab.proofs.evidence import Conflict, Line, Verdict
+from perceptron_lab.proofs.points import as_points
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.writing.files import replacing
 
-if TYPE_CHECKING:
-    from perceptron_lab.proofs.proof import Proof
 
-FORMAT, VERSION = "perceptron-lab certificate", 1
-
-
-def certificate(proofs: Sequence["Proof"]) -> dict[str, Any]:
+def certificate(proofs: Sequence[Verdict]) -> dict[str, Any]:
     """The decided proofs about one data set. Numbers go as text, which no reader will round."""
     claims = [_claim(proof) for proof in proofs if proof.evidence is not None]
     if not claims:
         raise InputError(f"There is no certificate, because {proofs[0].obstacle}.")
     question = proofs[0].question
     return {
-        "format": FORMAT,
-        "version": VERSION,
+        "format": checker.FORMAT,
+        "version": checker.VERSION,
         "rows": len(question.labels),
         "columns": list(question.names),
         "claims": claims,
@@ -36,7 +34,7 @@ def save(certificate: dict[str, Any], path: str | Path) -> None:
         file.write(json.dumps(certificate, indent=1).encode())
 
 
-def _claim(proof: "Proof") -> dict[str, Any]:
+def _claim(proof: Verdict) -> dict[str, Any]:
     question, evidence = proof.question, proof.evidence
     claim: dict[str, Any] = {
         "positive": None if question.positive_class is None else str(question.positive_class),
@@ -51,3 +49,29 @@ def _claim(proof: "Proof") -> dict[str, Any]:
             "multipliers": list(map(spell, evidence.multipliers)),
         }
     return claim
+
+
+def verify(X: Any, y: Any, certificate: dict[str, Any] | str | Path) -> bool:
+    """Whether a certificate, or the file that holds one, proves its claims about X and y."""
+    if isinstance(certificate, str | Path):
+        certificate = read_certificate(certificate)
+    points = as_points(X)
+    try:
+        checker.check(certificate, points.written, given.label_list(y, len(points)), points.width)
+    except checker.Rejected:
+        return False
+    return True
+
+
+def read_certificate(path: str | Path) -> dict[str, Any]:
+    try:
+        certificate = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read the certificate {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError):
+        certificate = None
+    if not (isinstance(certificate, dict) and certificate.get("format") == checker.FORMAT):
+        raise InputError(f"{path} is not a certificate, or is truncated.")
+    if certificate.get("version") != checker.VERSION:
+        raise InputError(f"{path} was saved by a newer Perceptron Lab. Upgrade to check it.")
+    return certificate

@@ -1,14 +1,116 @@
-"""The two things that can settle the question. Gordan's theorem says exactly one exists."""
+"""The two things that can settle the question. Gordan's theorem says exactly one exists.
 
-from collections.abc import Iterable
+A line is checked at nearly the price of one float product: each float score is within a known
+bound of the true one, so exact arithmetic is needed only for the rows within that bound.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from perceptron_lab.proofs.algebra import dependence, matrix_of
 from perceptron_lab.proofs.deadline import Deadline
-from perceptron_lab.proofs.points import Points
-from perceptron_lab.proofs.scoring import Gap, simplest_between
+from perceptron_lab.proofs.points import Floats, Indices, Mask, Points
+from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import smallest_integers
+
+_UNIT_ROUNDOFF = 2.0**-53  # the relative error of one float64 operation
+_TINY = 2.0**-1000  # more than the absolute error of one that underflows
+_FEW = 200  # with this few numbers, exact arithmetic is quicker than setting floats up
+
+
+class Gap(NamedTuple):
+    """The highest w·x among negative rows and the lowest among positive ones."""
+
+    low: int | Fraction
+    high: int | Fraction
+    low_row: int
+    high_row: int
+
+    @property
+    def separates(self) -> bool:
+        return self.low < self.high
+
+
+def gap(points: Points, positive: Mask, w: Sequence[int], deadline: Deadline) -> Gap:
+    """Exact, for whole weights and rows of both classes."""
+    if len(points) * points.width <= _FEW:
+        candidates = [np.flatnonzero(~positive), np.flatnonzero(positive)]
+    else:
+        least, most = score_ranges(points, w)
+        candidates = [
+            _may_be_highest(least, most, ~positive),
+            _may_be_highest(-most, -least, positive),
+        ]
+    (low, low_row), (high, high_row) = (
+        best((points.row(i).score(w), i) for i in deadline.watch(rows.tolist()))
+        for best, rows in zip((max, min), candidates, strict=True)
+    )
+    return Gap(low, high, low_row, high_row)
+
+
+def score_ranges(points: Points, w: Sequence[int]) -> tuple[Floats, Floats]:
+    """Floats below and above each row's true w·x, all divided by one positive number.
+
+    The bound is the standard one for a sum of d products in any order (Higham, Accuracy and
+    Stability of Numerical Algorithms, section 3.1), plus the rounding of x and w to floats. It is
+    doubled, which more than covers the rounding in working it out.
+    """
+    excess = max(max(map(abs, w)).bit_length() - 53, 0)
+    weights = np.array([value / (1 << excess) for value in w] if excess else w, np.float64)
+    sizes, rounding = np.abs(weights), points.rounding
+    with np.errstate(over="ignore", invalid="ignore"):
+        scores = points.floats @ weights
+        magnitude = points.peaks @ sizes
+        if points.whole and not excess and magnitude < 2**52:
+            return scores, scores  # whole numbers this small add up with no rounding at all
+        relative = (points.width + 4) * _UNIT_ROUNDOFF + float(rounding.eps)
+        underflow = max(float(rounding.smallest_subnormal), _TINY) * sizes.sum()
+        underflow += _TINY * (points.peaks.sum() + points.width)
+        # One bound serves all rows, unless an outlier has made it useless for the rest.
+        if not relative * magnitude < 1e-3 * np.abs(scores[:1000]).min(initial=np.inf):
+            magnitude = abs(points.floats) @ sizes
+        error = 2 * (relative * magnitude + underflow)
+        known = np.isfinite(scores) & np.isfinite(error)
+        return np.where(known, scores - error, -np.inf), np.where(known, scores + error, np.inf)
+
+
+def _may_be_highest(least: Floats, most: Floats, among: Mask) -> Indices:
+    rows = np.flatnonzero(among & (most >= least[among].max()))
+    return rows[:1] if (least[rows] == most[rows]).all() else rows
+
+
+def longest_row(points: Points, deadline: Deadline) -> Fraction:
+    """The greatest |x|², exactly."""
+    X = points.floats
+    with np.errstate(over="ignore"):
+        squares = np.einsum("ij,ij->i", X, X) if points.dense else np.ravel(X.power(2).sum(axis=1))
+    slack = 4 * ((points.width + 4) * _UNIT_ROUNDOFF + float(points.rounding.eps))
+    trusted = float(points.rounding.tiny) ** 0.5 < squares.max() < 1e300
+    rows = np.flatnonzero(squares >= (squares.max() * (1 - slack) if trusted else 0))
+    exact_rows = map(points.row, deadline.watch(rows.tolist()))
+    return max(Fraction(sum(v * v for v in x.numerators), x.denominator**2) for x in exact_rows)
+
+
+def simplest_between(low: int | Fraction, high: int | Fraction) -> Fraction:
+    """The fraction with the smallest terms that lies strictly between two others."""
+    if low < 0 < high:
+        return Fraction(0)
+    if high <= 0:
+        return -simplest_between(-high, -low)
+    # Follow the two continued fractions until they part.
+    (a, b), (c, d) = low.as_integer_ratio(), high.as_integer_ratio()
+    top, bottom, earlier_top, earlier_bottom = 1, 0, 0, 1
+    while True:
+        whole = a // b
+        if (whole + 1) * d < c:
+            return Fraction((whole + 1) * top + earlier_top, (whole + 1) * bottom + earlier_bottom)
+        top, earlier_top = whole * top + earlier_top, top
+        bottom, earlier_bottom = whole * bottom + earlier_bottom, bottom
+        a, b, c, d = d, c - whole * d, b, a - whole * b
 
 
 class Line(NamedTuple):
@@ -31,7 +133,7 @@ def line_through(w: list[int], gap: Gap) -> Line:
     return Line(whole, b)
 
 
-def signed_row(points: Points, positive: Any, i: int) -> dict[int, int]:
+def signed_row(points: Points, positive: Mask, i: int) -> dict[int, int]:
     """y·(x, 1) times the row's denominator, by column. The bias is column `points.width`."""
     columns, numerators, denominator = points.row(i)
     sign = 1 if positive[i] else -1
@@ -41,17 +143,83 @@ def signed_row(points: Points, positive: Any, i: int) -> dict[int, int]:
 
 
 def conflict_among(
-    points: Points, positive: Any, rows: list[int], deadline: Deadline
+    points: Points, positive: Mask, rows: list[int], deadline: Deadline
 ) -> Conflict | None:
     """The conflict among these rows, if their exact multipliers are all of one sign."""
     signed, _ = matrix_of([signed_row(points, positive, i) for i in deadline.watch(rows)])
-    amounts = dependence(signed.T, deadline)
-    if amounts is None or min(amounts) < 0 < max(amounts):
+    coefficients = dependence(signed.T, deadline)
+    if coefficients is None or min(coefficients) < 0 < max(coefficients):
         return None
-    return conflict_from(points, zip(rows, map(abs, amounts), strict=True))
+    return conflict_from(points, zip(rows, map(abs, coefficients), strict=True))
 
 
-def conflict_from(points: Points, amounts: Iterable[tuple[int, int | Fraction]]) -> Conflict:
-    """From the amounts of signed rows that add up to zero."""
-    used = sorted((i, amount * points.row(i).denominator) for i, amount in amounts if amount)
-    return Conflict([i for i, _ in used], smallest_integers([amount for _, amount in used]))
+def conflict_from(points: Points, coefficients: Iterable[tuple[int, int | Fraction]]) -> Conflict:
+    """From the coefficients of signed rows that add up to zero."""
+    used = sorted(
+        (i, coefficient * points.row(i).denominator)
+        for i, coefficient in coefficients
+        if coefficient
+    )
+    return Conflict(
+        [i for i, _ in used], smallest_integers([coefficient for _, coefficient in used])
+    )
+
+
+class Question(NamedTuple):
+    """Can a line put the rows of class `positive_class` apart from the others here?"""
+
+    points: Points  # their `source_rows` are positions in the user's X
+    positive: Mask  # a flag for each of those rows
+    positive_class: Any
+    negative_class: Any  # None for all the rest
+    labels: Sequence[Any]  # of every row of X
+    names: Sequence[str]
+    lines: Sequence[int] | None = None  # where each row of X is in the user's file
+    line_word: str = "row"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verdict:
+    """A question with its evidence: what reports and certificates are written from."""
+
+    question: Question
+    evidence: Line | Conflict | None
+    obstacle: str = ""  # why it is undecided
+
+    @property
+    def separable(self) -> bool | None:
+        """True or False, each with checked evidence; or None if undecided."""
+        return None if self.evidence is None else isinstance(self.evidence, Line)
+
+    @property
+    def w(self) -> tuple[int, ...] | None:
+        """Whole weights that put every row strictly on its side."""
+        return tuple(self.evidence.w) if isinstance(self.evidence, Line) else None
+
+    @property
+    def b(self) -> int | None:
+        return self.evidence.b if isinstance(self.evidence, Line) else None
+
+    @property
+    def boundary(self) -> Boundary | None:
+        return Boundary(self.w, self.b) if self.separable else None
+
+    @property
+    def rows(self) -> tuple[int, ...] | None:
+        """At most d + 2 rows of X, from 0, that already conflict."""
+        if not isinstance(self.evidence, Conflict):
+            return None
+        return self._in_x(self.evidence.rows)
+
+    @property
+    def multipliers(self) -> tuple[Fraction, ...] | None:
+        """One for each of `rows`. They sum to 1 in each class, and give both the same mean."""
+        if not isinstance(self.evidence, Conflict):
+            return None
+        both_classes = sum(self.evidence.multipliers)
+        return tuple(
+            Fraction(2 * coefficient, both_classes) for coefficient in self.evidence.multipliers
+        )
+
+    def _in_x(self, rows: Sequence[int]) -> tuple[int, ...]:
+        return tuple(int(self.question.points.source_rows[i]) for i in rows)

@@ -11,13 +11,19 @@ from operator import mul
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from perceptron_lab.data import given
 from perceptron_lab.data.given import Written
 from perceptron_lab.data.matrices import check_finite, check_structure
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact, nearest_float
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Integers = NDArray[np.object_]  # Python's, of any size
+Matrix = Any  # an array or a CSR matrix; SciPy has no type stubs
 
 
 class ExactRow(NamedTuple):
@@ -31,7 +37,7 @@ class ExactRow(NamedTuple):
         """w·x times the denominator."""
         return sum(map(mul, map(w.__getitem__, self.columns), self.numerators))
 
-    def score(self, w: Sequence[int]) -> Any:
+    def score(self, w: Sequence[int]) -> int | Fraction:
         total = self.whole_score(w)
         return total if self.denominator == 1 else Fraction(total, self.denominator)
 
@@ -43,32 +49,36 @@ class Points:
     """
 
     def __init__(
-        self, floats: Any, written: Written, whole: bool = False, rounding: Any = np.float64
+        self,
+        floats: Matrix,
+        written: Written,
+        whole: bool = False,
+        rounding: DTypeLike = np.float64,
     ) -> None:
         self.written, self.whole = written, whole
         self._all_floats, self._floats = floats, floats
-        self._rounded_to = rounding
+        self._rounded_to: Any = rounding
         self.dense = isinstance(floats, np.ndarray)
         self.source_rows = np.arange(floats.shape[0])  # where each row was before any `take`
         self.width: int = floats.shape[1]
         self._exact: dict[int, ExactRow] = {}
-        self._limits: tuple[NDArray[np.float64], NDArray[np.float64]] | None = None
+        self._limits: tuple[Floats, Floats] | None = None
 
     def __len__(self) -> int:
         return len(self.source_rows)
 
     @property
-    def rounding(self) -> Any:
+    def rounding(self) -> np.finfo[Any]:
         return np.finfo(self._rounded_to)
 
-    def take(self, rows: Any) -> "Points":
+    def take(self, rows: Indices | slice) -> "Points":
         """Some of the rows, sharing what has been worked out."""
         part = copy.copy(self)
         part._floats, part._limits, part.source_rows = None, None, self.source_rows[rows]
         return part
 
     @property
-    def floats(self) -> Any:
+    def floats(self) -> Matrix:
         if self._floats is None:
             self._floats = self._all_floats[self.source_rows]
         return self._floats
@@ -83,13 +93,13 @@ class Points:
         source = int(self.source_rows[i])
         if source not in self._exact:
             ratios = {j: ratio for j, v in self.written(source) if v and (ratio := _ratio(v))[0]}
-            under = math.lcm(*{bottom for _, bottom in ratios.values()})
-            whole = [top * (under // bottom) for top, bottom in ratios.values()]
-            self._exact[source] = ExactRow(list(ratios), whole, under)
+            denominator = math.lcm(*{bottom for _, bottom in ratios.values()})
+            whole = [top * (denominator // bottom) for top, bottom in ratios.values()]
+            self._exact[source] = ExactRow(list(ratios), whole, denominator)
         return self._exact[source]
 
     @property
-    def limits(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def limits(self) -> tuple[Floats, Floats]:
         """For each column, its least and greatest float."""
         if self._limits is None:
             X = self.floats
@@ -106,7 +116,7 @@ class Points:
         return self._limits
 
     @property
-    def peaks(self) -> NDArray[np.float64]:
+    def peaks(self) -> Floats:
         """For each column, a size that none of its floats exceeds."""
         low, high = self.limits
         return np.maximum(high, -low)
@@ -167,7 +177,7 @@ def _listed_row(rows: Sequence[Sequence[Any]], i: int) -> Iterable[tuple[int, An
     return enumerate(rows[i])
 
 
-def _sparse_row(X: Any, i: int) -> Iterable[tuple[int, Any]]:
+def _sparse_row(X: Matrix, i: int) -> Iterable[tuple[int, Any]]:
     entries = slice(X.indptr[i], X.indptr[i + 1])
     return zip(X.indices[entries].tolist(), _cells(X.data[entries]), strict=True)
 
@@ -177,7 +187,7 @@ def _rounded(parts: list[NDArray[Any]], written: Written) -> Points:
     return _checked(floats, floats, [part.dtype for part in parts], written)
 
 
-def _from_sparse(X: Any) -> Points:
+def _from_sparse(X: Matrix) -> Points:
     if X.ndim != 2 or not _is_plain(np.empty(0, X.dtype)):
         raise InputError(f"A sparse X must be a matrix of real numbers, not {X!r}.")
     if X.format in ("csr", "csc"):
@@ -191,16 +201,16 @@ def _from_sparse(X: Any) -> Points:
     return _checked(floats, floats.data, [X.dtype], partial(_sparse_row, X))
 
 
-def _checked(floats: Any, values: NDArray[Any], dtypes: list[Any], written: Written) -> Points:
+def _checked(floats: Matrix, values: NDArray[Any], dtypes: list[Any], written: Written) -> Points:
     inexact = [dtype for dtype in dtypes if dtype.kind == "f"]
     if not inexact:
         return Points(floats, written, whole=True)
     check_finite(floats)
     rounding = min(inexact, key=lambda dtype: dtype.itemsize)
     # Past this size a float's shortest decimal is no longer its value.
-    reach = 2.0 ** np.finfo(rounding).nmant
+    largest_exact = 2.0 ** np.finfo(rounding).nmant
     whole = all(
-        (part == np.rint(part)).all() and np.abs(part).max(initial=0) <= reach
+        (part == np.rint(part)).all() and np.abs(part).max(initial=0) <= largest_exact
         for part in (values[:8], values)
     )
     return Points(floats, written, whole, rounding)

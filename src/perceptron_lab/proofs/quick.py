@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from perceptron_lab.proofs.deadline import Deadline
 from perceptron_lab.proofs.points import as_points
-from perceptron_lab.proofs.questions import answer, pose
+from perceptron_lab.proofs.proof import answer, pose
 
 MAX_VALUES = 1_000_000
 SECONDS = 1.0

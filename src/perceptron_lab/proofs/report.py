@@ -3,30 +3,37 @@
 from collections.abc import Iterator, Sequence
 from decimal import Context
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from math import exp, fsum, lgamma, log
 
 import numpy as np
 
 from perceptron_lab.proofs.blame import Blame
-from perceptron_lab.proofs.chance import chance_separable
-from perceptron_lab.proofs.contradiction import contradiction, is_small
-from perceptron_lab.proofs.evidence import Conflict, Line
+from perceptron_lab.proofs.evidence import Conflict, Line, Question, Verdict
+from perceptron_lab.proofs.points import Mask, Points
 from perceptron_lab.proofs.widest import MistakeBound, Widest, root
 from perceptron_lab.rules.geometry import Boundary, default_names
-from perceptron_lab.writing.document import Block, Grid, Math, Paragraph, count, listing, math
-
-if TYPE_CHECKING:
-    from perceptron_lab.proofs.proof import Proof, Question
+from perceptron_lab.rules.numbers import spell, spell_sum
+from perceptron_lab.writing.document import (
+    Block,
+    Grid,
+    Lines,
+    Math,
+    Paragraph,
+    count,
+    listing,
+    math,
+)
 
 _WEIGHTS_SHOWN, _ROWS_SHOWN = 12, 40
 _LIKELY = 0.5
+_SMALL_ROWS, _SMALL_COLUMNS, _SMALL_MULTIPLIER = 10, 10, 10**12
 
 
-def verdict(proof: "Proof") -> str:
+def verdict(proof: Verdict) -> str:
     return {True: "separable", False: "not separable", None: "undecided"}[proof.separable]
 
 
-def document(proof: "Proof") -> Iterator[Block]:
+def document(proof: Verdict) -> Iterator[Block]:
     question, evidence = proof.question, proof.evidence
     rows, classes = count(len(question.points), "row"), _classes(question)
     if evidence is None:
@@ -47,10 +54,10 @@ def document(proof: "Proof") -> Iterator[Block]:
         yield from _conflict(proof, evidence)
 
 
-def overview(proofs: Sequence["Proof"]) -> Iterator[Block]:
+def overview(proofs: Sequence[Verdict]) -> Iterator[Block]:
     """A line for each of many proofs."""
 
-    def line(proof: "Proof") -> list[str]:
+    def line(proof: Verdict) -> list[str]:
         question = proof.question
         if proof.rows:
             evidence = f"{_places(question, proof.rows, 6)} conflict"
@@ -77,13 +84,13 @@ def overview(proofs: Sequence["Proof"]) -> Iterator[Block]:
         yield from caution(min(separable, key=lambda proof: len(proof.question.points)))
 
 
-def chance(proof: "Proof") -> float:
+def chance(proof: Verdict) -> float:
     """Cover's chance that random labels on these rows would be separable."""
     points = proof.question.points
     return chance_separable(len(points), _columns_used(proof))
 
 
-def caution(proof: "Proof") -> Iterator[Paragraph]:
+def caution(proof: Verdict) -> Iterator[Paragraph]:
     if (share := chance(proof)) >= _LIKELY:
         rows, columns = len(proof.question.points), _columns_used(proof)
         size = f"{count(rows, 'row')} in {count(columns, 'column')}"
@@ -93,7 +100,7 @@ def caution(proof: "Proof") -> Iterator[Paragraph]:
         )
 
 
-def widest(question: "Question", found: Widest | None) -> Iterator[Block]:
+def widest(question: Question, found: Widest | None) -> Iterator[Block]:
     if found is None:
         yield Paragraph("The widest margin is undecided: the time limit ran out.")
         return
@@ -118,7 +125,7 @@ def bound(found: MistakeBound | None) -> Paragraph:
     )
 
 
-def blame(question: "Question", found: Blame) -> Paragraph:
+def blame(question: Question, found: Blame) -> Paragraph:
     size, places = count(len(found.rows), "row"), _places(question, found.rows)
     removal = f"Removing {size} leaves the rest separable: {places}."
     if found.fewest:
@@ -126,24 +133,22 @@ def blame(question: "Question", found: Blame) -> Paragraph:
     return Paragraph(f"{removal} At least {found.at_least:,} must go; more time may narrow that.")
 
 
-def numbered(question: "Question", rows: Sequence[int]) -> list[int]:
+def numbered(question: Question, rows: Sequence[int]) -> list[int]:
     """Rows of X as the user would find them: by line in a file, else from 0."""
     return [i if question.lines is None else int(question.lines[i]) for i in rows]
 
 
-def _conflict(proof: "Proof", conflict: Conflict) -> Iterator[Block]:
+def _conflict(proof: Verdict, conflict: Conflict) -> Iterator[Block]:
     question, rows = proof.question, proof.rows or ()
     places = list(map(str, numbered(question, rows)))
     labels = [str(question.labels[i]) for i in rows]
     points, positive = question.points, question.positive
-    if is_small(points, conflict):
+    if _is_small(points, conflict):
         yield from contradiction(points, positive, conflict, question.line_word, places, labels)
         if list(question.names) != default_names(points.width):
             used = sorted({j for i in conflict.rows for j in points.row(i).columns})
-            yield Paragraph(
-                "; ".join(f"w{j + 1} is the weight of {question.names[j]}" for j in used),
-                "." * bool(used),
-            )
+            if meanings := [f"w{j + 1} is the weight of {question.names[j]}" for j in used]:
+                yield Paragraph(f"{'; '.join(meanings)}.")
         return
     yield Paragraph(
         "With these multipliers both classes have exactly the same weighted mean, and one point "
@@ -155,14 +160,14 @@ def _conflict(proof: "Proof", conflict: Conflict) -> Iterator[Block]:
         yield Paragraph(f"The certificate lists the other {len(table) - _ROWS_SHOWN:,}.")
 
 
-def _weights(question: "Question", w: Sequence[int], b: int, under: int = 1) -> Paragraph:
-    """Each number is divided by `under`."""
+def _weights(question: Question, w: Sequence[int], b: int, denominator: int = 1) -> Paragraph:
+    """Each number is divided by `denominator`."""
     region = f"Class {question.positive_class} is where "
-    if len(w) <= _WEIGHTS_SHOWN and under > 1 and max(map(abs, (*w, under))) >= 10**6:
+    if len(w) <= _WEIGHTS_SHOWN and denominator > 1 and max(map(abs, (*w, denominator))) >= 10**6:
         near = Boundary(w, b).rounded(6).inequality(question.names)
         return Paragraph(f"{region}{near}, rounded to be read.")
     if len(w) <= _WEIGHTS_SHOWN and max(map(abs, (*w, b))) < 10**30:
-        line = Boundary(w, b) * Fraction(1, under)
+        line = Boundary(w, b) * Fraction(1, denominator)
         return Paragraph(
             Math(f"w = {math(line.w)}"),
             ", ",
@@ -170,32 +175,112 @@ def _weights(question: "Question", w: Sequence[int], b: int, under: int = 1) -> 
             f". {region}{line.inequality(question.names)}.",
         )
     heaviest = sorted(range(len(w)), key=lambda j: -abs(w[j]))[:_WEIGHTS_SHOWN]
-    largest = ", ".join(f"{_rough(w[j], under)} on {question.names[j]}" for j in heaviest if w[j])
+    largest = ", ".join(
+        f"{_rough(w[j], denominator)} on {question.names[j]}" for j in heaviest if w[j]
+    )
     return Paragraph(
         region,
         Math("w·x + b > 0"),
-        f", with a bias of {_rough(b, under)} and {count(sum(map(bool, w)), 'non-zero weight')}. ",
+        f", with a bias of {_rough(b, denominator)} ",
+        f"and {count(sum(map(bool, w)), 'non-zero weight')}. ",
         f"The largest: {largest}.",
     )
 
 
-def _rough(value: Fraction | int, under: int = 1) -> str:
+def _rough(value: Fraction | int, denominator: int = 1) -> str:
     """Six digits, of a number that may be far outside a float's range."""
-    return f"{Context(prec=6).divide(value.numerator, value.denominator * under):g}"
+    return f"{Context(prec=6).divide(value.numerator, value.denominator * denominator):g}"
 
 
-def _places(question: "Question", rows: Sequence[int], most: int = _ROWS_SHOWN) -> str:
-    return f"{question.line_word}{'s' * (len(rows) != 1)} {listing(numbered(question, rows), most)}"
+def _places(question: Question, rows: Sequence[int], most: int = _ROWS_SHOWN) -> str:
+    word = question.line_word if len(rows) == 1 else f"{question.line_word}s"
+    return f"{word} {listing(numbered(question, rows), most)}"
 
 
-def _classes(question: "Question") -> str:
+def _classes(question: Question) -> str:
     negative = "the rest" if question.negative_class is None else f"class {question.negative_class}"
     return f"class {question.positive_class} apart from {negative}"
 
 
-def _shape(question: "Question") -> str:
+def _shape(question: Question) -> str:
     return {1: "threshold", 2: "line", 3: "plane"}.get(question.points.width, "hyperplane")
 
 
-def _columns_used(proof: "Proof") -> int:
+def _columns_used(proof: Verdict) -> int:
     return max(int(np.count_nonzero(proof.question.points.peaks)), 1)
+
+
+def _is_small(points: Points, conflict: Conflict) -> bool:
+    """Whether someone could follow the proof on paper."""
+    if len(conflict.rows) > _SMALL_ROWS or max(conflict.multipliers) > _SMALL_MULTIPLIER:
+        return False
+    return len({j for i in conflict.rows for j in points.row(i).columns}) <= _SMALL_COLUMNS
+
+
+def contradiction(
+    points: Points,
+    positive: Mask,
+    conflict: Conflict,
+    place_word: str,
+    places: Sequence[str],
+    labels: Sequence[str],
+) -> Iterator[Block]:
+    """`places` and `labels` name each row of the conflict."""
+    sides = [bool(positive[i]) for i in conflict.rows]
+    # Each row's score as coefficients of the unknowns; the bias is the last of them.
+    forms = [
+        {j: Fraction(v, x.denominator) for j, v in zip(x.columns, x.numerators, strict=True)}
+        | {points.width: Fraction(1)}
+        for x in map(points.row, conflict.rows)
+    ]
+
+    def inequality(form: dict[int, Fraction], side: bool) -> Math:
+        names = {j: "b" if j == points.width else f"w{j + 1}" for j in form}
+        return Math(
+            f"{spell_sum((form[j], names[j]) for j in sorted(form))} {'≥' if side else '<'} 0"
+        )
+
+    yield Paragraph(
+        "Suppose that some weights and bias got these rows right, with ",
+        Math("w·x + b ≥ 0"),
+        " on each positive row and ",
+        Math("w·x + b < 0"),
+        " on each negative one:",
+    )
+    table = [
+        [f"({k + 1})", places[k], labels[k], inequality(forms[k], sides[k])]
+        for k in range(len(forms))
+    ]
+    yield Grid(["", place_word, "label", "needs"], lambda: table)
+    sums = []
+    for side in (True, False):
+        members = [k for k in range(len(forms)) if sides[k] == side]
+        total: dict[int, Fraction] = {}
+        for k in members:
+            for j, value in forms[k].items():
+                total[j] = total.get(j, 0) + conflict.multipliers[k] * value
+        parts = [
+            f"{spell(conflict.multipliers[k])} × ({k + 1})".removeprefix("1 × ") for k in members
+        ]
+        verb = "Adding" if len(parts) > 1 else "From"
+        sums.append(Paragraph(f"{verb} {listing(parts)}: ", inequality(total, side)))
+    yield Lines(sums)
+    yield Paragraph(
+        "The same sum cannot be both at least 0 and below 0, so no such weights exist. "
+        "Counting a score of 0 as negative instead ends in the same conflict."
+    )
+
+
+def chance_separable(n_rows: int, n_columns: int) -> float:
+    """The share of all labellings that a line separates, for rows in general position.
+
+    It is Cover's (1965) count, 2·Σ C(n − 1, k) over k from 0 to d, divided by 2ⁿ.
+
+    >>> round(chance_separable(4, 2) * 16)
+    14
+    """
+    if n_columns >= n_rows - 1:
+        return 1.0
+    all_ways = lgamma(n_rows) - (n_rows - 1) * log(2)
+    logs = (all_ways - lgamma(k + 1) - lgamma(n_rows - k) for k in range(n_columns + 1))
+    return min(fsum(map(exp, logs)), 1.0)

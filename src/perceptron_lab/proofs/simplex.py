@@ -1,22 +1,27 @@
 """The exact method: the simplex algorithm in whole numbers. It always ends with an answer.
 
-It looks for amounts λ ≥ 0, summing to 1, under which the signed rows add up to zero. While there
-are none, its dual solution is a candidate line, and a row which that line gets wrong comes in next.
+It looks for λ ≥ 0, summing to 1, under which the signed rows add up to zero. While there are none,
+its dual solution is a candidate line, and a row which that line gets wrong comes in next.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
-from perceptron_lab.proofs.evidence import Conflict, Line, conflict_from, line_through, signed_row
-from perceptron_lab.proofs.points import Points
-from perceptron_lab.proofs.scoring import gap
+from perceptron_lab.proofs.evidence import (
+    Conflict,
+    Line,
+    conflict_from,
+    gap,
+    line_through,
+    signed_row,
+)
+from perceptron_lab.proofs.points import Mask, Points
 
 MAX_COLUMNS = 3000  # the inverse of the basis is held whole
 
 
 def solve_exactly(
-    points: Points, positive: Any, deadline: Deadline, likely: Sequence[int] = ()
+    points: Points, positive: Mask, deadline: Deadline, likely: Sequence[int] = ()
 ) -> Line | Conflict:
     """`likely` rows are tried before the others."""
     if points.width > MAX_COLUMNS:
@@ -51,18 +56,20 @@ def solve_exactly(
             for row, effect in zip(deadline.watch([*inverse, dual], every=8), effects, strict=True)
         )
         determinant, basis[leaving] = pivot, entering
-    amounts = zip(basis, (row[-1] for row in inverse), strict=True)
-    return conflict_from(points, [(i, amount) for i, amount in amounts if i is not None])
+    coefficients = zip(basis, (row[-1] for row in inverse), strict=True)
+    return conflict_from(
+        points, [(i, coefficient) for i, coefficient in coefficients if i is not None]
+    )
 
 
-def _worst(points: Points, positive: Any, w: list[int], b: int, rows: Sequence[int]) -> int | None:
+def _worst(points: Points, positive: Mask, w: list[int], b: int, rows: Sequence[int]) -> int | None:
     """The one of these rows that is furthest on the wrong side, if any is."""
-    worst, least, under = None, 0, 1
+    worst, least, denominator = None, 0, 1
     for i in rows:  # in whole numbers, since Fractions would take most of a small proof's time
         x = points.row(i)
         margin = (x.whole_score(w) + b * x.denominator) * (1 if positive[i] else -1)
-        if margin * under < least * x.denominator or (worst is None and margin == 0):
-            worst, least, under = i, margin, x.denominator
+        if margin * denominator < least * x.denominator or (worst is None and margin == 0):
+            worst, least, denominator = i, margin, x.denominator
     return worst
 
 

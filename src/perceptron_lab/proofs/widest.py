@@ -9,16 +9,15 @@ from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from perceptron_lab.proofs.algebra import dependence, matrix_of, product
 from perceptron_lab.proofs.deadline import Deadline
-from perceptron_lab.proofs.evidence import Line, signed_row
-from perceptron_lab.proofs.nearest import nearest_point
-from perceptron_lab.proofs.points import Points
-from perceptron_lab.proofs.scoring import gap, longest_row
+from perceptron_lab.proofs.evidence import Line, gap, longest_row, signed_row
+from perceptron_lab.proofs.float_search import nearest_point
+from perceptron_lab.proofs.points import Indices, Mask, Points
 from perceptron_lab.rules.numbers import smallest_integers
 
 
@@ -67,7 +66,7 @@ def root(square: Fraction) -> Decimal:
     return context.sqrt(context.divide(square.numerator, square.denominator))
 
 
-def widest_line(points: Points, positive: Any, deadline: Deadline) -> Widest:
+def widest_line(points: Points, positive: Mask, deadline: Deadline) -> Widest:
     support, z, _ = _shortest(points, positive, deadline, extended=False)
     low, high = (
         points.row(next(i for i in support if positive[i] == side)).score(z) for side in (0, 1)
@@ -78,9 +77,11 @@ def widest_line(points: Points, positive: Any, deadline: Deadline) -> Widest:
     return Widest(Line(w, b), level, tuple(sorted(support)))
 
 
-def mistake_bound(points: Points, positive: Any, deadline: Deadline) -> MistakeBound:
-    _, z, under = _shortest(points, positive, deadline, extended=True)
-    return MistakeBound(longest_row(points, deadline) + 1, Fraction(_squared_length(z), under**2))
+def mistake_bound(points: Points, positive: Mask, deadline: Deadline) -> MistakeBound:
+    _, z, denominator = _shortest(points, positive, deadline, extended=True)
+    return MistakeBound(
+        longest_row(points, deadline) + 1, Fraction(_squared_length(z), denominator**2)
+    )
 
 
 def _squared_length(vector: list[int]) -> int:
@@ -89,7 +90,7 @@ def _squared_length(vector: list[int]) -> int:
 
 
 def _shortest(
-    points: Points, positive: Any, deadline: Deadline, extended: bool
+    points: Points, positive: Mask, deadline: Deadline, extended: bool
 ) -> tuple[list[int], list[int], int]:
     """The rows with λ > 0, and the shortest Σ λ·y·(x, 1) as whole numbers and their denominator.
 
@@ -97,36 +98,36 @@ def _shortest(
     is 0 and the result joins the nearest points of the two classes' hulls.
     """
     groups = np.zeros(len(points), int) if extended else positive.astype(int)
-    solve = partial(_best_amounts, points, positive, groups, deadline)
+    solve = partial(_affine_minimiser, points, positive, groups, deadline)
     rows = _guess(points, positive, deadline, extended)
     best = solve(rows) if set(groups[rows]) == set(groups) else None
     if best is None:
         best = solve(rows := np.unique(groups, return_index=True)[1].tolist())
     sizes = np.bincount(groups[rows]).tolist()
     # Only the λ's proportions matter here, so they too are whole.
-    amounts = [math.prod(sizes) // sizes[groups[i]] for i in rows]
+    coefficients = [math.prod(sizes) // sizes[groups[i]] for i in rows]
     while True:
         deadline.check()
         assert best is not None  # Wolfe's rows stay affinely independent
-        if min(best.amounts) > 0:
+        if min(best.coefficients) > 0:
             entering = _violator(points, positive, groups, rows, best.z, deadline)
             if entering is None:
                 return rows, best.z, best.denominator
-            rows, amounts = [*rows, entering], [*best.amounts, 0]
-        else:  # go towards the best amounts until one of them is used up
-            pairs = list(zip(amounts, best.amounts, strict=True))
-            first, fall = min(((a, -b) for a, b in pairs if b <= 0), key=_share_of_the_way)
+            rows, coefficients = [*rows, entering], [*best.coefficients, 0]
+        else:  # go towards the best coefficients until one of them is used up
+            pairs = list(zip(coefficients, best.coefficients, strict=True))
+            first, fall = min(((a, -b) for a, b in pairs if b <= 0), key=_step_length)
             moved = [fall * old + first * new for old, new in pairs]
-            rows = [i for i, amount in zip(rows, moved, strict=True) if amount]
-            amounts = list(filter(None, moved))
+            rows = [i for i, coefficient in zip(rows, moved, strict=True) if coefficient]
+            coefficients = list(filter(None, moved))
         best = solve(rows)
 
 
-def _share_of_the_way(amount_and_fall: tuple[int, int]) -> Fraction:
-    return Fraction(amount_and_fall[0], sum(amount_and_fall))
+def _step_length(coefficient_and_fall: tuple[int, int]) -> Fraction:
+    return Fraction(coefficient_and_fall[0], sum(coefficient_and_fall))
 
 
-def _guess(points: Points, positive: Any, deadline: Deadline, extended: bool) -> list[int]:
+def _guess(points: Points, positive: Mask, deadline: Deadline, extended: bool) -> list[int]:
     X = points.floats
     with np.errstate(all="ignore"):
         if not extended and points.dense:
@@ -144,13 +145,13 @@ def _guess(points: Points, positive: Any, deadline: Deadline, extended: bool) ->
 class _Combination(NamedTuple):
     """The λ and Σ λ·y·(x, 1), both times the denominator."""
 
-    amounts: list[int]
+    coefficients: list[int]
     z: list[int]
     denominator: int
 
 
-def _best_amounts(
-    points: Points, positive: Any, groups: Any, deadline: Deadline, rows: list[int]
+def _affine_minimiser(
+    points: Points, positive: Mask, groups: Indices, deadline: Deadline, rows: list[int]
 ) -> _Combination | None:
     """The λ, of any sign, that make these rows' combination shortest."""
     signed, columns = matrix_of([signed_row(points, positive, i) for i in deadline.watch(rows)])
@@ -171,8 +172,8 @@ def _best_amounts(
 
 def _violator(
     points: Points,
-    positive: Any,
-    groups: Any,
+    positive: Mask,
+    groups: Indices,
     rows: list[int],
     z: list[int],
     deadline: Deadline,
@@ -180,7 +181,7 @@ def _violator(
     """A row that scores lower along z than the active rows of its group, if there is one."""
     *w, b = z
 
-    def margin(i: int) -> Any:
+    def margin(i: int) -> int | Fraction:
         return (points.row(i).score(w) + b) * (1 if positive[i] else -1)
 
     levels = {group: margin(i) for group, i in dict(zip(groups[rows], rows, strict=True)).items()}
@@ -189,5 +190,5 @@ def _violator(
     others = np.delete(np.arange(len(points)), list(spare))
     found = gap(points.take(others), positive[others], w, deadline)
     worst = others[[found.low_row, found.high_row]].tolist()
-    shortfall, row = max((levels[groups[i]] - margin(i), i) for i in worst)
-    return row if shortfall > 0 else None
+    violation, row = max((levels[groups[i]] - margin(i), i) for i in worst)
+    return row if violation > 0 else None

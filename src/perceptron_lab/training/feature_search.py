@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.expansion import family
 from perceptron_lab.data.formulas import Formula
-from perceptron_lab.proofs.questions import separability
+from perceptron_lab.proofs.proof import separability
 
 MOST_FEATURES = 4
 _MOST_COLUMNS, _MOST_ROWS = 30, 2000

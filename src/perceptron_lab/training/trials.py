@@ -14,9 +14,9 @@ from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.model import Model
 from perceptron_lab.networks.network import Network
 from perceptron_lab.networks.synthesis import MAX_INPUTS, synthesize
-from perceptron_lab.proofs.chance import chance_separable
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
-from perceptron_lab.proofs.questions import separability
+from perceptron_lab.proofs.proof import separability
+from perceptron_lab.proofs.report import chance_separable
 from perceptron_lab.training.feature_search import growing_sets
 from perceptron_lab.training.learners import fit_any
 from perceptron_lab.training.material import Material
