@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 import perceptron_lab as lab
 from perceptron_lab.figures import animation, style
-from perceptron_lab.figures.grid import classes_on_grid
+from perceptron_lab.figures.regions import classes_on_grid
 
 GATE = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 OR, XOR = [0, 1, 1, 1], [0, 1, 1, 0]

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import perceptron_lab as lab
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.rules.numbers import exact, spell, spell_ratio
-from perceptron_lab.tracing.quiz import choice, feedback
+from perceptron_lab.tracing.quiz import feedback, marking
 from perceptron_lab.tracing.quiz.exercises import make_exercise
 from perceptron_lab.tracing.quiz.sheet import read_sheet
 from perceptron_lab.writing.formats import render
@@ -64,7 +64,7 @@ def test_a_mangled_answer_sheet_is_marked_or_refused(convention, tmp_path):
         with path.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file, delimiter=random.choice(",;\t")).writerows(rows)
         with suppress(lab.InputError):
-            marks = choice.mark(key, read_sheet(str(path), ReadOptions()))
+            marks = marking.mark(key, read_sheet(str(path), ReadOptions()))
             assert marks.credited <= len(rows)
             assert render(feedback.document(key, marks), "latex")
             marked += 1

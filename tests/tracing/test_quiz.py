@@ -6,7 +6,7 @@ import pytest
 
 import perceptron_lab as lab
 from perceptron_lab.data.table import ReadOptions
-from perceptron_lab.tracing.quiz import choice
+from perceptron_lab.tracing.quiz import marking
 from perceptron_lab.tracing.quiz.exercises import make_exercise
 from perceptron_lab.tracing.quiz.sheet import read_sheet
 
@@ -14,7 +14,7 @@ HEADER = ["epoch", "row", "score", "prediction", "dw1", "dw2", "db", "w1", "w2",
 
 
 def mark(key, path):
-    return choice.mark(key, read_sheet(str(path), ReadOptions())).steps
+    return marking.mark(key, read_sheet(str(path), ReadOptions())).steps
 
 
 def work(key, slip=None):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def check_plot(path: Path | None, animated: bool = False, classes: int = 2) -> None:
     """Refuse a wrong ending, or too many classes, before any work."""
     if path is not None:
-        from perceptron_lab.figures.dots import check_classes
+        from perceptron_lab.figures.points import check_classes
         from perceptron_lab.figures.saving import GIF, STILLS, check_ending
 
         check_ending(path, STILLS + GIF * animated)

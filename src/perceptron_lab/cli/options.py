@@ -95,7 +95,7 @@ class Output:
 
 @Parameter(name="*", group=Group("The convention", sort_key=1))
 @dataclass(kw_only=True)
-class Course:
+class TraceOptions:
     convention: Annotated[
         Literal["A", "B", "a", "b"] | None,
         Parameter(

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
+from perceptron_lab.writing.document import escape
 from perceptron_lab.writing.files import replacing
-from perceptron_lab.writing.text import escape
 
 
 def note(*lines: str) -> None:

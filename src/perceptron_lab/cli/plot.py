@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from perceptron_lab.cli.drawing import draw
-from perceptron_lab.cli.options import Columns, Course, Number, Reading
+from perceptron_lab.cli.options import Columns, Number, Reading, TraceOptions
 from perceptron_lab.cli.output import note
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.files import check_destinations
@@ -61,7 +61,7 @@ def plot(
     by: Annotated[
         Literal["update", "epoch"] | None, Parameter(help="For animate: what a frame shows.")
     ] = None,
-    course: Course = Course(),
+    options: TraceOptions = TraceOptions(),
     columns: Columns = Columns(),
     reading: Reading = Reading(),
 ) -> None:
@@ -70,7 +70,7 @@ def plot(
     boundary, history, mistakes, rates and animate run the rule on DATA, as trace does, unless
     boundary has --model or --line. hidden needs --model, and lift needs --features.
     """
-    from perceptron_lab.cli.course import trace_data, trace_settings
+    from perceptron_lab.cli.trace import trace_data, trace_settings
     from perceptron_lab.figures.saving import GIF, STILLS, check_ending
 
     traced = figure in _TRACED and not (model or line)
@@ -78,9 +78,9 @@ def plot(
         ("--model", model, figure in ("boundary", "hidden")),
         ("--line", line, figure == "boundary" and not model),
         ("--rates", rates, figure == "rates"),
-        ("--rate", course.rate, figure != "rates"),
+        ("--rate", options.rate, figure != "rates"),
         ("--by", by, figure == "animate"),
-        ("An option of the convention", course != Course(), traced),
+        ("An option of the convention", options != TraceOptions(), traced),
         ("A choice of columns", columns != Columns(), figure not in ("network", "activations")),
     ]:
         if given and not applies:
@@ -102,7 +102,7 @@ def plot(
         if figure == "network":
             return plot.network(_model(source))
         if traced and figure != "rates":
-            run = trace_data(source, course, reading, columns)
+            run = trace_data(source, options, reading, columns)
             if run.outcome != "converged":
                 hint = "`perceptron train DATA --plot FILE` draws a learner that scales its inputs."
                 note(run.reason, *[hint] * (figure == "boundary" and not run.cycle))
@@ -117,7 +117,7 @@ def plot(
         )
         X, y, names = rows.floats, rows.labels, rows.names
         if figure == "rates":
-            settings = trace_settings(course, len(y)) | {"names": names, "seed": course.seed}
+            settings = trace_settings(options, len(y)) | {"names": names, "seed": options.seed}
             return plot.rates(X, y, _listed(rates or "0.01,0.1,1"), **settings)
         if figure == "proof":
             from perceptron_lab.proofs.points import Points

@@ -13,9 +13,9 @@ from perceptron_lab.cli.options import Data, DayFirst, Reading, Words
 from perceptron_lab.cli.output import emit, note
 from perceptron_lab.cli.streaming import Stream, streamed_files
 from perceptron_lab.errors import InputError
-from perceptron_lab.writing import csv
 from perceptron_lab.writing.document import count
 from perceptron_lab.writing.files import check_destinations
+from perceptron_lab.writing.formats import csv_cell
 
 
 def predict(
@@ -89,16 +89,16 @@ def _csv_lines(
     """The header, and then each chunk's rows as one text."""
     import numpy as np
 
-    safe = np.array(list(map(csv.cell, classes)), object)  # once a class, not once a row
+    safe = np.array(list(map(csv_cell, classes)), object)  # once a class, not once a row
     for number, (table, result) in enumerate(chunks):
         copied, predictions = _copied(table, copy), safe[result.codes].tolist()
         header = [*(name for name, _ in copied), "prediction"]
-        columns = [*(map(csv.cell, cells) for _, cells in copied), predictions]
+        columns = [*(map(csv_cell, cells) for _, cells in copied), predictions]
         if scores:
             header += ["score"] if len(classes) == 2 else [f"score {c}" for c in classes]
             columns += [map(repr, column) for column in result.scores.T.tolist()]
         if not number:
-            yield ",".join(map(csv.cell, header))
+            yield ",".join(map(csv_cell, header))
         rows = map(",".join, zip(*columns, strict=True)) if len(columns) > 1 else predictions
         yield "\n".join(rows)
 

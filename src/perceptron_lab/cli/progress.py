@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from threading import Timer
 from typing import Any
 
-from perceptron_lab.writing.text import escape
+from perceptron_lab.writing.document import escape
 
 _PATIENCE = 0.7  # seconds
 

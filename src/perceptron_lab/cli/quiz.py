@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from perceptron_lab.cli.options import Columns, Course, Data, Output, Reading
+from perceptron_lab.cli.options import Columns, Data, Output, Reading, TraceOptions
 from perceptron_lab.cli.output import emit
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.document import listing
@@ -14,7 +14,7 @@ from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
 
 if TYPE_CHECKING:
-    from perceptron_lab.tracing.record import Trace
+    from perceptron_lab.tracing.running import Trace
 
 MAX_EXERCISES = 500
 
@@ -36,13 +36,13 @@ def quiz(
     inputs: Annotated[int | None, Parameter(help="The inputs of each row; 2 by default.")] = None,
     count: Annotated[int, Parameter(help="How many exercises, with seeds from --seed up.")] = 1,
     key: Annotated[Path | None, Parameter(help="Put the answer key in this file instead.")] = None,
-    course: Course = Course(),
+    options: TraceOptions = TraceOptions(),
     out: Output = Output(),
     columns: Columns = Columns(),
     reading: Reading = Reading(),
 ) -> None:
     """Make exercises with an answer key, or mark a student's table. DATA sets your own exercise."""
-    from perceptron_lab.cli.course import trace_data, trace_settings
+    from perceptron_lab.cli.trace import trace_data, trace_settings
     from perceptron_lab.tracing.quiz.exercises import make_exercise
 
     check_destinations([(out.output, "text"), (key, "text")], data, mark)
@@ -56,15 +56,15 @@ def quiz(
         _refuse(_given({"key": key}), "with --mark")
     if data:
         _refuse(shape, "with DATA, which is the exercise")
-        runs = {"Exercise": trace_data(data, course, reading, columns)}
+        runs = {"Exercise": trace_data(data, options, reading, columns)}
     else:
         _refuse(_given(vars(columns), vars(Columns())), "without DATA")
         if not mark:
             _refuse(_given(vars(reading), vars(Reading())), "without DATA or --mark")
-        settings = trace_settings(course, 4 if rows is None else rows)
+        settings = trace_settings(options, 4 if rows is None else rows)
         runs = {
             f"Exercise with seed {seed}": make_exercise(seed, **shape, **settings)
-            for seed in range(course.seed, course.seed + count)
+            for seed in range(options.seed, options.seed + count)
         }
     if mark:
         _mark(runs.popitem()[1], mark, out, Reading() if data else reading)
@@ -101,7 +101,7 @@ def _set(runs: dict[str, "Trace"], key: Path | None, out: Output) -> None:
 def _mark(run: "Trace", path: str, out: Output, reading: Reading) -> None:
     from perceptron_lab.data.table import ReadOptions
     from perceptron_lab.tracing.quiz import feedback
-    from perceptron_lab.tracing.quiz.choice import mark
+    from perceptron_lab.tracing.quiz.marking import mark
     from perceptron_lab.tracing.quiz.sheet import read_sheet
 
     format = out.chosen()

@@ -1,15 +1,21 @@
-"""perceptron trace"""
+"""perceptron trace, and the traced run that quiz and plot share with it."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from perceptron_lab.cli.drawing import check_plot, draw
-from perceptron_lab.cli.options import Columns, Course, Data, Output, Reading
+from perceptron_lab.cli.options import Columns, Data, Output, Reading, TraceOptions
 from perceptron_lab.cli.output import emit, note
+from perceptron_lab.errors import InputError
+from perceptron_lab.rules import numbers
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
+
+if TYPE_CHECKING:
+    from perceptron_lab.tracing.running import Trace
 
 
 def trace(
@@ -27,20 +33,18 @@ def trace(
     ] = True,
     exact: Annotated[bool, Parameter(negative="--float", help="Fractions, or float64.")] = True,
     plot: Annotated[Path | None, Parameter(help="Draw the run, as PNG, SVG, PDF or GIF.")] = None,
-    course: Course = Course(),
+    options: TraceOptions = TraceOptions(),
     out: Output = Output(),
     columns: Columns = Columns(),
     reading: Reading = Reading(),
 ) -> None:
     """Show every step of the learning rule, in exact numbers."""
-    from perceptron_lab.cli.course import trace_data
     from perceptron_lab.tracing import explanation, report
-    from perceptron_lab.tracing.statement import convention_line
 
     format = out.chosen("csv", "json") if explain else out.chosen()
     check_plot(plot, animated=True)
     check_destinations([(out.output, "text"), (plot, "figure")], data)
-    run = trace_data(data, course, reading, columns, stop=stop, exact=exact)
+    run = trace_data(data, options, reading, columns, stop=stop, exact=exact)
 
     def figure(figures: Any) -> Any:
         if plot and plot.suffix.lower() == ".gif":
@@ -50,7 +54,10 @@ def trace(
     draw(plot, figure)
     if explain:
         steps = (explanation.explain(run.steps, n, run.dual if dual else None) for n in explain)
-        blocks = [convention_line(run.problem, dual), *(b for step in steps for b in step)]
+        blocks = [
+            explanation.convention_line(run.problem, dual),
+            *(b for step in steps for b in step),
+        ]
         emit(write(blocks, format, out.standalone), out.output)
         return
     emit(
@@ -58,3 +65,57 @@ def trace(
     )
     if format == "csv":
         note(run.reason)
+
+
+def trace_settings(options: TraceOptions, n_rows: int) -> dict[str, Any]:
+    """The keywords for `lab.trace` that the user chose."""
+    names = ("convention", "rule", "tie", "rate", "epochs", "spread")
+    settings = {name: value for name in names if (value := getattr(options, name)) is not None}
+    if options.convention and (options.rule or options.tie):
+        raise InputError("Give --convention, or --rule and --tie, but not both.")
+    if options.b0 and (options.threshold or not options.bias):
+        raise InputError("--b0 starts a learned bias; --threshold fixes one. Give one of them.")
+    for name in ("w0", "b0"):
+        if text := getattr(options, name):
+            values = _items(text)
+            settings[name] = values[0] if len(values) == 1 else values
+    settings["learn_bias"] = options.bias and options.threshold is None
+    if options.threshold is not None:
+        settings["b0"] = -numbers.exact(options.threshold, "--threshold")
+    elif options.w0 == "random" and options.bias:
+        settings.setdefault("b0", "random")
+    if options.order == "shuffle":
+        settings["order"] = options.order
+    elif options.order is not None:
+        rows = _items(options.order)
+        if not all(re.fullmatch("[0-9]{1,9}", row) and 1 <= int(row) <= n_rows for row in rows):
+            raise InputError(f"--order takes shuffle, or rows from 1 to {n_rows}, as 2,1.")
+        settings["order"] = [int(row) - 1 for row in rows]
+    return settings
+
+
+def trace_data(
+    data: str, options: TraceOptions, reading: Reading, columns: Columns, **more: Any
+) -> "Trace":
+    from perceptron_lab.cli.loading import left_out_note, load_exact
+    from perceptron_lab.tracing import running
+    from perceptron_lab.tracing.problem import check_size
+
+    rows = load_exact(data, reading, columns)
+    if rows.left_out:
+        note(left_out_note(rows))
+    size, width = rows.floats.shape
+    check_size(size, options.epochs or 25, width + 1)
+    X = [[0] * width for _ in range(size)]
+    for i, row in enumerate(X):
+        for j, value in rows.written(i):
+            row[j] = value
+    settings = trace_settings(options, size) | more
+    return running.trace(
+        X, rows.labels, names=rows.names, seed=options.seed, positive=columns.positive, **settings
+    )
+
+
+def _items(text: str) -> list[str]:
+    text = re.sub(r"[()\[\]]", "", text).strip()
+    return re.split(r"\s*[,;]\s*|\s+", text)

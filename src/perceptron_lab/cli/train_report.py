@@ -6,8 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from perceptron_lab.training.settings import Settings
-from perceptron_lab.writing.document import Block, Grid, Paragraph, count, listing, percent
-from perceptron_lab.writing.text import short
+from perceptron_lab.writing.document import (
+    Block,
+    Paragraph,
+    TableBlock,
+    count,
+    listing,
+    percent,
+    short,
+)
 
 if TYPE_CHECKING:
     from perceptron_lab.data.columns.schema import Schema
@@ -65,7 +72,7 @@ def document(summary: dict[str, Any]) -> Iterator[Block]:
     if held:
         accuracies.append(["held out", percent(summary["validation_accuracy"]), f"{held:,}"])
     yield Paragraph(summary["message"])
-    yield Grid(["", "accuracy", "rows"], lambda: accuracies, "l")
+    yield TableBlock(["", "accuracy", "rows"], lambda: accuracies, "l")
     if not held:
         yield Paragraph("No rows were held out: too few, a whole truth table, or --holdout 0.")
     if summary["confusion_matrix"]:
@@ -118,7 +125,7 @@ def _confusion(classes: list[str], matrix: list[list[int]], which: str) -> Itera
         names = [short(label, 20) for label in classes]
         rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, matrix, strict=True)]
         yield Paragraph(f"{which} rows by true class (down) and predicted class (across):")
-        yield Grid(["", *names], lambda: rows, "l")
+        yield TableBlock(["", *names], lambda: rows, "l")
         return
     errors = np.array(matrix) * (1 - np.eye(len(classes), dtype=int))
     worst = [
@@ -127,7 +134,7 @@ def _confusion(classes: list[str], matrix: list[list[int]], which: str) -> Itera
     rows = [[classes[i], classes[j], f"{errors[i, j]:,}"] for i, j in worst if errors[i, j]]
     if rows:
         yield Paragraph(f"{which} rows most often confused (--json has the whole matrix):")
-        yield Grid(["true", "predicted", "rows"], lambda: rows, "ll")
+        yield TableBlock(["true", "predicted", "rows"], lambda: rows, "ll")
 
 
 def _weights(heaviest: list[dict[str, Any]], classes: list[str]) -> Iterator[Block]:
@@ -139,7 +146,7 @@ def _weights(heaviest: list[dict[str, Any]], classes: list[str]) -> Iterator[Blo
             [short(w["feature"], 50), f"{w['scaled_weight']:+.3g}", classes[int(w["weight"] > 0)]]
             for w in heaviest
         ]
-        yield Grid(["feature", "weight", "favours"], lambda: rows, "lrl")
+        yield TableBlock(["feature", "weight", "favours"], lambda: rows, "lrl")
         return
     by_class: dict[str, list[str]] = {}
     for w in heaviest[: 3 * _CLASSES_SHOWN]:
@@ -147,4 +154,4 @@ def _weights(heaviest: list[dict[str, Any]], classes: list[str]) -> Iterator[Blo
             f"{short(w['feature'], 30)} {w['scaled_weight']:+.3g}"
         )
     rows = [[short(label, 20), ", ".join(weights)] for label, weights in by_class.items()]
-    yield Grid(["class", "features"], lambda: rows, "ll")
+    yield TableBlock(["class", "features"], lambda: rows, "ll")

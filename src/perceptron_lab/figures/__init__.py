@@ -1,13 +1,11 @@
 """`lab.plot`: figures in one style. Each takes `ax=` and returns the Axes that it drew on."""
 
-from perceptron_lab.figures.animation import animate
 from perceptron_lab.figures.curves import activations, mistakes
-from perceptron_lab.figures.decision import boundary
+from perceptron_lab.figures.decision import boundary, hidden, lift
 from perceptron_lab.figures.diagram import network
 from perceptron_lab.figures.hulls import proof
-from perceptron_lab.figures.runs import history, rates
+from perceptron_lab.figures.runs import animate, history, rates
 from perceptron_lab.figures.saving import save
-from perceptron_lab.figures.spaces import hidden, lift
 
 __all__ = [
     "activations",

@@ -1,15 +1,29 @@
-"""A model's regions over its data, with the mistakes ringed."""
+"""A model's regions over its data: in the input space, a hidden space or a feature space."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from perceptron_lab.data.expansion import formulas_for
+from perceptron_lab.data.formulas import BadValue, as_fractions
+from perceptron_lab.errors import InputError
 from perceptron_lab.figures import regions, style
-from perceptron_lab.figures.dots import FEW_ROWS, Dots, ring, scatter
-from perceptron_lab.figures.models import Judge, judged
+from perceptron_lab.figures.diagram import network_of
+from perceptron_lab.figures.hulls import best_line, draw_proof
+from perceptron_lab.figures.models import PlotModel, of_line, of_network, prepare
+from perceptron_lab.figures.points import FEW_ROWS, PlotData, plot_data, ring, scatter
 from perceptron_lab.figures.runs import ending
 from perceptron_lab.figures.view import View, panel_size, view_of
+from perceptron_lab.networks.network import Network
+from perceptron_lab.proofs.proof import Proof, separability
 from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.tracing.record import Trace
+from perceptron_lab.tracing.running import Trace
+
+_MOST_TAGGED = 8
+_MOST_FEATURES = 100
 
 
 def boundary(
@@ -21,32 +35,117 @@ def boundary(
     or a trace, which brings its own X and y. One column gives a number line. Three give a plane
     if the model is linear and `ax` is 3-D or left out. The rest give a labelled projection.
     """
-    judge, dots = judged(model, X, y, names)
-    [ax] = style.panels(ax, [has_plane(judge)], panel_size(dots))
+    plot_model, data = prepare(model, X, y, names)
+    [ax] = style.panels(ax, [has_plane(plot_model)], panel_size(data))
     unfinished = isinstance(model, Trace) and model.outcome != Stop.CONVERGED
-    draw_decision(ax, judge, dots, note=f"{ending(model).capitalize()}." if unfinished else "")
+    draw_decision(ax, plot_model, data, note=f"{ending(model).capitalize()}." if unfinished else "")
     return ax
 
 
-def has_plane(judge: Judge) -> bool:
-    return judge.line is not None and len(judge.line.w) == 3
+def has_plane(plot_model: PlotModel) -> bool:
+    return plot_model.line is not None and len(plot_model.line.w) == 3
 
 
-def draw_decision(ax: Any, judge: Judge, dots: Dots, title: str = "", note: str = "") -> View:
-    view = view_of(dots, judge, style.is_solid(ax))
+def draw_decision(
+    ax: Any, plot_model: PlotModel, data: PlotData, title: str = "", note: str = ""
+) -> View:
+    view = view_of(data, plot_model, style.is_3d(ax))
     view.frame(ax)
-    wrong = judge.predict(dots.X) != dots.codes
-    notes = regions.shade(ax, judge, dots, view)
-    if style.is_solid(ax) and len(wrong) <= FEW_ROWS:
+    wrong = plot_model.predict(data.X) != data.codes
+    notes = regions.shade(ax, plot_model, data, view)
+    if style.is_3d(ax) and len(wrong) <= FEW_ROWS:
         for x, y, z in view.places:  # stems show how deep each point stands
             ax.plot([x, x], [y, y], [view.low[2], z], ":", color=style.GREY, linewidth=1.2)
-    entries = scatter(ax, dots, view.places) + ring(ax, dots, view.places[wrong], "mistake")
+    entries = scatter(ax, data, view.places) + ring(ax, data, view.places[wrong], "mistake")
     style.legend(ax, entries)
-    rows = f"{len(wrong):,}" + " sampled" * bool(dots.note)
+    rows = f"{len(wrong):,}" + " sampled" * bool(data.note)
     tally = f"{wrong.sum():,} of {rows} wrong" if wrong.any() else f"all {rows} right"
     style.headline(
         ax,
         f"{title}: {tally}" if title else tally.capitalize(),
-        [note, regions.inequality(judge.line, dots, judge.tie), *notes, dots.note],
+        [note, regions.inequality(plot_model.line, data, plot_model.tie), *notes, data.note],
     )
     return view
+
+
+def hidden(
+    network: Any, X: Any, y: Any, *, names: Sequence[str] | None = None, ax: Any = None
+) -> Any:
+    """The rows as given, and where the last hidden layer puts them. Takes a Network or an MLP."""
+    net = network_of(network)
+    if len(net.layers) < 2:
+        raise InputError("This model has no hidden layer.")
+    plot_model, data = prepare(network, X, y, names)
+    if len(data.names) != net.sizes[0]:
+        raise InputError("The hidden space of a network with new features cannot be drawn.")
+    last = of_network(Network(net.layers[-1:], net.activations[-1:]))
+    moved = replace(data, X=net.hidden(data.X).astype(float), names=net.names[-2])
+    axes = style.panels(ax, [False, has_plane(last)])
+    draw_decision(axes[0], plot_model, data, "Input space")
+    view = draw_decision(axes[1], last, moved, "Hidden space")
+    if len(data.X) <= _MOST_TAGGED and len(data.names) <= 3 and not style.is_3d(axes[1]):
+        _tag_origins(axes[1], view, data)
+    return axes
+
+
+def lift(
+    X: Any,
+    y: Any,
+    feature: str | Sequence[str],
+    *,
+    names: Sequence[str] | None = None,
+    ax: Any = None,
+) -> Any:
+    """Two classes as given, and lifted by a new feature such as "x1*x2".
+
+    If a plane separates the lifted rows, the first panel shows the curve that it stands for.
+    If none does, the second panel shows the proof.
+    """
+    data = plot_data(X, y, names)
+    if len(data.classes) != 2:
+        raise InputError(f"A lift shows two classes, but there are {len(data.classes)}.")
+    formulas = formulas_for(feature, data.names)
+    if not 0 < len(formulas) <= _MOST_FEATURES:
+        raise InputError(f"A lift takes 1 to {_MOST_FEATURES} features, not {len(formulas):,}.")
+
+    def lifted(rows: Any) -> Any:
+        columns = dict(zip(data.names, rows.T, strict=True))
+        return np.column_stack([rows, *(formula.values(columns) for formula in formulas)])
+
+    try:
+        exactly = lifted(as_fractions(data.X))
+    except BadValue as bad:
+        raise BadValue(int(data.rows[bad.row]), bad.column, bad.cause) from None
+    moved = replace(data, X=exactly.astype(float), names=[*data.names, *(f.term for f in formulas)])
+    labels = [data.classes[code] for code in data.codes]
+    proof = separability(exactly, labels, names=moved.names, time_limit=10)
+    assert isinstance(proof, Proof)
+    line, _ = best_line(proof)
+    if line is None:
+        axes = style.panels(ax, [False, False])
+        _draw_rows(axes[0], data)
+        draw_proof(axes[1], proof, data.note)
+        return axes
+    plane = of_line(line)
+    axes = style.panels(ax, [False, has_plane(plane)])
+    draw_decision(axes[0], PlotModel(lambda rows: plane.predict(lifted(rows))), data, "Input space")
+    draw_decision(axes[1], plane, moved, "Feature space")
+    return axes
+
+
+def _draw_rows(ax: Any, data: PlotData) -> None:
+    view = view_of(data)
+    view.frame(ax)
+    style.legend(ax, scatter(ax, data, view.places))
+    style.headline(ax, "Input space", [view.note, data.note])
+
+
+def _tag_origins(ax: Any, view: View, data: PlotData) -> None:
+    """Say which inputs landed on each spot: several often share one."""
+    spots = defaultdict(list)
+    for place, x in zip(view.places, data.X, strict=True):
+        cell = tuple(np.round(6 * (place - view.low) / (view.high - view.low)))
+        spots[cell].append((place, f"({', '.join(f'{value:.3g}' for value in x)})"))
+    for landed in spots.values():
+        text = "from " + "\nand ".join(origin for _, origin in landed)
+        style.tag(ax, text, landed[0][0], (0, -16), va="top", fontsize=12)

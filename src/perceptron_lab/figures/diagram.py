@@ -11,8 +11,8 @@ from perceptron_lab.figures import style
 from perceptron_lab.figures.models import table_model_of
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.geometry import Boundary
-from perceptron_lab.tracing.record import Trace
-from perceptron_lab.writing.text import short
+from perceptron_lab.tracing.running import Trace
+from perceptron_lab.writing.document import short
 
 MOST_UNITS = 10
 _MOST_NUMBERED_LINKS = 12

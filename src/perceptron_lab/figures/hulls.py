@@ -10,8 +10,8 @@ from matplotlib.patches import Polygon
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import regions, style
-from perceptron_lab.figures.dots import Dots, dots_of, ring, scatter
 from perceptron_lab.figures.models import of_line
+from perceptron_lab.figures.points import PlotData, plot_data, ring, scatter
 from perceptron_lab.figures.view import View, view_of
 from perceptron_lab.proofs.proof import Proof
 from perceptron_lab.proofs.widest import Widest
@@ -54,25 +54,25 @@ def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_S
     )
     sides = (question.negative_class, question.positive_class)
     classes = ["the rest" if label is None else label for label in sides]
-    numbered = dots_of(question.points, question.positive * 1, question.names, [0, 1], marked)
-    dots = replace(numbered, classes=classes)
-    judge = None if line is None else of_line(line)
-    view, marked = view_of(dots, judge), dots.places_of(marked)
+    numbered = plot_data(question.points, question.positive * 1, question.names, [0, 1], marked)
+    data = replace(numbered, classes=classes)
+    plot_model = None if line is None else of_line(line)
+    view, marked = view_of(data, plot_model), data.places_of(marked)
     if view.width == 1:  # hulls in lanes of their own would never be seen to meet
-        view = replace(view, places=view.place(dots.X))
+        view = replace(view, places=view.place(data.X))
     view.frame(ax)
-    for code in np.unique(dots.codes):
+    for code in np.unique(data.codes):
         look: Any = {"facecolor": to_rgba(style.colour(code), 0.2), "edgecolor": style.colour(code)}
-        outline = hull(view.places[dots.codes == code])
+        outline = hull(view.places[data.codes == code])
         width = 2 if len(outline) > 2 else 4
         ax.add_patch(Polygon(outline, linewidth=width, joinstyle="round", zorder=3, **look))
-    entries = scatter(ax, dots, view.places)
-    if judge:
+    entries = scatter(ax, data, view.places)
+    if plot_model:
         title = "Separable" + (f", with a margin of {_rough(widest.margin)}" if widest else "")
-        notes = [regions.inequality(line, dots), *regions.shade(ax, judge, dots, view, False)]
+        notes = [regions.inequality(line, data), *regions.shade(ax, plot_model, data, view, False)]
         if widest:
             entries += _margin(ax, view, widest)
-            entries += ring(ax, dots, view.places[marked], "support")
+            entries += ring(ax, data, view.places[marked], "support")
     elif proof.multipliers:
         title = "Not separable: the hulls meet"
         notes = [
@@ -81,8 +81,8 @@ def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_S
             view.note,
             "The hulls may overlap less than their shadows do." * view.projected,
         ]
-        entries += ring(ax, dots, view.places[marked], "conflict")
-        entries.append(_meeting(ax, view, dots, marked, proof.multipliers))
+        entries += ring(ax, data, view.places[marked], "conflict")
+        entries.append(_meeting(ax, view, data, marked, proof.multipliers))
     else:
         title = "Undecided"
         notes = [
@@ -90,7 +90,7 @@ def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_S
             view.note,
         ]
     style.legend(ax, entries)
-    style.headline(ax, title, [*notes, dots.note, note])
+    style.headline(ax, title, [*notes, data.note, note])
 
 
 def _rough(value: float) -> str:
@@ -123,19 +123,19 @@ def _margin(ax: Any, view: View, widest: Widest) -> list[Any]:
     return edges[:1]
 
 
-def _meeting(ax: Any, view: View, dots: Dots, marked: Any, multipliers: Any) -> Any:
+def _meeting(ax: Any, view: View, data: PlotData, marked: Any, multipliers: Any) -> Any:
     """The point that both classes average to, tied to the rows that make it."""
     places = view.places[marked]
     meeting = np.array(multipliers, float) @ places / 2
     if len(marked) <= 12:
-        for place, code in zip(places, dots.codes[marked], strict=True):
+        for place, code in zip(places, data.codes[marked], strict=True):
             tie = np.array([place, meeting]).T
             ax.plot(*tie, color=style.colour(code), linewidth=2, zorder=4)
     apart = np.linalg.norm((places[:, None] - places) / (view.high - view.low), axis=2)
     if (apart + np.eye(len(places))).min() > 0.12:
         for place, share in zip(places, multipliers, strict=True):
             text = f"{float(share):.2g}" if share.denominator > 99 else spell(share)
-            rise = (dots.area**0.5 + 14) * (1 if place[1] >= meeting[1] else -1)
+            rise = (data.area**0.5 + 14) * (1 if place[1] >= meeting[1] else -1)
             style.tag(ax, f"× {text}", place, (0, rise))
     # Smaller when it sits on a row, which would otherwise be hidden.
     on_row = (np.linalg.norm((places - meeting) / (view.high - view.low), axis=1) < 0.02).any()

@@ -7,30 +7,30 @@ import numpy as np
 
 from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
-from perceptron_lab.figures.dots import Dots, codes_of, dots_of
+from perceptron_lab.figures.points import PlotData, codes_of, plot_data
 from perceptron_lab.gradients.activations import IDENTITY, RELU, STEP
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.tracing.problem import find_classes
-from perceptron_lab.tracing.record import Trace
+from perceptron_lab.tracing.running import Trace
 
 _MOST_COLUMNS_TO_PROBE = 1000
 
 
-class Judge(NamedTuple):
+class PlotModel(NamedTuple):
     predict: Callable[[Any], Any]  # dense rows to class numbers; -1 for a tie that is a mistake
     line: Boundary | None = None  # of a linear model of two classes
     tie: str = "negative"
     weights: Any = None  # of a linear model of more: a row for each class
 
 
-def judged(model: Any, X: Any, y: Any, names: Any = None) -> tuple[Judge, Dots]:
+def prepare(model: Any, X: Any, y: Any, names: Any = None) -> tuple[PlotModel, PlotData]:
     """The model, and the rows to show it on, numbering their classes alike."""
     if isinstance(model, Trace):
-        dots = dots_of_run(model) if X is None else _for_run(model, X, y, names)
-        return after_mistakes(model, -1), dots
+        data = data_of_run(model) if X is None else _for_run(model, X, y, names)
+        return after_mistakes(model, -1), data
     if X is None or y is None:
         raise InputError("Give the rows X and their labels y as well as the model.")
     if isinstance(model, Boundary | Network):
@@ -39,9 +39,9 @@ def judged(model: Any, X: Any, y: Any, names: Any = None) -> tuple[Judge, Dots]:
         return _of_table_model(table_model, list(model.classes), X, y, names)
     if not hasattr(model, "predict") or not hasattr(model, "classes_"):
         raise InputError(f"Cannot draw this {type(model).__name__}: give a fitted classifier.")
-    dots = dots_of(X, y, names, np.asarray(model.classes_).tolist())
-    _check_width(dots, getattr(model, "n_features_in_", None))
-    return _of_estimator(model, X, dots), dots
+    data = plot_data(X, y, names, np.asarray(model.classes_).tolist())
+    _check_width(data, getattr(model, "n_features_in_", None))
+    return _of_estimator(model, X, data), data
 
 
 def table_model_of(model: Any) -> Any:
@@ -51,13 +51,13 @@ def table_model_of(model: Any) -> Any:
     return inner if hasattr(inner, "predictor") and hasattr(inner, "encoder") else None
 
 
-def dots_of_run(run: Trace, keep: Any = ()) -> Dots:
+def data_of_run(run: Trace, keep: Any = ()) -> PlotData:
     problem = run.problem
     labels = [problem.classes[target] for target in problem.targets]
-    return dots_of(np.array(problem.X, float), labels, problem.names, problem.classes, keep)
+    return plot_data(np.array(problem.X, float), labels, problem.names, problem.classes, keep)
 
 
-def after_mistakes(run: Trace, k: int) -> Judge:
+def after_mistakes(run: Trace, k: int) -> PlotModel:
     """The weights of a run after its first k mistakes."""
     (w, b), tie = run.steps.weights_after(k), run.problem.convention.tie
     if run.problem.binary:
@@ -65,7 +65,7 @@ def after_mistakes(run: Trace, k: int) -> Judge:
     return _of_predictor(LinearModel(np.array(w, float), np.array(b, float), tie))
 
 
-def of_line(line: Boundary, tie: str = "negative") -> Judge:
+def of_line(line: Boundary, tie: str = "negative") -> PlotModel:
     w, b = floats_of(line)
 
     def predict(X: Any) -> Any:
@@ -75,7 +75,7 @@ def of_line(line: Boundary, tie: str = "negative") -> Judge:
             sides[i] = line.side(X[i])  # rounding must not decide a tie
         return np.array([0, -1, 1])[np.where(sides, sides, TIES[tie]).astype(int) + 1]
 
-    return Judge(predict, line, tie)
+    return PlotModel(predict, line, tie)
 
 
 def floats_of(line: Boundary) -> tuple[Any, float]:
@@ -86,48 +86,50 @@ def floats_of(line: Boundary) -> tuple[Any, float]:
     return np.array(w), b
 
 
-def of_network(net: Network) -> Judge:
+def of_network(net: Network) -> PlotModel:
     if net.kinds[-1] == STEP and net.sizes[-1] > 1:
         raise InputError("A network with several step outputs gives no single class to draw.")
     if len(net.layers) > 1:
-        return Judge(net.predict)
+        return PlotModel(net.predict)
     if net.sizes[-1] > 1:
-        return Judge(net.predict, weights=net.layers[0][0])
+        return PlotModel(net.predict, weights=net.layers[0][0])
     W, b = net.exact_layers[0]
     threshold = 0.5 if net.kinds[0] in (RELU, IDENTITY) else 0
-    return Judge(net.predict, Boundary(W, b - threshold), "positive")
+    return PlotModel(net.predict, Boundary(W, b - threshold), "positive")
 
 
-def _for_run(run: Trace, X: Any, y: Any, names: Any) -> Dots:
-    _check_width(dots := dots_of(X, y, names, run.problem.classes), len(run.problem.names))
-    return dots
+def _for_run(run: Trace, X: Any, y: Any, names: Any) -> PlotData:
+    _check_width(data := plot_data(X, y, names, run.problem.classes), len(run.problem.names))
+    return data
 
 
-def _by_hand(model: Boundary | Network, X: Any, y: Any, names: Any) -> tuple[Judge, Dots]:
+def _by_hand(model: Boundary | Network, X: Any, y: Any, names: Any) -> tuple[PlotModel, PlotData]:
     """These know no labels: their outputs stand for y's classes from the smallest up."""
     classes = find_classes(given.label_list(y, given.shape_of(X)[0]), None, None)
     if isinstance(model, Boundary):
-        judge, width, n_classes = of_line(model, model.tie), len(model.w), 2
+        plot_model, width, n_classes = of_line(model, model.tie), len(model.w), 2
     else:
-        judge, width, n_classes = of_network(model), model.sizes[0], max(model.sizes[-1], 2)
+        plot_model, width, n_classes = of_network(model), model.sizes[0], max(model.sizes[-1], 2)
         if given.shape_of(X)[1] == width:
             names = names or given.column_names(X) or model.names[0]
     if len(classes) < n_classes and (codes_of(classes, range(n_classes)) >= 0).all():
         classes = list(range(n_classes))
     if len(classes) != n_classes:
         raise InputError(f"The model tells {n_classes} classes apart, but y has {len(classes)}.")
-    _check_width(dots := dots_of(X, y, names, classes), width)
-    return judge, dots
+    _check_width(data := plot_data(X, y, names, classes), width)
+    return plot_model, data
 
 
-def _of_predictor(predictor: Any) -> Judge:
+def _of_predictor(predictor: Any) -> PlotModel:
     if isinstance(predictor, Network):
         return of_network(predictor)
     if not isinstance(predictor, LinearModel):
-        return Judge(predictor.predict)
+        return PlotModel(predictor.predict)
     if len(predictor.coef) > 1:
-        return Judge(predictor.predict, weights=predictor.coef)
-    return Judge(predictor.predict, Boundary(predictor.coef, predictor.intercept), predictor.tie)
+        return PlotModel(predictor.predict, weights=predictor.coef)
+    return PlotModel(
+        predictor.predict, Boundary(predictor.coef, predictor.intercept), predictor.tie
+    )
 
 
 def input_names(model: Any) -> list[str]:
@@ -136,25 +138,27 @@ def input_names(model: Any) -> list[str]:
     return list(encoder.names(range(encoder.width - len(getattr(encoder, "formulas", ())))))
 
 
-def _of_table_model(model: Any, classes: Any, X: Any, y: Any, names: Any) -> tuple[Judge, Dots]:
+def _of_table_model(
+    model: Any, classes: Any, X: Any, y: Any, names: Any
+) -> tuple[PlotModel, PlotData]:
     own, columns = input_names(model), given.column_names(X)
     if columns and columns != own and model.layout and model.layout.has_header:
         raise InputError(f"The columns must be {own}, not {columns}.")
     fits = given.shape_of(X)[1] == len(own)
-    dots = dots_of(X, y, names or columns or (own if fits else None), classes)
-    _check_width(dots, len(own))
+    data = plot_data(X, y, names or columns or (own if fits else None), classes)
+    _check_width(data, len(own))
     if not (formulas := getattr(model.encoder, "formulas", ())):
-        return _of_predictor(model.predictor), dots
+        return _of_predictor(model.predictor), data
 
     def predict(rows: Any) -> Any:
         numeric = {name: rows[:, j] for name, j in model.encoder.numeric.items()}
         new = [formula.values(numeric) for formula in formulas]
         return model.predictor.predict(np.column_stack([rows, *new]))
 
-    return Judge(predict), dots
+    return PlotModel(predict), data
 
 
-def _of_estimator(model: Any, X: Any, dots: Dots) -> Judge:
+def _of_estimator(model: Any, X: Any, data: PlotData) -> PlotModel:
     def framed(rows: Any) -> Any:
         """In the kind of frame that the model was given, if it picks columns by name."""
         if not (hasattr(model, "feature_names_in_") and hasattr(X, "columns")):
@@ -162,19 +166,21 @@ def _of_estimator(model: Any, X: Any, dots: Dots) -> Judge:
         return type(X)(dict(zip(X.columns, rows.T, strict=True)))
 
     def predict(rows: Any) -> Any:
-        return codes_of(np.ravel(model.predict(framed(rows))), dots.classes)
+        return codes_of(np.ravel(model.predict(framed(rows))), data.classes)
 
     coef = getattr(model, "coef_", None)
     if coef is not None:
         coef = np.atleast_2d(coef.toarray() if hasattr(coef, "toarray") else coef)
-    if len(dots.classes) != 2:
-        return Judge(predict, weights=coef)
-    if coef is not None and coef.shape == (1, len(dots.names)):
+    if len(data.classes) != 2:
+        return PlotModel(predict, weights=coef)
+    if coef is not None and coef.shape == (1, len(data.names)):
         line = Boundary(coef, getattr(model, "intercept_", 0))
-        return Judge(predict, line, getattr(model, "tie", "negative"))
-    if hasattr(model, "decision_function") and len(dots.names) <= _MOST_COLUMNS_TO_PROBE:
-        return Judge(predict, _probed(lambda rows: model.decision_function(framed(rows)), dots.X))
-    return Judge(predict)
+        return PlotModel(predict, line, getattr(model, "tie", "negative"))
+    if hasattr(model, "decision_function") and len(data.names) <= _MOST_COLUMNS_TO_PROBE:
+        return PlotModel(
+            predict, _probed(lambda rows: model.decision_function(framed(rows)), data.X)
+        )
+    return PlotModel(predict)
 
 
 def _probed(score: Callable[[Any], Any], X: Any) -> Boundary | None:
@@ -193,6 +199,6 @@ def _probed(score: Callable[[Any], Any], X: Any) -> Boundary | None:
     return Boundary(w, near[0] - w @ centre) if straight else None
 
 
-def _check_width(dots: Dots, width: int | None) -> None:
-    if width not in (None, len(dots.names)):
-        raise InputError(f"The model takes {width} columns, but X has {len(dots.names)}.")
+def _check_width(data: PlotData, width: int | None) -> None:
+    if width not in (None, len(data.names)):
+        raise InputError(f"The model takes {width} columns, but X has {len(data.names)}.")

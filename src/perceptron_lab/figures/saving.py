@@ -1,14 +1,17 @@
-"""Writing a figure to a file, whole or not at all."""
+"""Writing a figure or an animation to a file, whole or not at all."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.files import replacing
 
 STILLS, GIF = (".png", ".svg", ".pdf"), (".gif",)
+
+_KEPT_EXACTLY = 64
 
 
 def check_ending(path: Path, endings: tuple[str, ...] = STILLS) -> None:
@@ -25,3 +28,29 @@ def save(axes: Any, path: str | Path) -> Path:
             file, format=path.suffix[1:].lower(), dpi=150, bbox_inches="tight", pad_inches=0.2
         )
     return path
+
+
+def write_gif(pictures: list[Any], path: Path) -> None:
+    """From RGBA arrays. One palette for all keeps the colours steady and the file small."""
+    codes = [picture.view("<u4")[..., 0] & 0xFFFFFF for picture in pictures]
+    tally = np.zeros(1 << 24, np.uint32)
+    for frame in codes:
+        found, counts = np.unique(frame, return_counts=True)
+        tally[found] += counts.astype(np.uint32)
+    used = np.flatnonzero(tally)
+    colours = (used[:, None] >> [0, 8, 16]) & 255
+
+    # Pillow's own choice shifts the pale regions' hue, so the commonest colours go in unchanged.
+    strip = Image.fromarray(colours[None].astype(np.uint8))
+    blends = np.reshape(strip.quantize(255 - _KEPT_EXACTLY).getpalette() or [], (-1, 3))
+    palette = np.vstack([colours[np.argsort(tally[used])[-_KEPT_EXACTLY:]], blends])[:255]
+    nearest = np.zeros(1 << 24, np.uint8)
+    nearest[used] = ((palette**2).sum(axis=1) - 2 * colours @ palette.T).argmin(axis=1)
+
+    first, *rest = images = [Image.fromarray(nearest[frame]) for frame in codes]
+    for image in images:
+        image.putpalette(palette.astype(np.uint8).tobytes())
+    pause = max(min(12_000 // len(images), 900), 200)
+    with replacing(path, "figure") as file:
+        durations = [pause] * len(rest) + [3000]
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.transforms import ScaledTranslation
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.writing.text import short
+from perceptron_lab.writing.document import short
 
 POSITIVE, NEGATIVE = "#2166ac", "#d6452f"
 INK, GREY, GOLD = "#1f2430", "#5b6270", "#f2b705"
@@ -43,36 +43,36 @@ def marker(code: int) -> Any:
     return 3 + extra % 4, 1, 17 * (extra // 4)  # stars, by their points and their turn
 
 
-def panels(ax: Any, solid: Sequence[bool], size: tuple[float, float] = (6, 6.8)) -> Any:
-    """The Axes given, or new ones: one for each entry of `solid`, which asks for three axes."""
+def panels(ax: Any, in_3d: Sequence[bool], size: tuple[float, float] = (6, 6.8)) -> Any:
+    """The Axes given, or new ones: one for each entry of `in_3d`, which asks for three axes."""
     if ax is not None:
         given = np.ravel(np.array(ax, object))
-        if len(given) != len(solid):
-            raise InputError(f"This figure needs {len(solid)} Axes in ax, not {len(given)}.")
-        if any(is_solid(axes) > wanted for axes, wanted in zip(given, solid, strict=True)):
+        if len(given) != len(in_3d):
+            raise InputError(f"This figure needs {len(in_3d)} Axes in ax, not {len(given)}.")
+        if any(is_3d(axes) > wanted for axes, wanted in zip(given, in_3d, strict=True)):
             raise InputError("This panel is flat: give it ordinary Axes, not 3-D ones.")
         return given
     from matplotlib import pyplot  # a notebook shows only the figures that pyplot knows
 
-    rows = -(-len(solid) // 4)
-    columns = -(-len(solid) // rows)
+    rows = -(-len(in_3d) // 4)
+    columns = -(-len(in_3d) // rows)
     figure = pyplot.figure(figsize=(size[0] * columns, size[1] * rows), facecolor="white")
     figure.set_layout_engine("constrained", wspace=0.06, hspace=0.05)
     return np.array(
         [
             figure.add_subplot(rows, columns, k + 1, projection="3d" if deep else None)
-            for k, deep in enumerate(solid)
+            for k, deep in enumerate(in_3d)
         ]
     )
 
 
-def is_solid(ax: Any) -> bool:
+def is_3d(ax: Any) -> bool:
     return bool(ax.name == "3d")
 
 
 def label_axes(ax: Any, labels: Sequence[str]) -> None:
     ax.set_facecolor("white")
-    ax.tick_params(labelsize=11 if is_solid(ax) else 12, colors=GREY)
+    ax.tick_params(labelsize=11 if is_3d(ax) else 12, colors=GREY)
     for name, label in zip("xyz", labels, strict=False):
         getattr(ax, f"set_{name}label")(short(label, 48), **TEXT | {"fontsize": 14})
     for spine in ax.spines.values():
@@ -84,7 +84,7 @@ def headline(ax: Any, title: str, notes: Sequence[str] = ()) -> None:
     slot = ax.get_subplotspec()
     share = len(slot.colspan) / slot.get_gridspec().ncols if slot else ax.get_position().width
     points = 72 * 0.84 * share * ax.figure.bbox.width / ax.figure.dpi
-    if ax.get_box_aspect() is not None and not is_solid(ax):
+    if ax.get_box_aspect() is not None and not is_3d(ax):
         height = 72 * ax.get_position(original=True).height * ax.figure.bbox.height / ax.figure.dpi
         points = min(points, height / ax.get_box_aspect())
     lines = textwrap.wrap(" ".join(filter(None, notes)), max(int(points / 5.9), 24))
@@ -119,7 +119,7 @@ def legend(ax: Any, entries: Sequence[Any], drop: float = 0.62) -> None:
         handles, labels = handles[:_MOST_IN_A_LEGEND], labels[:_MOST_IN_A_LEGEND]
     widest = max(map(len, labels))
     columns = len(labels) if sum(len(label) + 5 for label in labels) <= 52 else 52 // (widest + 5)
-    shift = ScaledTranslation(0, -0.2 if is_solid(ax) else -drop, ax.figure.dpi_scale_trans)
+    shift = ScaledTranslation(0, -0.2 if is_3d(ax) else -drop, ax.figure.dpi_scale_trans)
     box = ax.legend(
         handles,
         labels,

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from perceptron_lab.figures import style
-from perceptron_lab.figures.dots import FEW_ROWS, Dots
-from perceptron_lab.figures.models import Judge, floats_of
+from perceptron_lab.figures.models import PlotModel, floats_of
+from perceptron_lab.figures.points import FEW_ROWS, PlotData
 from perceptron_lab.rules.geometry import Boundary
 
 _ALIKE = 2.5  # columns whose ranges are within this ratio share one scale
@@ -22,7 +22,7 @@ class View:
     forth: Any
     back: Any
     labels: list[str]
-    places: Any  # of the dots
+    places: Any  # of the data
     low: Any
     high: Any
     edge_on: Boundary | None  # the boundary that a projection looks along
@@ -63,9 +63,9 @@ class View:
         style.label_axes(ax, self.labels)
         for name, low, high in zip("xyz", self.low, self.high, strict=False):
             getattr(ax, f"set_{name}lim")(low, high)
-            ticks = MaxNLocator(3 if style.is_solid(ax) else 6, steps=[1, 2, 5, 10])
+            ticks = MaxNLocator(3 if style.is_3d(ax) else 6, steps=[1, 2, 5, 10])
             getattr(ax, f"{name}axis").set_major_locator(ticks)
-        if style.is_solid(ax):
+        if style.is_3d(ax):
             ax.set_box_aspect((1, 1, 1), zoom=0.95)
             ax.computed_zorder = False
             return
@@ -75,16 +75,16 @@ class View:
             ax.axhline(0, color=style.GREY, linewidth=1.2, zorder=2)
 
 
-def panel_size(dots: Dots) -> tuple[float, float]:
-    return (7, 4) if len(dots.names) == 1 else (6, 6.9 + 0.25 * (min(len(dots.classes), 40) // 4))
+def panel_size(data: PlotData) -> tuple[float, float]:
+    return (7, 4) if len(data.names) == 1 else (6, 6.9 + 0.25 * (min(len(data.classes), 40) // 4))
 
 
-def view_of(dots: Dots, judge: Judge | None = None, solid: bool = False) -> View:
-    X, width = dots.X, len(dots.names)
-    if width > 2 + solid:
-        origin, forth, back, labels = _projection(X, judge)
+def view_of(data: PlotData, plot_model: PlotModel | None = None, in_3d: bool = False) -> View:
+    X, width = data.X, len(data.names)
+    if width > 2 + in_3d:
+        origin, forth, back, labels = _projection(X, plot_model)
     else:
-        origin, forth, labels = np.zeros(width), np.eye(width, max(width, 2)), dots.names
+        origin, forth, labels = np.zeros(width), np.eye(width, max(width, 2)), data.names
         back = forth.T
     places = (X - origin) @ forth
     low, high = places.min(axis=0), places.max(axis=0)
@@ -92,22 +92,22 @@ def view_of(dots: Dots, judge: Judge | None = None, solid: bool = False) -> View
     spans = np.where(spans > 1e-12 * abs(middle), spans, np.where(middle, abs(middle), 1))
     if width == len(spans) and spans.max() <= _ALIKE * spans.min():
         spans[:] = spans.max()
-    reach = spans * (0.85 if len(X) <= FEW_ROWS and not solid else 0.58)
+    reach = spans * (0.85 if len(X) <= FEW_ROWS and not in_3d else 0.58)
     if width == 1:
         reach[1] = 1
         if len(X) > FEW_ROWS:  # a lane for each class, or one would bury another
-            places[:, 1] = 0.5 * (dots.codes / max(len(dots.classes) - 1, 1) - 0.5)
-    line = judge.line if judge and width > len(spans) else None
+            places[:, 1] = 0.5 * (data.codes / max(len(data.classes) - 1, 1) - 0.5)
+    line = plot_model.line if plot_model and width > len(spans) else None
     edge_on = line if line is not None and line.exists else None
     return View(origin, forth, back, labels, places, middle - reach, middle + reach, edge_on)
 
 
-def _projection(X: Any, judge: Judge | None) -> tuple[Any, Any, Any, list[str]]:
+def _projection(X: Any, plot_model: PlotModel | None) -> tuple[Any, Any, Any, list[str]]:
     """Keep the directions that a linear model looks along, then those of the most spread."""
     origin, ranges = X.mean(axis=0), np.where(np.ptp(X, axis=0), np.ptp(X, axis=0), 1)
     Z, stretch = (X - origin) / ranges, np.ones(2)
-    if judge and judge.line is not None and judge.line.exists:
-        w, b = floats_of(judge.line)
+    if plot_model and plot_model.line is not None and plot_model.line.exists:
+        w, b = floats_of(plot_model.line)
         length = np.linalg.norm(w * ranges)
         across = w * ranges / length
         rest = _principal(Z - np.outer(Z @ across, across))
@@ -115,9 +115,9 @@ def _projection(X: Any, judge: Judge | None) -> tuple[Any, Any, Any, list[str]]:
         basis[:, 0], stretch[0] = across, length / np.linalg.norm(w)
         origin = origin - (origin @ w + b) / length * across * ranges
         labels = ["distance from the boundary", "main direction along it"]
-    elif judge and np.shape(judge.weights) == (3, len(ranges)):
+    elif plot_model and np.shape(plot_model.weights) == (3, len(ranges)):
         # Three scores have only two differences, and those decide the class.
-        basis = np.linalg.qr(((judge.weights[1:] - judge.weights[0]) * ranges).T)[0]
+        basis = np.linalg.qr(((plot_model.weights[1:] - plot_model.weights[0]) * ranges).T)[0]
         labels = ["direction 1 of the weights", "direction 2 of the weights"]
     else:
         basis, labels = _principal(Z), ["principal component 1", "principal component 2"]

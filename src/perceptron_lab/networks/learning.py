@@ -23,7 +23,7 @@ from perceptron_lab.networks.forward import FeedForward, Layer
 from perceptron_lab.networks.tables import pass_lines, shown
 from perceptron_lab.proofs.points import Floats, Matrix
 from perceptron_lab.rules.numbers import exact, is_sequence
-from perceptron_lab.writing.document import Block, Grid, Lines, Math, Paragraph, count
+from perceptron_lab.writing.document import Block, Lines, Math, Paragraph, TableBlock, count
 from perceptron_lab.writing.formats import render
 
 
@@ -71,7 +71,7 @@ class Backpropagation:
             for k, layer in reversed(list(enumerate(self.deltas)))
             for name, output, delta in zip(names[k + 1], self.outputs[k + 1], layer, strict=True)
         ]
-        yield Grid(["unit", "output", Math("δ"), "share of its layer"], lambda: deltas, "l")
+        yield TableBlock(["unit", "output", Math("δ"), "share of its layer"], lambda: deltas, "l")
         yield Paragraph(
             f"A weight's gradient is its unit's delta times its input. The rate is {self.rate:g}."
         )
@@ -83,7 +83,9 @@ class Backpropagation:
             for u, j in np.ndindex(old.shape):
                 numbers = (shown(matrix[u, j]) for matrix in (old, slopes, new))
                 changes.append([names[k + 1][u], [*names[k], "bias"][j], *numbers])
-        yield Grid(["unit", "from", "weight", "gradient", "new weight"], lambda: changes, "ll")
+        yield TableBlock(
+            ["unit", "from", "weight", "gradient", "new weight"], lambda: changes, "ll"
+        )
 
 
 def backpropagate(

@@ -14,7 +14,7 @@ from perceptron_lab.gradients.activations import IDENTITY, SOFTMAX, STEP
 from perceptron_lab.networks.forward import FeedForward
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.rules.numbers import bracketed, spell, spell_sum
-from perceptron_lab.writing.document import Block, Grid, Lines, Math, Paragraph, count
+from perceptron_lab.writing.document import Block, Lines, Math, Paragraph, TableBlock, count
 
 MAX_TABLE_INPUTS = 16
 _MOST_WEIGHTS_SHOWN = 1000
@@ -45,9 +45,9 @@ def description(network: FeedForward) -> Iterator[Block]:
     yield Lines(lines)
 
 
-def unit_table(network: FeedForward, X: Any = None) -> Grid:
+def unit_table(network: FeedForward, X: Any = None) -> TableBlock:
     values = np.hstack(_outputs(network, X))
-    return Grid(
+    return TableBlock(
         list(chain(*network.names)), lambda: (list(map(shown, row)) for row in values.tolist())
     )
 

@@ -9,22 +9,20 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.models.archive import pack
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.networks.network import Network
-from perceptron_lab.playground import lines
-from perceptron_lab.playground.deeper import training_for
-from perceptron_lab.playground.scene import Scene
-from perceptron_lab.playground.state import State
+from perceptron_lab.playground import views
+from perceptron_lab.playground.state import Scene, State
 from perceptron_lab.rules.numbers import spell
-from perceptron_lab.writing.document import Grid
+from perceptron_lab.writing.document import TableBlock
 from perceptron_lab.writing.formats import render
 
 
 def table(state: State, scene: Scene) -> bytes:
     """The update table while learning, and otherwise the points."""
     if state.view == "learn":
-        text = lines.traced(state, scene).table("csv")
+        text = views.traced(state, scene).table("csv")
     else:
         rows = [[spell(x1), spell(x2), state.classes[int(k)]] for x1, x2, k in scene.points]
-        text = render([Grid([*state.names, "label"], lambda: rows)], "csv")
+        text = render([TableBlock([*state.names, "label"], lambda: rows)], "csv")
     return f"{text}\n".encode("utf-8-sig")
 
 
@@ -69,7 +67,7 @@ def python(state: State, scene: Scene) -> bytes:
             'print(sum(line.side(x) != 2 * k - 1 for x, k in zip(X, y)), "wrong")',
         ]
     elif state.view == "learn":
-        settings = lines.trace_settings(state, scene)
+        settings = views.trace_settings(state, scene)
         code += [f"run = lab.trace(X, y, names=names, {_keywords(settings)})", "print(run.table())"]
     elif state.view == "prove":
         code += ["print(lab.separability(X, y, names=names))"]
@@ -79,7 +77,7 @@ def python(state: State, scene: Scene) -> bytes:
 
 
 def _network_code(state: State) -> list[str]:
-    training = training_for(state)
+    training = views.training_for(state)
     numbered = dict(zip(state.names, ("x1", "x2"), strict=True))
     formulas = [formula.spelled(numbered) for formula in training.formulas]
     layers = [(W.tolist(), b.tolist()) for W, b in training.start.layers]
@@ -103,10 +101,10 @@ def _line(state: State, scene: Scene) -> Any:
     if state.view == "hand":
         return state.line
     if state.view == "learn":
-        run = lines.traced(state, scene)
+        run = views.traced(state, scene)
         step = run.steps[min(state.step, len(run.steps)) - 1]
         return [*step.w, step.b] if state.step else run.problem.start[0]
-    proof = lines.proved(state, scene)
+    proof = views.proved(state, scene)
     if proof.w is None:
         raise InputError("There is no line to save. Try the view Go deeper.")
     return [*proof.w, proof.b]
@@ -114,7 +112,7 @@ def _line(state: State, scene: Scene) -> Any:
 
 def _in_users_units(state: State) -> tuple[Network, list[str]]:
     """A saved model's features are both columns and then its formulas, none of them scaled."""
-    training = training_for(state)
+    training = views.training_for(state)
     network = training.network_at(state.epoch)
     (W, b), *rest = network.layers
     W = W / training.spread

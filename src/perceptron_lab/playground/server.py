@@ -1,4 +1,4 @@
-"""The playground over HTTP, for a browser on the same machine."""
+"""The playground over HTTP, for a browser on the same integer_run."""
 
 import json
 

@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.playground import downloads, lines
-from perceptron_lab.playground.deeper import going_deeper
-from perceptron_lab.playground.scene import scene_of
-from perceptron_lab.playground.state import State, checked
+from perceptron_lab.playground import downloads, views
+from perceptron_lab.playground.state import State, checked, scene_of
 
 MAX_UPLOAD_BYTES = 10_000_000
-_LINE_VIEWS = {"hand": lines.by_hand, "learn": lines.learning, "prove": lines.proving}
+_VIEWS = {
+    "hand": views.by_hand,
+    "learn": views.learning,
+    "prove": views.proving,
+    "deeper": views.going_deeper,
+}
 _DOWNLOADS = {
     "table": ("table.csv", downloads.table),
     "model": ("playground.model", downloads.model),
@@ -50,9 +53,7 @@ def view(state: State) -> dict[str, Any]:
     scene = scene_of(state)
     result = {"view": state.view, "points": scene.points, "box": scene.box}
     try:
-        if state.view == "deeper":
-            return result | going_deeper(state)
-        return result | _LINE_VIEWS[state.view](state, scene)
+        return result | _VIEWS[state.view](state, scene)
     except InputError as error:
         return result | {"error": str(error)}
 

@@ -15,10 +15,10 @@ from perceptron_lab.rules.geometry import Boundary, default_names
 from perceptron_lab.rules.numbers import spell, spell_sum
 from perceptron_lab.writing.document import (
     Block,
-    Grid,
     Lines,
     Math,
     Paragraph,
+    TableBlock,
     count,
     listing,
     math,
@@ -78,7 +78,7 @@ def overview(proofs: Sequence[Verdict]) -> Iterator[Block]:
         ]
 
     lines = list(map(line, proofs))
-    yield Grid(["class", "against", "rows", "verdict", "evidence"], lambda: lines, "llrll")
+    yield TableBlock(["class", "against", "rows", "verdict", "evidence"], lambda: lines, "llrll")
     separable = [proof for proof in proofs if proof.separable]
     if separable:
         yield from caution(min(separable, key=lambda proof: len(proof.question.points)))
@@ -155,7 +155,7 @@ def _conflict(proof: Verdict, conflict: Conflict) -> Iterator[Block]:
         "cannot be on both sides. They are rounded here; the certificate has them exactly."
     )
     table = list(zip(places, labels, map(_rough, proof.multipliers or ()), strict=True))
-    yield Grid([question.line_word, "label", "multiplier"], lambda: table[:_ROWS_SHOWN])
+    yield TableBlock([question.line_word, "label", "multiplier"], lambda: table[:_ROWS_SHOWN])
     if len(table) > _ROWS_SHOWN:
         yield Paragraph(f"The certificate lists the other {len(table) - _ROWS_SHOWN:,}.")
 
@@ -251,7 +251,7 @@ def contradiction(
         [f"({k + 1})", places[k], labels[k], inequality(forms[k], sides[k])]
         for k in range(len(forms))
     ]
-    yield Grid(["", place_word, "label", "needs"], lambda: table)
+    yield TableBlock(["", place_word, "label", "needs"], lambda: table)
     sums = []
     for side in (True, False):
         members = [k for k in range(len(forms)) if sides[k] == side]

@@ -1,4 +1,4 @@
-"""What a trace starts from: rows, classes, a convention, starting weights and an order."""
+"""What a trace starts from: a convention, rows, classes, starting weights and an order."""
 
 import operator
 from collections.abc import Sequence
@@ -10,16 +10,77 @@ from typing import Any
 
 from perceptron_lab.data.given import sorted_classes
 from perceptron_lab.errors import InputError
-from perceptron_lab.rules.numbers import exact, exact_or_none, is_sequence
+from perceptron_lab.rules.geometry import default_names
+from perceptron_lab.rules.numbers import exact, exact_or_none, is_sequence, spell
+from perceptron_lab.rules.update import TIES
 from perceptron_lab.rules.vectors import Number
-from perceptron_lab.tracing.convention import Convention
-from perceptron_lab.writing.document import listing
+from perceptron_lab.writing.document import Math, listing, math
+
+# What each rule multiplies the rate by.
+RULES = {"signed": "y·x", "error": "(y − ŷ)·x", "unsigned": "y·x", "no-input": "(y − ŷ)"}
+BROKEN_RULES = ("unsigned", "no-input")
+PRESETS = {"A": ("signed", "positive"), "B": ("error", "negative")}
 
 MAX_STEPS = 5_000_000
 MAX_WORK = 30_000_000  # steps × weights
 
 Vector = tuple[Number, ...]
 State = tuple[Vector, ...]  # (w1, ..., wd, b) for each unit
+
+
+@dataclass(frozen=True)
+class Convention:
+    rule: str
+    tie: str
+    rate: Any  # a Fraction, or a float in a float64 run
+    learn_bias: bool
+    codes: tuple[Fraction, Fraction]  # the numbers that stand for the two classes in the formula
+
+    def rate_for(self, sign: int) -> Any:
+        """Every rule adds some multiple of sign·x on a mistake. This is the multiple."""
+        low, high = self.codes
+        if self.rule in ("error", "no-input"):
+            return self.rate * (high - low)
+        return self.rate * abs(high if sign > 0 else low)
+
+    def sign_of(self, score: Any) -> int:
+        """+1 or -1 for the class predicted; 0 for a tie that counts as neither."""
+        return TIES[self.tie] if score == 0 else 1 if score > 0 else -1
+
+    def code(self, sign: int) -> Math:
+        """A class as the formula writes it."""
+        plus = "+" if sign > 0 and self.codes[0] < 0 < self.codes[1] else ""
+        return Math(plus + spell(self.codes[sign > 0]))
+
+
+def choose_convention(
+    preset: str | None, rule: str, tie: str, rate: Any, learn_bias: bool, classes: list[Any]
+) -> Convention:
+    """Check the choices, and settle how the classes are written in the formula."""
+    if preset is not None:
+        if str(preset).upper() not in PRESETS:
+            raise InputError(f"convention must be 'A' or 'B', not {preset!r}.")
+        own = PRESETS[preset.upper()]
+        if rule not in (own[0], "signed") or tie not in (own[1], "positive"):
+            raise InputError(
+                f"Convention {preset.upper()} means rule {own[0]!r} and tie {own[1]!r}. "
+                "Give a convention, or a rule and a tie, but not both."
+            )
+        rule, tie = own
+    for name, value, choices in [("rule", rule, list(RULES)), ("tie", tie, list(TIES))]:
+        if value not in choices:
+            raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    if rate <= 0:
+        raise InputError(f"The rate must be above 0, not {spell(rate)}.")
+    if len(classes) > 2 and rule in BROKEN_RULES:
+        raise InputError(f"The {rule} rule needs two classes, but there are {len(classes)}.")
+
+    low, high = exact_or_none(classes[0]), exact_or_none(classes[-1])
+    if rule == "signed" or len(classes) > 2:
+        low, high = Fraction(-1), Fraction(1)
+    elif rule == "unsigned" or preset or low is None or high is None or low >= high:
+        low, high = Fraction(0), Fraction(1)
+    return Convention(rule, tie, rate, bool(learn_bias), (low, high))
 
 
 @dataclass(frozen=True)
@@ -120,3 +181,26 @@ def starting_state(w0: Any, b0: Any, n_units: int, width: int, seed: int, spread
 
     w, b = numbers(w0, n_units * width, "w0"), numbers(b0, n_units, "b0")
     return tuple((*w[k * width : (k + 1) * width], b[k]) for k in range(n_units))
+
+
+def class_cell(problem: Problem, label: Any) -> str:
+    """A word stays a word. A numbered class appears as the formula writes it."""
+    if label is None:
+        return "tie"
+    number = exact_or_none(label)
+    if number is None:
+        return str(label)
+    if problem.binary:
+        return problem.convention.code(2 * problem.classes.index(label) - 1)
+    return math(number)
+
+
+def input_names(problem: Problem) -> list[str]:
+    ours = problem.names == default_names(len(problem.names))
+    return list(map(Math, problem.names)) if ours else problem.names
+
+
+def weight_names(problem: Problem) -> list[Math]:
+    """The weights that can change: w1, ..., and b if it is learned."""
+    names = [f"w{name[1:]}" for name in default_names(len(problem.names))]
+    return list(map(Math, names + ["b"] * problem.convention.learn_bias))

@@ -1,27 +1,24 @@
-"""A finished run, and all that can be asked of it."""
+"""A finished run, and what follows from it: the averaged and pocket weights, and the dual form."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.tracing import report
-from perceptron_lab.tracing.convention import BROKEN_RULES
-from perceptron_lab.tracing.dual import Dual, dual_of
-from perceptron_lab.tracing.explanation import explain
-from perceptron_lab.tracing.kept import Kept, averaged, errors, pocket
-from perceptron_lab.tracing.problem import Problem
-from perceptron_lab.tracing.steps import Step, Steps
-from perceptron_lab.writing.document import Paragraph
-from perceptron_lab.writing.formats import render
+from perceptron_lab.tracing.problem import BROKEN_RULES, MAX_WORK, Problem, State, Vector
+from perceptron_lab.tracing.steps import Step, Steps, split
 
 if TYPE_CHECKING:
     from perceptron_lab.proofs.quick import Diagnosis
 
-PREVIEW_STEPS = 200
+MAX_POCKET_WORK = 10 * MAX_WORK  # updates × rows × weights
+
+MAX_DUAL_ROWS = 500
 
 
 class Cycle(NamedTuple):
@@ -31,9 +28,20 @@ class Cycle(NamedTuple):
     period: int
 
 
+class Kept(NamedTuple):
+    w: Any
+    b: Any
+    errors: int  # rows of the data that these weights get wrong
+
+
+class Dual(NamedTuple):
+    gram: tuple[Vector, ...]  # gram[i][j] = xi·xj
+    alpha: Vector  # the step size times each row's updates, at the end of the run
+
+
 @dataclass(frozen=True)
-class Trace:
-    """The result of `lab.trace`. Printing it, or showing it in a notebook, gives its table."""
+class TraceRecord:
+    """The numbers of a finished run. `Trace` adds the ways to print them."""
 
     steps: Steps
     mistakes: list[int]  # in each epoch
@@ -100,45 +108,68 @@ class Trace:
         labels = [problem.classes[problem.targets[row]] for row in rows]
         return diagnose([problem.X[row] for row in rows], labels, True, advice)
 
-    @property
-    def reason(self) -> str:
-        """Why the run ended, in words, with any mistakes that the rule could not correct."""
-        return " ".join("".join(paragraph) for paragraph in report.ending(self))
-
     def updates(self) -> Iterator[Step]:
         """The steps that were mistakes."""
         return (self.steps[index] for index in self.steps.mistaken)
 
-    def table(
-        self,
-        format: str = "text",
-        *,
-        updates_only: bool = False,
-        dual: bool = False,
-        keep: str = "last",
-        standalone: bool = False,
-    ) -> str:
-        """The table as "text", "markdown", "latex", "html", "csv" or "json".
 
-        `keep` adds the "average" or "pocket" weights to the summary. LaTeX and HTML are
-        fragments unless `standalone`.
-        """
-        view = report.View(updates_only, dual, keep)
-        return "\n".join(report.lines(self, format, view, standalone))
+def errors(steps: Steps, state: State, enough: int | None = None, copies: int = 1) -> int:
+    """The rows that a state gets wrong, counting no further than `enough`."""
+    integer_run = steps.integer_run
+    wrong = (
+        row
+        for row, target in enumerate(steps.problem.targets)
+        if integer_run.winner(integer_run.scores(state, row, copies)) != target
+    )
+    return len(list(islice(wrong, enough)))
 
-    def explain(self, step: int, format: str = "text", *, dual: bool = False) -> str:
-        """One step, counted from 1, with its numbers put into the formulas."""
-        return render(explain(self.steps, step, self.dual if dual else None), format)
 
-    def __str__(self) -> str:
-        return self._preview("text")
+def averaged(steps: Steps) -> Kept:
+    """Each state counts once for every step after which it stood."""
+    spans = [end - start for start, end in pairwise([0, *steps.mistaken, len(steps)])]
+    total = tuple(
+        tuple(
+            sum(span * value for span, value in zip(spans, history, strict=True))
+            for history in zip(*unit_history, strict=True)
+        )
+        for unit_history in zip(*steps.states, strict=True)
+    )
+    mean = tuple(
+        tuple(value / len(steps) for value in unit) for unit in steps.integer_run.real(total)
+    )
+    return Kept(*split(mean), errors(steps, total, copies=len(steps)))
 
-    def _repr_html_(self) -> str:
-        return self._preview("html")
 
-    def _preview(self, format: str) -> str:
-        blocks = report.document(self, report.View(most=PREVIEW_STEPS))
-        if len(self.steps) > PREVIEW_STEPS:
-            note = f"The first {PREVIEW_STEPS} of {len(self.steps):,} steps; table() gives all."
-            blocks.insert(2, Paragraph(note))
-        return render(blocks, format)
+def pocket(steps: Steps) -> Kept:
+    states = list(dict.fromkeys(steps.states))
+    best = states[0]
+    if len(states) * len(steps.problem.X) * len(best) * len(best[0]) > MAX_POCKET_WORK:
+        raise InputError(
+            f"Judging {len(states):,} sets of weights on every row is past the limit of "
+            f"{MAX_POCKET_WORK:,} products. Use `perceptron train --keep pocket`."
+        )
+    fewest = errors(steps, best)
+    for state in states[1:]:
+        if (wrong := errors(steps, state, enough=fewest)) < fewest:
+            best, fewest = state, wrong
+    return Kept(*split(steps.integer_run.real(best)), fewest)
+
+
+def dual_of(steps: Steps) -> Dual:
+    problem = steps.problem
+    if not problem.binary or problem.convention.rule not in ("signed", "error"):
+        raise InputError("The dual form needs two classes and the signed or error rule.")
+    if any(problem.start[0][:-1]):
+        raise InputError("The dual form needs the weights to start at zero.")
+    if len(problem.X) > MAX_DUAL_ROWS:
+        raise InputError(
+            f"The dual form has a column for each row, and takes up to {MAX_DUAL_ROWS}, "
+            f"not {len(problem.X):,}. Use `perceptron train` for more."
+        )
+    return Dual(steps.integer_run.gram(), alpha_after(steps, len(steps)))
+
+
+def alpha_after(steps: Steps, n_steps: int) -> Vector:
+    updates = Counter(steps.row_at(index) for index in steps.mistaken if index < n_steps)
+    rate = steps.problem.convention.rate_for(1)
+    return tuple(rate * updates[row] for row in range(len(steps.problem.X)))

@@ -1,28 +1,27 @@
-"""A whole run written out: its convention, its table, and how it ended."""
+"""A whole run written out: its convention, its update table, and how it ended."""
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.tracing.explanation import positive_side
-from perceptron_lab.tracing.formatting import Spelling
-from perceptron_lab.tracing.kept import Kept
-from perceptron_lab.tracing.statement import convention_line
-from perceptron_lab.tracing.steps import Steps, split
-from perceptron_lab.tracing.table import gram_table, update_table
-from perceptron_lab.writing.document import Block, Grid, Math, Paragraph, count, listing, math
+from perceptron_lab.tracing.explanation import convention_line, positive_side
+from perceptron_lab.tracing.problem import Problem, class_cell, input_names, weight_names
+from perceptron_lab.tracing.record import Dual, Kept, TraceRecord
+from perceptron_lab.tracing.steps import FormattedStep, StepFormatter, Steps, split
+from perceptron_lab.writing.document import Block, Math, Paragraph, TableBlock, count, listing, math
 from perceptron_lab.writing.formats import write
 
-if TYPE_CHECKING:
-    from perceptron_lab.tracing.record import Trace
-
 KEPT_NAMES = {"last": "Final", "average": "Averaged", "pocket": "Pocket"}
+
+Columns = Callable[[FormattedStep], Iterable[str]]  # gives the cells after the prediction
+_ZERO = Math("0")
 
 
 class View(NamedTuple):
@@ -32,7 +31,7 @@ class View(NamedTuple):
     most: int | None = None
 
 
-def lines(run: "Trace", format: str, view: View, standalone: bool = False) -> Iterator[str]:
+def lines(run: TraceRecord, format: str, view: View, standalone: bool = False) -> Iterator[str]:
     if view.keep not in KEPT_NAMES:
         raise InputError(f"keep must be one of {', '.join(KEPT_NAMES)}, not {view.keep!r}.")
     if format == "json":
@@ -42,11 +41,11 @@ def lines(run: "Trace", format: str, view: View, standalone: bool = False) -> It
         # The convention heads an empty last column, where it is in no program's way.
         table = update_table(run.steps, view.updates_only, view.dual)
         header = [*table.header, "".join(convention_line(run.problem, view.dual))]
-        blocks = [Grid(header, lambda: ([*row, ""] for row in table.rows()))]
+        blocks = [TableBlock(header, lambda: ([*row, ""] for row in table.rows()))]
     return write(blocks, format, standalone)
 
 
-def document(run: "Trace", view: View) -> list[Block]:
+def document(run: TraceRecord, view: View) -> list[Block]:
     blocks: list[Block] = [convention_line(run.problem, view.dual)]
     if view.dual:
         blocks += [
@@ -57,7 +56,11 @@ def document(run: "Trace", view: View) -> list[Block]:
     return blocks + [_weights(run, keep) for keep in dict.fromkeys(["last", view.keep])]
 
 
-def ending(run: "Trace") -> Iterator[Paragraph]:
+def reason(run: TraceRecord) -> str:
+    return " ".join("".join(paragraph) for paragraph in ending(run))
+
+
+def ending(run: TraceRecord) -> Iterator[Paragraph]:
     """Why the run ended, and which mistakes the rule could not correct."""
     mistakes = count(sum(run.mistakes), "mistake")
     if run.outcome == Stop.CONVERGED:
@@ -83,7 +86,7 @@ def ending(run: "Trace") -> Iterator[Paragraph]:
         yield Paragraph(run.diagnosis.sentence)
 
 
-def _uncorrected(run: "Trace") -> Iterator[Paragraph]:
+def _uncorrected(run: TraceRecord) -> Iterator[Paragraph]:
     problem, rule = run.problem, run.problem.convention.rule
     by_cause: dict[str, Counter[int]] = {}
     for row, times in Counter(map(run.steps.row_at, run.steps.mistaken)).items():
@@ -104,13 +107,13 @@ def _uncorrected(run: "Trace") -> Iterator[Paragraph]:
         yield Paragraph(f"{count(rows.total(), 'mistake')} on {place} {cause}.")
 
 
-def _kept(run: "Trace", keep: str) -> Kept:
+def _kept(run: TraceRecord, keep: str) -> Kept:
     if keep == "last":
         return Kept(run.w, run.b, run.errors)
     return run.pocket if keep == "pocket" else run.averaged
 
 
-def _weights(run: "Trace", keep: str) -> Paragraph:
+def _weights(run: TraceRecord, keep: str) -> Paragraph:
     problem, (w, b, errors) = run.problem, _kept(run, keep)
     pieces = [f"{KEPT_NAMES[keep]} weights: "]
     if problem.binary:
@@ -124,14 +127,14 @@ def _weights(run: "Trace", keep: str) -> Paragraph:
     return Paragraph(*pieces, f"Rows wrong: {errors:,} of {len(problem.X):,}.")
 
 
-def _json(run: "Trace", view: View) -> Iterator[str]:
+def _json(run: TraceRecord, view: View) -> Iterator[str]:
     """One object, with a step to a line so that a long run is never held whole."""
     summary = {
         "convention": "".join(convention_line(run.problem, view.dual)),
         "columns": run.problem.names,
         "classes": run.problem.classes,
         "outcome": run.outcome,
-        "reason": run.reason,
+        "reason": reason(run),
         "separable": run.diagnosis and run.diagnosis.separable,
         "cycle": run.cycle and run.cycle._asdict(),
         "mistakes": run.mistakes,
@@ -154,7 +157,7 @@ def _step_records(steps: Steps, indices: Iterable[int]) -> Iterator[dict[str, An
     def numbers(spelled: list[Math]) -> list[Any]:
         return spelled if problem.exact else list(map(float, spelled))
 
-    for step in Spelling(steps).steps(indices):
+    for step in StepFormatter(steps).steps(indices):
         w, b = split(tuple(map(tuple, map(numbers, step.units))))
         scores = numbers(step.scores)
         yield {
@@ -179,3 +182,84 @@ def _jsonable(value: Any) -> str:
 
 
 _ENCODER = json.JSONEncoder(default=_jsonable)
+
+
+def update_table(
+    steps: Steps, updates_only: bool, dual: bool, most: int | None = None
+) -> TableBlock:
+    problem = steps.problem
+    names = {
+        k: class_cell(problem, label) for k, label in [*enumerate(problem.classes), (None, None)]
+    }
+    spelling = StepFormatter(steps)
+    columns = _dual_columns if dual else _primal_columns if problem.binary else _argmax_columns
+    scores = ["score"] if problem.binary else [f"score {label}" for label in problem.classes]
+    header = ["step", "epoch", "row", *input_names(problem), "label", *scores, "prediction"]
+
+    def rows() -> Iterator[list[str]]:
+        endings = columns(steps)
+        indices = islice(steps.mistaken if updates_only else range(len(steps)), most)
+        for step in spelling.steps(indices):
+            yield [
+                str(step.number),
+                str(step.epoch),
+                str(step.row + 1),
+                *step.x,
+                names[problem.targets[step.row]],
+                *step.scores,
+                names[step.winner],
+                *endings(step),
+            ]
+
+    return TableBlock([*header, *_ending_header(problem, dual)], rows)
+
+
+def gram_table(dual: Dual) -> TableBlock:
+    rows = [[str(i + 1), *map(math, products)] for i, products in enumerate(dual.gram)]
+    return TableBlock(["row", *(row[0] for row in rows)], lambda: rows)
+
+
+def _ending_header(problem: Problem, dual: bool) -> list[str]:
+    if dual:
+        alphas = [Math(f"α{i + 1}") for i in range(len(problem.X))]
+        return [*alphas, *[Math("b")] * problem.convention.learn_bias]
+    if problem.binary:
+        return [*(Math(f"Δ{name}") for name in weight_names(problem)), *weight_names(problem)]
+    kept = "(w, b)" if problem.convention.learn_bias else "w"
+    return ["change", "added to", "taken from", *(f"{kept} {label}" for label in problem.classes)]
+
+
+def _primal_columns(steps: Steps) -> Columns:
+    size = len(weight_names(steps.problem))
+    no_change = [_ZERO] * size
+    return lambda step: (step.change or no_change)[:size] + step.units[0][:size]
+
+
+def _dual_columns(steps: Steps) -> Columns:
+    convention, n_rows = steps.problem.convention, len(steps.problem.X)
+    counts, alphas = [0] * n_rows, [_ZERO] * n_rows
+
+    def cells(step: FormattedStep) -> Iterable[str]:
+        if step.change:
+            counts[step.row] += 1
+            alphas[step.row] = math(counts[step.row] * convention.rate_for(1))
+        return alphas + step.units[0][-1:] * convention.learn_bias
+
+    return cells
+
+
+def _argmax_columns(steps: Steps) -> Columns:
+    problem, size = steps.problem, len(weight_names(steps.problem))
+    names = [class_cell(problem, label) for label in problem.classes]
+
+    def vector(numbers: list[Math]) -> Math:
+        return Math(f"({', '.join(numbers[:size])})")
+
+    def cells(step: FormattedStep) -> Iterable[str]:
+        change = ["", "", ""]
+        if step.change and step.updated:
+            rival = steps.rival(step.number - 1)
+            change = [vector(step.change), names[problem.targets[step.row]], names[rival]]
+        return [*change, *map(vector, step.units)]
+
+    return cells

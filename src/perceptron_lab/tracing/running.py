@@ -11,17 +11,65 @@ from perceptron_lab.rules import numbers
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.units import unit_count
-from perceptron_lab.tracing.convention import choose_convention
-from perceptron_lab.tracing.machine import Machine
+from perceptron_lab.tracing import report
+from perceptron_lab.tracing.explanation import explain
 from perceptron_lab.tracing.problem import (
     Problem,
     check_size,
     checked_order,
+    choose_convention,
     find_classes,
     starting_state,
 )
-from perceptron_lab.tracing.record import Cycle, Trace
-from perceptron_lab.tracing.steps import Steps
+from perceptron_lab.tracing.record import Cycle, TraceRecord
+from perceptron_lab.tracing.steps import IntegerRun, Steps
+from perceptron_lab.writing.document import Paragraph
+from perceptron_lab.writing.formats import render
+
+PREVIEW_STEPS = 200
+
+
+class Trace(TraceRecord):
+    """The result of `lab.trace`. Printing it, or showing it in a notebook, gives its table."""
+
+    @property
+    def reason(self) -> str:
+        """Why the run ended, in words, with any mistakes that the rule could not correct."""
+        return report.reason(self)
+
+    def table(
+        self,
+        format: str = "text",
+        *,
+        updates_only: bool = False,
+        dual: bool = False,
+        keep: str = "last",
+        standalone: bool = False,
+    ) -> str:
+        """The table as "text", "markdown", "latex", "html", "csv" or "json".
+
+        `keep` adds the "average" or "pocket" weights to the summary. LaTeX and HTML are
+        fragments unless `standalone`.
+        """
+        view = report.View(updates_only, dual, keep)
+        return "\n".join(report.lines(self, format, view, standalone))
+
+    def explain(self, step: int, format: str = "text", *, dual: bool = False) -> str:
+        """One step, counted from 1, with its numbers put into the formulas."""
+        return render(explain(self.steps, step, self.dual if dual else None), format)
+
+    def __str__(self) -> str:
+        return self._preview("text")
+
+    def _repr_html_(self) -> str:
+        return self._preview("html")
+
+    def _preview(self, format: str) -> str:
+        blocks = report.document(self, report.View(most=PREVIEW_STEPS))
+        if len(self.steps) > PREVIEW_STEPS:
+            note = f"The first {PREVIEW_STEPS} of {len(self.steps):,} steps; table() gives all."
+            blocks.insert(2, Paragraph(note))
+        return render(blocks, format)
 
 
 def trace(
@@ -116,15 +164,15 @@ def trace(
 
 def run(problem: Problem, epochs: int, stop: bool | str) -> Trace:
     """Show the rows epoch after epoch, remembering only the mistakes."""
-    machine = Machine(problem)
-    W = [list(unit) for unit in machine.start]
-    states, mistaken, mistakes = [machine.start], [], []
-    first_seen = {machine.start: 0}  # the epoch after which each state first stood
+    integer_run = IntegerRun(problem)
+    W = [list(unit) for unit in integer_run.start]
+    states, mistaken, mistakes = [integer_run.start], [], []
+    first_seen = {integer_run.start: 0}  # the epoch after which each state first stood
     cycle, shown = None, 0
     for epoch in range(1, epochs + 1):
         earlier = len(states)
         for row in problem.order_of(epoch):
-            if machine.show(W, row):
+            if integer_run.show(W, row):
                 mistaken.append(shown)
                 states.append(tuple(map(tuple, W)))
             shown += 1
@@ -139,7 +187,9 @@ def run(problem: Problem, epochs: int, stop: bool | str) -> Trace:
         if stop and (not mistakes[-1] or (cycle and stop != "converged")):
             break
     outcome = Stop.CYCLE if cycle else Stop.LIMIT if mistakes[-1] else Stop.CONVERGED
-    return Trace(Steps(problem, machine, shown, mistaken, states), mistakes, str(outcome), cycle)
+    return Trace(
+        Steps(problem, integer_run, shown, mistaken, states), mistakes, str(outcome), cycle
+    )
 
 
 def _in_floats(problem: Problem) -> Problem:

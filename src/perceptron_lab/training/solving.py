@@ -18,7 +18,7 @@ from perceptron_lab.proofs.proof import Proof
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.training.material import Material
 from perceptron_lab.training.trials import Trial, Trials, choose, lead
-from perceptron_lab.writing.document import Block, Grid, Paragraph, percent
+from perceptron_lab.writing.document import Block, Paragraph, TableBlock, percent
 from perceptron_lab.writing.formats import render
 
 TIME_LIMIT = 30.0
@@ -85,7 +85,7 @@ class Solution:
             ]
             for trial in self.trials
         ]
-        yield Grid(
+        yield TableBlock(
             ["", "model", "training errors", *["cross-validated"] * tested], lambda: rows, "ll"
         )
         why = (

@@ -52,7 +52,7 @@ class Lines(NamedTuple):
     lines: Sequence[Paragraph]
 
 
-class Grid(NamedTuple):
+class TableBlock(NamedTuple):
     """A table. `rows` may be called more than once, so a long table is never held whole."""
 
     header: Sequence[str]
@@ -64,4 +64,17 @@ class Grid(NamedTuple):
         return self.align.ljust(len(self.header), "r")
 
 
-Block = Heading | Paragraph | Lines | Grid
+Block = Heading | Paragraph | Lines | TableBlock
+
+
+def escape(text: str) -> str:
+    """Control characters spelled out, so that none reaches the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def short(text: object, most: int = 40) -> str:
+    """A user's name or label on one line of bounded length. Its end may tell it from others."""
+    line = escape(str(text))
+    return line if len(line) <= most else f"{line[: most // 2]}…{line[1 - most // 2 :]}"

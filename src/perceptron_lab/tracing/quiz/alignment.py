@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from perceptron_lab.tracing.problem import Problem
-from perceptron_lab.tracing.quiz.answers import COUNTS, Line
+from perceptron_lab.tracing.problem import Problem, weight_names
+from perceptron_lab.tracing.quiz.sheet import COUNTS, Line
 from perceptron_lab.tracing.steps import Steps
-from perceptron_lab.tracing.table import weight_names
 
 Counts = list[int | None]
 _MOST_EXTRA_STEPS = 1000

@@ -9,11 +9,11 @@ from typing import Any
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.tracing import report
-from perceptron_lab.tracing.record import Trace
-from perceptron_lab.tracing.running import trace
-from perceptron_lab.tracing.statement import convention_line
-from perceptron_lab.tracing.table import class_cell, input_names, update_table
-from perceptron_lab.writing.document import Block, Grid, Heading, Paragraph, math
+from perceptron_lab.tracing.explanation import convention_line
+from perceptron_lab.tracing.problem import class_cell, input_names
+from perceptron_lab.tracing.report import update_table
+from perceptron_lab.tracing.running import Trace, trace
+from perceptron_lab.writing.document import Block, Heading, Paragraph, TableBlock, math
 
 MAX_UPDATES, MAX_ROWS, MAX_INPUTS = 20, 12, 5
 _DRAWS, _TRIES, _CLIMB = 2_000, 20_000, 500
@@ -96,18 +96,18 @@ def question(run: Trace, title: str, new_page: bool = False) -> Iterator[Block]:
     ]
     yield Heading(title, new_page)
     yield convention_line(problem)
-    yield Grid(["row", *input_names(problem), "label"], lambda: data)
+    yield TableBlock(["row", *input_names(problem), "label"], lambda: data)
     ending = "an epoch has no mistake" if run.outcome == Stop.CONVERGED else "the table is full"
     yield Paragraph(f"Show the rows in the order below until {ending}. Fill in the table.")
     yield blank_table(run)
 
 
-def blank_table(run: Trace) -> Grid:
+def blank_table(run: Trace) -> TableBlock:
     """The update table with the rows and labels given, and the working left empty."""
     table = update_table(run.steps, updates_only=False, dual=False)
     given = len(run.problem.names) + len(["step", "epoch", "row", "label"])
     empty = [""] * (len(table.header) - given)
-    return Grid(table.header, lambda: ([*row[:given], *empty] for row in table.rows()))
+    return TableBlock(table.header, lambda: ([*row[:given], *empty] for row in table.rows()))
 
 
 def answer_key(run: Trace, title: str, new_page: bool = False) -> list[Block]:

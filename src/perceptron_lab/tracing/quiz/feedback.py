@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from perceptron_lab.tracing.explanation import explain
-from perceptron_lab.tracing.quiz.choice import Marks
-from perceptron_lab.tracing.quiz.marking import Slip
-from perceptron_lab.tracing.quiz.slips import CAUSES, FINDINGS
-from perceptron_lab.tracing.record import Trace
-from perceptron_lab.tracing.statement import convention_line
-from perceptron_lab.writing.document import Block, Grid, Paragraph, count, listing
+from perceptron_lab.tracing.explanation import convention_line, explain
+from perceptron_lab.tracing.quiz.marking import CAUSES, FINDINGS, Marks, Slip
+from perceptron_lab.tracing.running import Trace
+from perceptron_lab.writing.document import Block, Paragraph, TableBlock, count, listing
 
 
 def summary(marks: Marks) -> dict[str, Any]:
@@ -48,7 +45,7 @@ def document(key: Trace, marks: Marks) -> Iterator[Block]:
     if first.step <= len(key.steps):
         yield from explain(key.steps, first.step)
     rows = [[*map(str, step[:4]), _describe(step.slip) if step.slip else ""] for step in steps]
-    yield Grid(["step", "epoch", "row", "verdict", "why"], lambda: rows, "rrrll")
+    yield TableBlock(["step", "epoch", "row", "verdict", "why"], lambda: rows, "rrrll")
 
 
 def _reading(marks: Marks) -> Paragraph:

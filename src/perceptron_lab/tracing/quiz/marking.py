@@ -4,15 +4,41 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact_or_none, spell
-from perceptron_lab.tracing.problem import Problem
-from perceptron_lab.tracing.quiz.answers import Line
-from perceptron_lab.tracing.quiz.cells import Cell, result
-from perceptron_lab.tracing.quiz.slips import change_slip, score_slip
-from perceptron_lab.tracing.record import Trace
-from perceptron_lab.tracing.running import run
+from perceptron_lab.tracing.problem import Problem, class_cell, weight_names
+from perceptron_lab.tracing.quiz.alignment import alignments, most_steps
+from perceptron_lab.tracing.quiz.sheet import (
+    Cell,
+    Line,
+    Meaning,
+    Sheet,
+    column_readings,
+    read_answers,
+    result,
+)
+from perceptron_lab.tracing.running import Trace, run
 from perceptron_lab.tracing.steps import Step, Steps
-from perceptron_lab.tracing.table import class_cell, weight_names
+
+CAUSES = {
+    "tie": "another tie rule: the score is exactly 0",
+    "doubled": "a doubled step, as from (y − ŷ) with labels ±1",
+    "halved": "a halved step: with labels ±1, y − ŷ is ±2",
+    "bias": "a forgotten bias",
+    "sign": "a wrong sign",
+    "needless": "updating after a right prediction",
+    "missed": "no update after a mistake",
+    "rate": "a forgotten learning rate",
+    "input": "a forgotten input in the update",
+}
+# What can be said when no usual slip gives the number.
+FINDINGS = {
+    "blank": "the cell is empty",
+    "unreadable": "the cell cannot be read",
+    "class": "that is neither class",
+    "copied": "it differs from the value it repeats",
+    "arithmetic": "no usual slip gives that, so check the arithmetic",
+}
 
 
 class Slip(NamedTuple):
@@ -22,7 +48,7 @@ class Slip(NamedTuple):
     column: str
     given: str
     expected: str  # what follows from the student's own earlier cells
-    cause: str  # a key of slips.CAUSES or slips.FINDINGS
+    cause: str  # a key of CAUSES or FINDINGS
 
 
 class MarkedStep(NamedTuple):
@@ -31,6 +57,51 @@ class MarkedStep(NamedTuple):
     row: int  # from 1, as in the table
     verdict: str  # "right", "follow-through", "wrong", "unreadable" or "missing"
     slip: Slip | None = None
+
+
+class Marks(NamedTuple):
+    steps: list[MarkedStep]
+    columns: dict[str, str]  # what each column was read as
+    ignored: list[str]  # the other columns
+    lines: str  # what the lines were read as
+    skipped: list[str]  # the places of lines that are not steps
+
+    @property
+    def credited(self) -> int:
+        return sum(step.verdict in ("right", "follow-through") for step in self.steps)
+
+    @property
+    def slips(self) -> list[str]:
+        return [step.slip.place for step in self.steps if step.slip]
+
+
+def mark(key: Trace, sheet: Sheet) -> Marks:
+    """A verdict on every step that the student gave, or should have given."""
+    if not (key.problem.binary and key.problem.exact):
+        raise InputError("Marking needs an exact run on two classes.")
+    source, found = sheet.table.source, []
+    if len(sheet.table) > 2 * most_steps(key.steps):  # with room for headings and remarks
+        raise InputError(
+            f"{source} has {len(sheet.table):,} lines, but the exercise has {len(key.steps):,} "
+            "steps. Is it the right file?"
+        )
+    for columns in column_readings(sheet, key.problem):
+        lines, skipped = read_answers(sheet, columns)
+        read_as = {name: _words(meaning) for name, meaning in columns.items()}
+        ignored = [name for name in sheet.written if name not in columns]
+        for match in alignments(lines, key.steps):
+            steps = mark_lines(key, match.lines, match.updates_only)
+            found.append(Marks(steps, read_as, ignored, match.words, match.skipped + skipped))
+    if not found:
+        raise InputError(
+            f"{source}: the epoch, step or row numbers fit no order of this exercise, whose rows "
+            f"are 1 to {len(key.problem.X)}. Mend them, or remove that column."
+        )
+    best = max(found, key=_merit)
+    for other in found:
+        if best.credited and _merit(other) == _merit(best) and other.slips != best.slips:
+            raise InputError(f"{source} earns the same marks in two ways: {_doubt(best, other)}")
+    return best
 
 
 def mark_lines(key: Trace, given: dict[int, Line], updates_only: bool) -> list[MarkedStep]:
@@ -57,7 +128,7 @@ class _Student:
     """Follows the student's own weights, wherever their slips take them."""
 
     def __init__(self, steps: Steps) -> None:
-        problem, self._machine = steps.problem, steps.machine
+        problem, self._integer_run = steps.problem, steps.integer_run
         self._problem, self._names = problem, weight_names(problem)
         self._state = list(problem.start[0])
         self._before = self._state[: len(self._names)]  # what a blank old weight repeats
@@ -71,7 +142,7 @@ class _Student:
         cells.blame("copied")
         *w, b = *before, *self._state[size:]
         products = [weight * x for weight, x in zip(w, step.x, strict=True)]
-        (on_mistake,) = self._machine.real((self._machine.change(step.row)[:size],))
+        (on_mistake,) = self._integer_run.real((self._integer_run.change(step.row)[:size],))
         sign = problem.sign(step.row)
         if line is None:
             excused = updates_only and convention.sign_of(sum(products) + b) == sign
@@ -184,3 +255,59 @@ def _sign_meant(cell: Cell, problem: Problem, expected: int) -> int | None:
         return 0  # sign(0) = 0
     labels = {exact_or_none(label): 2 * k - 1 for k, label in enumerate(problem.classes)}
     return (labels | {low: -1, high: 1}).get(cell.number)
+
+
+def score_slip(given: Fraction, products: Sequence[Fraction], b: Fraction) -> str:
+    score = sum(products) + b
+    if given == score - b:
+        return "bias"
+    flips = (score - 2 * term for term in (score, b, *products))
+    return "sign" if given in flips else "arithmetic"
+
+
+def change_slip(
+    given: Sequence[Fraction],
+    expected: Sequence[Fraction],
+    on_mistake: Sequence[Fraction],
+    step_size: Fraction,
+    tied: bool,
+    has_bias: bool,
+) -> str:
+    """Why a change (Δw..., Δb) is not the expected one. `step_size` is rate·y."""
+    given, expected = list(given), list(expected)
+    if not any(expected):
+        if tied and given == list(on_mistake):
+            return "tie"
+        in_step = [abs(part) for part in given] == [abs(part) for part in on_mistake]
+        return "needless" if in_step or sum(map(bool, given)) > 1 else "arithmetic"
+    if not any(given) and tied:
+        return "tie"
+    guesses = [
+        ("bias", [*expected[:-1], 0] if has_bias else None),
+        ("missed", [0] * len(expected)),
+        ("doubled", [2 * part for part in expected]),
+        ("rate", [part / abs(step_size) for part in expected]),
+        ("halved", [part / 2 for part in expected]),
+    ]
+    for cause, guess in guesses:
+        if given == guess:
+            return cause
+    if [abs(part) for part in given] == [abs(part) for part in expected]:
+        return "sign"
+    return "input" if given == [step_size] * len(expected) else "arithmetic"
+
+
+def _merit(marks: Marks) -> tuple[int, int, int]:
+    return marks.credited, -len(marks.slips), -len(marks.steps)
+
+
+def _words(meaning: Meaning) -> str:
+    words = "-" * (meaning.sign < 0) + ", ".join(meaning.roles)
+    return f"({words})" if len(meaning.roles) > 1 else words
+
+
+def _doubt(one: Marks, other: Marks) -> str:
+    for name, meaning in one.columns.items():
+        if other.columns[name] != meaning:
+            return f"column {name!r} may hold {meaning} or {other.columns[name]}. Rename it."
+    return "its lines match the steps in more than one way. Add epoch and row columns."

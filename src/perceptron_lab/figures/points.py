@@ -12,7 +12,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.figures import style
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.rules.geometry import default_names
-from perceptron_lab.writing.text import short
+from perceptron_lab.writing.document import short
 
 FEW_ROWS = 16  # up to here, each point gets room and marks of its own
 MOST_ROWS = 2000
@@ -22,7 +22,7 @@ _MARKER_AREAS = {"o": 1.1, "s": 0.85, "D": 0.75, "*": 2.6}  # so that all look e
 
 
 @dataclass(frozen=True)
-class Dots:
+class PlotData:
     X: Any  # dense floats
     codes: Any  # each row's place in `classes`
     classes: list[Any]
@@ -44,13 +44,13 @@ class Dots:
         return np.searchsorted(self.rows, rows)
 
 
-def dots_of(
+def plot_data(
     X: Any,
     y: Any,
     names: Sequence[str] | None = None,
     classes: Sequence[Any] | None = None,
     keep: Any = (),
-) -> Dots:
+) -> PlotData:
     """All the rows, or a fixed sample that holds every class and the rows to `keep`."""
     floats = as_points(X).floats
     check_finite(floats)
@@ -70,7 +70,7 @@ def dots_of(
         drawn = np.random.default_rng(0).choice(total, most, replace=False)
         rows = np.union1d(needed, drawn[~np.isin(drawn, needed)][: max(most - len(needed), 0)])
     shown = floats[rows] if isinstance(floats, np.ndarray) else floats[rows].toarray()
-    return Dots(shown.astype(float), codes[rows], classes, names, rows, total)
+    return PlotData(shown.astype(float), codes[rows], classes, names, rows, total)
 
 
 def check_classes(n_classes: int) -> None:
@@ -86,18 +86,18 @@ def codes_of(labels: Any, classes: Sequence[Any]) -> Any:
     return np.fromiter(map(found.__getitem__, labels), np.intp, len(labels))
 
 
-def scatter(ax: Any, dots: Dots, places: Any) -> list[Any]:
+def scatter(ax: Any, data: PlotData, places: Any) -> list[Any]:
     """One collection for each class, in the order for a legend: positive first."""
-    order = [1, 0] if len(dots.classes) == 2 else range(len(dots.classes))
+    order = [1, 0] if len(data.classes) == 2 else range(len(data.classes))
     return [
         ax.scatter(
-            *places[dots.codes == code].T,
-            s=dots.area * _MARKER_AREAS.get(style.marker(code), 1.4 if code < 12 else 2.4),
+            *places[data.codes == code].T,
+            s=data.area * _MARKER_AREAS.get(style.marker(code), 1.4 if code < 12 else 2.4),
             color=style.colour(code),
             marker=style.marker(code),
             edgecolors="white",
-            linewidths=0.9 if dots.area > 30 else 0.3,
-            label=short(dots.classes[code]),
+            linewidths=0.9 if data.area > 30 else 0.3,
+            label=short(data.classes[code]),
             zorder=5,
             **_unshaded(ax),
         )
@@ -105,14 +105,14 @@ def scatter(ax: Any, dots: Dots, places: Any) -> list[Any]:
     ]
 
 
-def ring(ax: Any, dots: Dots, places: Any, label: str) -> list[Any]:
+def ring(ax: Any, data: PlotData, places: Any, label: str) -> list[Any]:
     """Circle some points. Returns the entry for the legend, if there is one."""
     if not len(places):
         return []
     look = {"facecolors": "none", "edgecolors": style.INK, "zorder": 6, **_unshaded(ax)}
     width = 1.8 if len(places) < 30 else 0.8
-    return [ax.scatter(*places.T, s=3 * dots.area, linewidths=width, label=label, **look)]
+    return [ax.scatter(*places.T, s=3 * data.area, linewidths=width, label=label, **look)]
 
 
 def _unshaded(ax: Any) -> dict[str, Any]:
-    return {"depthshade": False} if style.is_solid(ax) else {}
+    return {"depthshade": False} if style.is_3d(ax) else {}
