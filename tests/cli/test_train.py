@@ -71,7 +71,7 @@ def test_a1a_predicts_its_wider_test_file(perceptron, public_data):
 
 @pytest.mark.parametrize("name", builtin.NAMES)
 def test_built_in_data(perceptron, monkeypatch, name):
-    monkeypatch.setattr("perceptron_lab.proofs.quick.SECONDS", 60)  # for a busy machine
+    monkeypatch.setattr("perceptron_lab.proofs.diagnosis.SECONDS", 60)  # for a busy machine
     separable = name in ("and", "or", "not", "nand", "nor", "majority", "blobs", "wine")
     report = perceptron.json("train", name)
     assert report["converged"] == separable

@@ -120,10 +120,11 @@ def plot(
             settings = trace_settings(options, len(y)) | {"names": names, "seed": options.seed}
             return plot.rates(X, y, _listed(rates or "0.01,0.1,1"), **settings)
         if figure == "proof":
-            from perceptron_lab.proofs.points import Points
-            from perceptron_lab.proofs.proof import separability
+            from perceptron_lab.proofs.deadline import TIME_LIMIT
+            from perceptron_lab.proofs.proof import answer, one_or_many, questions_about
 
-            return plot.proof(separability(Points(X, rows.written, rows.whole), y, names=names))
+            questions = questions_about(rows, positive=columns.positive)
+            return plot.proof(one_or_many(answer(question, TIME_LIMIT) for question in questions))
         if figure == "lift":
             return plot.lift(X, y, columns.features, names=names)
         return getattr(plot, figure)(chosen, X, y, names=names)

@@ -10,7 +10,7 @@ from perceptron_lab.cli.drawing import check_plot, draw
 from perceptron_lab.cli.options import Columns, Data, Output, Reading
 from perceptron_lab.cli.output import emit, note
 from perceptron_lab.cli.progress import progress_bar
-from perceptron_lab.writing.document import Paragraph, listing
+from perceptron_lab.writing.document import Block, Paragraph, listing
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
 
@@ -48,37 +48,40 @@ def prove(
     from perceptron_lab.cli.loading import left_out_note, load_exact
     from perceptron_lab.proofs import certificates
     from perceptron_lab.proofs.deadline import TIME_LIMIT
-    from perceptron_lab.proofs.points import Points
-    from perceptron_lab.proofs.proof import Proofs, answer, pose
+    from perceptron_lab.proofs.proof import answer, collected, questions_about
 
     format = out.chosen("csv")
     check_plot(plot)
     check_destinations([(out.output, "text"), (certificate, "certificate"), (plot, "figure")], data)
     limit = TIME_LIMIT if time_limit is None else time_limit
-    proofs, findings = Proofs(), []
+    findings = []
     with progress_bar("Reading") as show:
         rows = load_exact(data, reading, columns)
-        points = Points(rows.floats, rows.written, rows.whole)
-        questions = list(pose(points, rows.labels, rows.names, pairs, columns.positive))
-        for done, (key, question) in enumerate(questions):
-            show(f"Deciding {key}", done, len(questions) if len(questions) > 1 else None)
-            proof = answer(question._replace(lines=rows.lines, line_word=rows.line_word), limit)
-            proofs[key] = proof
+        questions = list(questions_about(rows, pairs, columns.positive))
+        for done, question in enumerate(questions):
+            total = len(questions) if len(questions) > 1 else None
+            show(f"Deciding {question.positive_class}", done, total)
+            proof = answer(question, limit)
             findings.append(prove_report.look_further(proof, widest, blame, time_limit))
+    proofs = collected(found.proof for found in findings)
 
     if certificate and any(proof.evidence for proof in proofs.values()):
         how_read = {"reading": vars(reading), "columns": vars(columns)}
-        certificates.save(proofs.certificate() | {"options": how_read}, certificate)
+        # The features' own names would give away every word and category.
+        about = {"columns": list(rows.sources or rows.names), "options": how_read}
+        certificates.save(proofs.certificate() | about, certificate)
         note(f"Saved the certificate to {certificate}.")
     elif certificate:
         note("Nothing was decided, so no certificate was saved.")
     if format == "json":
         emit([json.dumps(prove_report.summary(proofs, findings, rows))], out.output)
     else:
-        left_out = [Paragraph(left_out_note(rows))] * bool(rows.left_out)
-        left_out += [Paragraph(f"Columns not used: {listing(rows.unused)}.")] * bool(rows.unused)
-        emit(
-            write([*left_out, *prove_report.document(findings)], format, out.standalone), out.output
-        )
+        blocks: list[Block] = []
+        if rows.left_out:
+            blocks.append(Paragraph(left_out_note(rows)))
+        if rows.unused:
+            blocks.append(Paragraph(f"Columns not used: {listing(rows.unused)}."))
+        blocks += prove_report.document(findings)
+        emit(write(blocks, format, out.standalone), out.output)
     draw(plot, lambda figures: figures.proof(proofs))
     return UNDECIDED if any(proof.separable is None for proof in proofs.values()) else 0

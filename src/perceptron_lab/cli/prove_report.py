@@ -1,7 +1,8 @@
 """What `prove` found beyond the verdicts, as plain values and in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +82,7 @@ def _summary(found: Findings) -> dict[str, Any]:
         "rows": len(question.points),
         "separable": proof.separable,
     }
-    if proof.w is not None:
+    if proof.w is not None and proof.b is not None:
         values |= _line(proof.w, proof.b) | {"chance_separable": report.chance(proof)}
     elif proof.rows and proof.multipliers:
         values["conflict_lines"] = report.numbered(question, proof.rows)
@@ -105,7 +106,7 @@ def _summary(found: Findings) -> dict[str, Any]:
     return values
 
 
-def _line(w: Any, b: Any) -> dict[str, Any]:
+def _line(w: Sequence[int | Fraction], b: int | Fraction) -> dict[str, Any]:
     return {"w": list(map(spell, w)), "b": spell(b)}
 
 
@@ -114,7 +115,7 @@ def _real_run(proof: Proof, seconds: float) -> RealRun | None:
     from perceptron_lab.training.fitting import fit
     from perceptron_lab.training.settings import Settings
 
-    points, positive = proof.question[:2]
+    points, positive = proof.question.points, proof.question.positive
     settings = Settings(_RUN_EPOCHS, scale=False, shuffle=False, keep="last", stop="converged")
     deadline = Deadline(seconds)
     with suppress(OutOfReach, InputError):  # numbers may be beyond the range of a float

@@ -1,6 +1,7 @@
 """perceptron trace, and the traced run that quiz and plot share with it."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -111,9 +112,10 @@ def trace_data(
         for j, value in rows.written(i):
             row[j] = value
     settings = trace_settings(options, size) | more
-    return running.trace(
+    run = running.trace(
         X, rows.labels, names=rows.names, seed=options.seed, positive=columns.positive, **settings
     )
+    return replace(run, scope=rows.scope)
 
 
 def _items(text: str) -> list[str]:

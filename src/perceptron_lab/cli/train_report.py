@@ -18,7 +18,7 @@ from perceptron_lab.writing.document import (
 
 if TYPE_CHECKING:
     from perceptron_lab.data.columns.schema import Schema
-    from perceptron_lab.proofs.quick import Diagnosis
+    from perceptron_lab.proofs.diagnosis import Diagnosis
     from perceptron_lab.training.settings import AnySettings
     from perceptron_lab.training.table_training import Trained
 
@@ -35,7 +35,9 @@ def summarise(
         cells = np.bincount(truth * size + predicted, counts, size**2)
         matrix = cells.astype(int).reshape(size, size).tolist()
     linear = isinstance(settings, Settings)
-    diagnosis = _diagnosis(schema, settings, trained) if isinstance(settings, Settings) else None
+    diagnosis = (
+        _diagnosis(table, schema, settings, trained) if isinstance(settings, Settings) else None
+    )
     return {
         "rows": trained.training.rows,
         "rows_without_label": len(table) - trained.training.rows,
@@ -47,8 +49,10 @@ def summarise(
         "features": trained.model.encoder.width,
         "converged": fit.converged,
         "stop_reason": fit.reason,
-        "message": f"{fit.ending} {diagnosis.sentence}" if diagnosis else fit.message,
-        "separable": diagnosis.separable if diagnosis else (linear and fit.converged) or None,
+        "message": f"{fit.ending} {diagnosis.sentence}"
+        if diagnosis and diagnosis.sentence
+        else fit.message,
+        "separable": diagnosis.separable if diagnosis else None,
         "epochs": len(fit.mistakes),
         "train_accuracy": trained.training.accuracy,
         "validation_accuracy": held_out and held_out.accuracy,
@@ -84,24 +88,22 @@ def document(summary: dict[str, Any]) -> Iterator[Block]:
         yield Paragraph(summary["boundary"])
 
 
-def _diagnosis(schema: "Schema", settings: Settings, trained: "Trained") -> "Diagnosis | None":
-    from perceptron_lab.proofs.quick import MAX_VALUES, diagnose
+def _diagnosis(
+    table: Any, schema: "Schema", settings: Settings, trained: "Trained"
+) -> "Diagnosis | None":
+    from perceptron_lab.proofs.diagnosis import diagnose_fit
 
-    if not trained.fit.mistakes[-1] or trained.X is None or trained.X.size > MAX_VALUES:
+    if trained.X is None or not (trained.fit.converged or trained.fit.mistakes[-1]):
         return None
-    # A proof fills nothing in.
-    rows = np.setdiff1d(schema.labelled_rows, np.concatenate([[-1], *trained.gaps.values()]))
-    labels = [schema.classes.names[code] for code in schema.classes.codes[rows].tolist()]
-    if trained.gaps:
-        advice = " on the rows with no missing value."
-    elif settings.fit_intercept:
-        advice = ", so more epochs are needed. Try --stop converged with more --epochs."
-    else:
-        advice = ", though it may need a bias."
-    return (
-        diagnose(trained.X[rows], labels, settings.multiclass == "argmax", advice)
-        if labels
-        else None
+    return diagnose_fit(
+        table,
+        schema,
+        trained.model.encoder.formulas,
+        trained.model.predictor.coef,
+        n_values=trained.X.size,
+        converged=trained.fit.converged,
+        argmax=settings.multiclass == "argmax",
+        fit_intercept=settings.fit_intercept,
     )
 
 

@@ -13,6 +13,7 @@ from perceptron_lab.data.formulas import BadValue, Formula, parse
 from perceptron_lab.data.given import ExactData
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact, is_sequence, nearest_float
+from perceptron_lab.writing.document import listing
 
 MAX_FEATURES = 100_000
 MAX_VALUES = 1_000_000_000
@@ -81,9 +82,16 @@ def check_size(n_rows: int, n_features: int, limit: int = MAX_VALUES) -> None:
 
 
 def with_features(data: ExactData, requests: Sequence[str], source: str) -> ExactData:
+    return with_formulas(
+        data, formulas_for(requests, [data.names[j] for j in data.numeric]), source
+    )
+
+
+def with_formulas(data: ExactData, formulas: Sequence[Formula], source: str) -> ExactData:
     """Exact wherever a formula is rational. Each float is the exact value, rounded once."""
+    if not formulas:
+        return data
     (n, width), numeric = data.floats.shape, {j: data.names[j] for j in data.numeric}
-    formulas = formulas_for(requests, list(numeric.values()))
     check_size(n, len(formulas), MAX_EXACT_VALUES)
     columns = {name: np.full(n, Fraction(0), object) for name in numeric.values()}
     for i in range(n):
@@ -92,19 +100,21 @@ def with_features(data: ExactData, requests: Sequence[str], source: str) -> Exac
                 columns[numeric[j]][i] = exact(value)
 
     def where(row: int, column: str | None) -> str:
-        return f"{source}, {data.line_word} {data.lines[row]}" + f", column {column!r}" * bool(
-            column
-        )
+        line = f"{source}, {data.line_word} {data.lines[row]}"
+        return f"{line}, column {column!r}" if column else line
 
     try:
         new = np.column_stack([formula.values(columns) for formula in formulas])
     except BadValue as bad:
         raise bad.placed(where) from None
+    terms = [formula.term for formula in formulas]
     return data._replace(
         floats=side_by_side(data.floats, np.vectorize(nearest_float)(new)),
         written=lambda i: [*data.written(i), *enumerate(new[i], width)],
         whole=False,
-        names=[*data.names, *(formula.term for formula in formulas)],
+        names=[*data.names, *terms],
+        derived=[*data.derived, listing(terms, 4)],
+        sources=[*(data.sources or data.names), *terms],
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.classes import class_order
 from perceptron_lab.rules.numbers import exact, is_sequence
+from perceptron_lab.writing.document import count, listing
 
 # Gives a row's (column, value as written) pairs. Zeros may be left out.
 Written = Callable[[int], Iterable[tuple[int, Any]]]
@@ -15,16 +16,26 @@ Written = Callable[[int], Iterable[tuple[int, Any]]]
 class ExactData(NamedTuple):
     """The complete rows of a file or a built-in set, as floats and also as they were written."""
 
-    floats: Any
+    floats: Any  # an array or a CSR matrix
     written: Written
     whole: bool  # whether every number is known to be an integer
     labels: list[str]
     names: list[str]
-    lines: Any
+    lines: Any  # an array or a range
     line_word: str
     left_out: list[int]  # the lines of the rows with a missing value
     numeric: Sequence[int]  # the columns that new features can be made from
     unused: Sequence[str] = ()  # the file's columns that were left out
+    derived: Sequence[str] = ()  # in words, the features that are not a column's own numbers
+    sources: Sequence[str] = ()  # for each feature, a name that holds no cell's text
+
+    @property
+    def scope(self) -> str:
+        """What a claim about these rows must add, where they are not the user's own numbers."""
+        notes = [f"features include {listing(self.derived, 6)}"] if self.derived else []
+        if self.left_out:
+            notes.append(f"leaving out {count(len(self.left_out), 'row')} with a missing value")
+        return "; ".join(notes)
 
 
 def shape_of(X: Any) -> tuple[int, int]:

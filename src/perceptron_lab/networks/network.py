@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from perceptron_lab.data.given import label_list
 from perceptron_lab.errors import InputError
 from perceptron_lab.gradients.descent import as_layers
 from perceptron_lab.networks import tables
 from perceptron_lab.networks.forward import FeedForward, Layer
 from perceptron_lab.networks.learning import Backpropagation, backpropagate, descend
 from perceptron_lab.networks.logic import gate_layers
+from perceptron_lab.proofs.deadline import TIME_LIMIT
 from perceptron_lab.proofs.points import Floats, as_points
-from perceptron_lab.proofs.proof import Proof, Proofs, separability
+from perceptron_lab.proofs.proof import Proof, Proofs, answer, one_or_many, pose
 from perceptron_lab.writing.document import Block
 from perceptron_lab.writing.formats import render
 
@@ -38,7 +40,10 @@ class Network(FeedForward):
 
     def separability(self, X: Any, y: Any) -> Proof | Proofs:
         """`lab.separability` in the hidden space."""
-        return separability(self.hidden(X, exact=True), y, names=self.names[-2])
+        points = as_points(self.hidden(X, exact=True))
+        scope = "in the last hidden layer's outputs" if len(self.layers) > 1 else ""
+        questions = pose(points, label_list(y, len(points)), self.names[-2], pairs=False)
+        return one_or_many(answer(q._replace(scope=scope), TIME_LIMIT) for q in questions)
 
     def backpropagate(
         self, x: Any, target: Any, rate: float = 0.5, loss: str = "squared", learn_bias: bool = True

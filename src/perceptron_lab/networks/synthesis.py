@@ -74,7 +74,7 @@ def synthesize(
         raise InputError(f"A table of {len(table)} outputs does not have {len(inputs)} inputs.")
     X, deadline = all_inputs(len(inputs)), Deadline(time_limit)
     points, outputs = as_points(X), table.astype(int).tolist()
-    ((_, question),) = pose(points, outputs, inputs, pairs=False)
+    (question,) = pose(points, outputs, inputs, pairs=False)
     proof = answer(question._replace(lines=range(1, len(X) + 1)), None)  # as tables count
 
     # Inputs that never matter are left out of the search, and get weights of 0.

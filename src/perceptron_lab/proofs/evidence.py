@@ -176,6 +176,7 @@ class Question(NamedTuple):
     names: Sequence[str]
     lines: Sequence[int] | None = None  # where each row of X is in the user's file
     line_word: str = "row"
+    scope: str = ""  # what the rows and features are, if not the user's own numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,6 +1,6 @@
 """`lab.separability`: from rows and labels to two-class questions, and their proofs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -135,11 +135,8 @@ def separability(
     points = as_points(X)
     labels = given.label_list(y, len(points))
     names = names or given.column_names(X) or default_names(points.width)
-    proofs = Proofs(
-        (key, answer(question, time_limit))
-        for key, question in pose(points, labels, names, pairs, positive)
-    )
-    return proofs if len(proofs) > 1 else proofs.popitem()[1]
+    questions = pose(points, labels, names, pairs, positive)
+    return one_or_many(answer(question, time_limit) for question in questions)
 
 
 def pose(
@@ -148,8 +145,8 @@ def pose(
     names: Sequence[str],
     pairs: bool,
     positive: object = None,
-) -> Iterator[tuple[Any, Question]]:
-    """Each two-class question, with its key."""
+) -> Iterator[Question]:
+    """Each two-class question."""
     classes = given.sorted_classes(labels, positive)
     if (len(classes) * (len(classes) - 1) // 2 if pairs else len(classes)) > MAX_QUESTIONS:
         raise InputError(
@@ -162,17 +159,40 @@ def pose(
         number = exact_or_none(classes[0])
         side = positive is not None or number is None or number > 0
         high, low = (classes[0], None) if side else (None, classes[0])
-        yield classes[0], Question(points, np.full(len(labels), side), high, low, labels, names)
+        yield Question(points, np.full(len(labels), side), high, low, labels, names)
     elif len(classes) == 2:
-        yield classes[1], Question(points, codes == 1, classes[1], classes[0], labels, names)
+        yield Question(points, codes == 1, classes[1], classes[0], labels, names)
     elif not pairs:
         for k, label in enumerate(classes):
-            yield label, Question(points, codes == k, label, None, labels, names)
+            yield Question(points, codes == k, label, None, labels, names)
     else:
         for low, high in combinations(classes, 2):
             rows = np.flatnonzero((codes == place[low]) | (codes == place[high]))
             is_high = codes[rows] == place[high]
-            yield (low, high), Question(points.take(rows), is_high, high, low, labels, names)
+            yield Question(points.take(rows), is_high, high, low, labels, names)
+
+
+def questions_about(
+    rows: given.ExactData, pairs: bool = False, positive: object = None
+) -> Iterator[Question]:
+    """The questions about a file's rows, which know their lines and name any derived features."""
+    points = Points(rows.floats, rows.written, rows.whole)
+    for question in pose(points, rows.labels, rows.names, pairs, positive):
+        yield question._replace(lines=rows.lines, line_word=rows.line_word, scope=rows.scope)
+
+
+def collected(proofs: Iterable[Proof]) -> Proofs:
+    """Each under its class, or its (negative, positive) pair."""
+    found = Proofs()
+    for proof in proofs:
+        low, high = proof.question.negative_class, proof.question.positive_class
+        found[high if low is None else (low, high)] = proof
+    return found
+
+
+def one_or_many(proofs: Iterable[Proof]) -> Proof | Proofs:
+    found = collected(proofs)
+    return found if len(found) > 1 else found.popitem()[1]
 
 
 def answer(question: Question, time_limit: float | None) -> Proof:

@@ -33,22 +33,41 @@ def verdict(proof: Verdict) -> str:
     return {True: "separable", False: "not separable", None: "undecided"}[proof.separable]
 
 
+def claim(verdicts: Sequence[Verdict], in_full: bool = False) -> str:
+    """What is proved, in the words of every command. The last verdict must be decided.
+
+    Several that are all separable are each class against the rest; otherwise the last one speaks.
+    `in_full` names both classes, and the kind of boundary.
+    """
+    question, separable = verdicts[-1].question, verdicts[-1].separable
+    assert separable is not None
+    if separable and len(verdicts) > 1:
+        classes = "each class from the rest"
+    elif in_full or question.negative_class is None or len(question.points) < len(question.labels):
+        classes = _classes(question)
+    else:
+        classes = "the classes"
+    shape = _shape(question) if in_full else "line"
+    words = f"{'a' if separable else 'no'} {shape} separates {classes}"
+    return f"{words} ({question.scope})" if question.scope else words
+
+
 def document(proof: Verdict) -> Iterator[Block]:
     question, evidence = proof.question, proof.evidence
-    rows, classes = count(len(question.points), "row"), _classes(question)
+    rows = count(len(question.points), "row")
     if evidence is None:
-        yield Paragraph(f"Undecided for {classes}: {proof.obstacle}.")
+        yield Paragraph(f"Undecided for {_classes(question)}: {proof.obstacle}.")
     elif question.positive.all() or not question.positive.any():
         yield Paragraph(f"Separable, trivially: all {rows} have the same label.")
     elif isinstance(evidence, Line):
         yield Paragraph(
-            f"Separable: a {_shape(question)} puts {classes}, checked exactly on all {rows}."
+            f"Separable: {claim([proof], in_full=True)}, checked exactly on all {rows}."
         )
         yield _weights(question, evidence.w, evidence.b)
         yield from caution(proof)
     else:
         yield Paragraph(
-            f"Not separable: no {_shape(question)} puts {classes}. "
+            f"Not separable: {claim([proof], in_full=True)}. "
             f"Of the {rows}, {len(evidence.rows):,} already conflict."
         )
         yield from _conflict(proof, evidence)
@@ -79,6 +98,8 @@ def overview(proofs: Sequence[Verdict]) -> Iterator[Block]:
 
     lines = list(map(line, proofs))
     yield TableBlock(["class", "against", "rows", "verdict", "evidence"], lambda: lines, "llrll")
+    if scope := proofs[0].question.scope:
+        yield Paragraph(f"For each verdict: {scope}.")
     separable = [proof for proof in proofs if proof.separable]
     if separable:
         yield from caution(min(separable, key=lambda proof: len(proof.question.points)))
@@ -199,7 +220,7 @@ def _places(question: Question, rows: Sequence[int], most: int = _ROWS_SHOWN) ->
 
 def _classes(question: Question) -> str:
     negative = "the rest" if question.negative_class is None else f"class {question.negative_class}"
-    return f"class {question.positive_class} apart from {negative}"
+    return f"class {question.positive_class} from {negative}"
 
 
 def _shape(question: Question) -> str:

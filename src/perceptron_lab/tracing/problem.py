@@ -94,6 +94,7 @@ class Problem:
     order: Sequence[int]
     shuffle_seed: int | None
     exact: bool
+    unrounded: Sequence[Vector] = ()  # X as it was given, if the run is in floats
 
     @property
     def binary(self) -> bool:

@@ -14,7 +14,7 @@ from perceptron_lab.tracing.problem import BROKEN_RULES, MAX_WORK, Problem, Stat
 from perceptron_lab.tracing.steps import Step, Steps, split
 
 if TYPE_CHECKING:
-    from perceptron_lab.proofs.quick import Diagnosis
+    from perceptron_lab.proofs.diagnosis import Diagnosis
 
 MAX_POCKET_WORK = 10 * MAX_WORK  # updates × rows × weights
 
@@ -47,6 +47,7 @@ class TraceRecord:
     mistakes: list[int]  # in each epoch
     outcome: str  # "converged", "cycle" or "limit"
     cycle: Cycle | None
+    scope: str = ""  # what a proof must say of the features, if they are derived from a file
 
     @property
     def problem(self) -> Problem:
@@ -93,11 +94,17 @@ class TraceRecord:
         """If the run did not converge: whether a line exists, where that is quick to prove."""
         if self.outcome == Stop.CONVERGED:
             return None
-        from perceptron_lab.proofs.quick import MAX_VALUES, diagnose
+        from perceptron_lab.proofs.diagnosis import MAX_CLASSES, MAX_FRACTIONS, diagnose
+        from perceptron_lab.proofs.points import as_points
+        from perceptron_lab.proofs.proof import pose
 
         problem, convention = self.problem, self.problem.convention
         rows = sorted(set(problem.order))
-        if len(rows) * len(problem.names) > MAX_VALUES // 10:  # fractions are slow to convert
+        labels = [problem.classes[problem.targets[row]] for row in rows]
+        if (
+            len(rows) * len(problem.names) > MAX_FRACTIONS
+            or not 1 < len(set(labels)) <= MAX_CLASSES
+        ):
             return None
         if convention.rule in BROKEN_RULES:
             advice = ", but this rule is not sure to find it."
@@ -105,8 +112,17 @@ class TraceRecord:
             advice = ", though it may need a learned bias."
         else:
             advice = ", but rounding has lost it." if self.cycle else ", so more epochs are needed."
-        labels = [problem.classes[problem.targets[row]] for row in rows]
-        return diagnose([problem.X[row] for row in rows], labels, True, advice)
+        points = as_points([(problem.unrounded or problem.X)[row] for row in rows])
+        scopes = [self.scope] if self.scope else []
+        if len(rows) < len(problem.X):
+            scopes.append("on the rows in the order given")
+        return diagnose(
+            lambda pairs: [
+                q._replace(scope="; ".join(scopes)) for q in pose(points, labels, (), pairs)
+            ],
+            argmax=True,
+            advice=lambda _: advice,
+        )
 
     def updates(self) -> Iterator[Step]:
         """The steps that were mistakes."""

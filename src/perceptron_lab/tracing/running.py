@@ -200,6 +200,7 @@ def _in_floats(problem: Problem) -> Problem:
             convention=replace(problem.convention, rate=float(problem.convention.rate)),
             start=tuple(tuple(map(float, unit)) for unit in problem.start),
             exact=False,
+            unrounded=problem.X,
         )
     except OverflowError:
         raise InputError("A number is too large for float64. Trace it exactly.") from None

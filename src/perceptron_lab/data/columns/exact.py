@@ -1,6 +1,6 @@
 """A table's features with every digit kept and nothing filled in, for traces and proofs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -19,11 +19,18 @@ from perceptron_lab.data.columns.values import (
     read_pairs,
     read_values,
 )
-from perceptron_lab.data.given import ExactData
+from perceptron_lab.data.given import ExactData, Written
+from perceptron_lab.data.matrices import Features
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
+from perceptron_lab.writing.document import listing
 
 _SECONDS_A_DAY = 86_400
+_DERIVED = {
+    Kind.TEXT: "the words of",
+    Kind.CATEGORICAL: "the one-hot categories of",
+    Kind.DATE: "the elapsed time of",
+}
 
 
 def exact_data(table: Table, schema: Schema) -> ExactData:
@@ -50,17 +57,27 @@ def exact_data(table: Table, schema: Schema) -> ExactData:
     whole = all(column.kind not in (Kind.NUMERIC, Kind.SPARSE) for column in schema.inputs)
     by_row, numeric = _written(table, encoder, floats), list(encoder.numeric.values())
     return ExactData(
-        floats if complete.all() else floats[rows],
-        lambda i: by_row(int(rows[i])),
-        whole,
-        [schema.classes.names[code] for code in schema.classes.codes[rows].tolist()],
-        names,
-        table.lines[rows],
-        table.line_word,
-        table.lines[~complete].tolist(),
-        numeric,
-        list(schema.left_out),
+        floats=floats if complete.all() else floats[rows],
+        written=lambda i: by_row(int(rows[i])),
+        whole=whole,
+        labels=[schema.classes.names[code] for code in schema.classes.codes[rows].tolist()],
+        names=names,
+        lines=table.lines[rows],
+        line_word=table.line_word,
+        left_out=table.lines[~complete].tolist(),
+        numeric=numeric,
+        unused=list(schema.left_out),
+        derived=[
+            f"{phrase} {listing(columns, 4)}"
+            for kind, phrase in _DERIVED.items()
+            if (columns := [column.name for column in schema.inputs if column.kind is kind])
+        ],
+        sources=names if table.sparse else _sources(encoder),
     )
+
+
+def _sources(encoder: Encoder) -> list[str]:
+    return [feature.column.name for feature in encoder.features for _ in range(feature.width)]
 
 
 def _values(table: Table, schema: Schema, k: int) -> Values:
@@ -92,7 +109,7 @@ def _values(table: Table, schema: Schema, k: int) -> Values:
     return cells
 
 
-def _written(table: Table, encoder: Encoder, floats: Any) -> Callable[[int], Any]:
+def _written(table: Table, encoder: Encoder, floats: Features) -> Written:
     """Numeric cells come from the file's text. Every other feature is a whole number."""
     if pairs := table.sparse:
         exact_values = cache(pairs.exact_values)
