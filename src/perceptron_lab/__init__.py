@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from perceptron_lab.proofs.proof import separability as separability
     from perceptron_lab.rules.geometry import Boundary as Boundary
     from perceptron_lab.tracing.running import trace as trace
-    from perceptron_lab.training.solving import solve as solve
+    from perceptron_lab.training.solve import solve as solve
 
 __version__ = "0.2.0"
 
@@ -38,7 +38,7 @@ _HOMES = {
     "Network": "networks.network",
     "compose": "networks.network",
     "synthesize": "networks.synthesis",
-    "solve": "training.solving",
+    "solve": "training.solve",
     "Playground": "playground.widget",
     "load": "estimators.persistence",
     "save": "estimators.persistence",

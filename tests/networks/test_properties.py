@@ -3,6 +3,7 @@
 from contextlib import suppress
 from fractions import Fraction as F
 from itertools import product
+from random import Random
 
 import numpy as np
 import pytest
@@ -55,24 +56,32 @@ def test_both_kinds_of_network_compute_their_expression(tree):
         assert network.predict(X).tolist() == expected
 
 
-@given(st.lists(st.sampled_from([*"ab01(),~^&|é² \0", " not ", " xor ", "maj", "01"]), max_size=9))
-def test_any_expression_is_built_or_refused(words):
-    with suppress(lab.InputError):
-        network = lab.compose("".join(words))
+def accepted(read, texts, junk):
+    """What `read` makes of the texts, half of which get a piece of junk. Most must be accepted."""
+    random, results = Random(0), []
+    for k in range(200):
+        text = random.choice(texts)
+        if k % 2:
+            place = random.randrange(len(text) + 1)
+            text = text[:place] + "".join(random.choices(junk, k=k % 3 + 1)) + text[place:]
+        with suppress(lab.InputError):
+            results.append(read(text))
+    assert 100 < len(results) < 200
+    return results
+
+
+def test_any_expression_is_built_or_refused():
+    texts = ["a", "a xor b", "~a & (b | 1)", "maj(a, b, é)"]
+    junk = [*"ab01(),~^&|é² \0", " not ", " xor ", "maj", "01"]
+    for network in accepted(lab.compose, texts, junk):
         assert all(name.isidentifier() for name in network.names[0])
 
 
-PIECES = [*"+-*/^(),.`#'\\ \n\0²⁻eπé10", "x1", "x2", "log(", "if", "1e308", "[", "9" * 30]
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=8))
-def test_any_formula_is_refused_or_parses_again_from_its_source(pieces):
-    columns = ["x1", "if"]
-    try:
-        formula = parse("x1" + "".join(pieces), columns)
-    except lab.InputError:
-        return
-    assert parse(formula.source, columns) == formula
+def test_any_formula_is_refused_or_parses_again_from_its_source():
+    columns, texts = ["x1", "if"], ["x1", "x1² - if", "log(x2)/-2", "(x1 + π)^-1"]
+    junk = [*"+-*/^(),.`#'\\ \n\0²⁻eπé10", "x1", "x2", "log(", "if", "1e308", "[", "9" * 30]
+    for formula in accepted(lambda text: parse(text, columns), texts, junk):
+        assert parse(formula.source, columns) == formula
 
 
 @pytest.mark.parametrize(

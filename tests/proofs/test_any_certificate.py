@@ -20,12 +20,10 @@ def places_in(value):
             yield from places_in(value[key])
 
 
-@pytest.mark.parametrize(
-    ("data", "falsehood"), [("xor", "is separable"), ("or", "is not separable")]
-)
-def test_a_mangled_certificate(perceptron, capsys, data, falsehood):
+@pytest.mark.parametrize(("data", "separable"), [("xor", False), ("or", True)])
+def test_a_mangled_certificate(perceptron, capsys, data, separable):
     random, path, statuses = Random(data), Path("c.json"), set()
-    texts = []
+    texts, verdicts = [], []
     for source in ("xor", "or"):
         perceptron("prove", source, "-c", path)
         texts.append(path.read_text())
@@ -37,8 +35,10 @@ def test_a_mangled_certificate(perceptron, capsys, data, falsehood):
         else:
             holder[key] = random.choice(JUNK)
         path.write_text(json.dumps(certificate)[: random.choice([*[None] * 9, 99])])
-        statuses.add(main(["verify", data, str(path)]))
-        # Saved options may choose other columns, about which other things are true.
+        statuses.add(status := main(["verify", data, str(path), "--json"]))
         said = capsys.readouterr().out
-        assert falsehood not in said or "of x1 and x2." not in said, certificate
+        # Saved options may choose other columns, about which other things are true.
+        if status == 0 and json.loads(said)["columns"] == ["x1", "x2"]:
+            verdicts += [claim["separable"] for claim in certificate["claims"]]
     assert statuses == {0, 1, 2}
+    assert set(verdicts) == {separable}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from perceptron_lab.cli.drawing import check_plot, draw
-from perceptron_lab.cli.options import Output, Reading
+from perceptron_lab.cli.options import Output, Positive, Reading
 from perceptron_lab.cli.output import emit
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.files import check_destinations
@@ -41,6 +41,7 @@ def gate(
         str | None,
         Parameter(help="A file's output column; by default the one named out, or the last."),
     ] = None,
+    positive: Positive = None,
     plot: Annotated[Path | None, Parameter(help="Draw the network, as PNG, SVG or PDF.")] = None,
     out: Output = Output(),
     reading: Reading = Reading(),
@@ -57,6 +58,10 @@ def gate(
     check_plot(plot)
     check_destinations([(out.output, "text"), (plot, "figure")], function)
     is_file = function == "-" or os.path.isfile(function) or re.search(r"\.\w+$", function)
+    if positive is not None and (as_written or not is_file):
+        raise InputError(
+            "--positive chooses among a file's outputs. Negate an expression with not."
+        )
     network: Network
     if function in LESSONS:
         network = LESSONS[function]()
@@ -67,7 +72,7 @@ def gate(
         from perceptron_lab.data.readers import read
         from perceptron_lab.data.table import ReadOptions
 
-        outputs, names = truth_table(read(function, ReadOptions(**vars(reading))), label)
+        outputs, names = truth_table(read(function, ReadOptions(**vars(reading))), label, positive)
         network = synthesize(outputs, names=names, time_limit=time_limit)
     elif function.isidentifier() and parse_logic(function)[0] == function:
         raise InputError(f"{function!r} is no file and no gate. The gates are: {', '.join(GATES)}.")

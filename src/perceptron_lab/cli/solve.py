@@ -32,20 +32,22 @@ def solve(
     """Find out whether the data needs a line, new features or a hidden layer."""
     from perceptron_lab.cli.loading import decisions, load_table, save_model
     from perceptron_lab.training.material import Material
-    from perceptron_lab.training.solving import solve_material
+    from perceptron_lab.training.solve import solve_table
 
     check_plot(plot)
     check_destinations([(output, "model"), (plot, "figure")], data)
     if columns.features:
         raise InputError("solve chooses its own features. Use train --features to set them.")
     with progress_bar("Reading") as show:
-        table, plan = load_table(data, reading, columns)
-        material = Material.of_table(table, plan, reading.missing)
+        table, schema = load_table(data, reading, columns)
+        material = Material.of_table(table, schema, reading.missing)
         check_plot(plot, classes=len(material.classes))
-        solution = solve_material(material, time_limit, seed, lambda name: show(f"Trying {name}"))
-    saved = save_model(solution.model, output, len(plan.labelled_rows))
-    filled = ["Gaps were filled with the mean, for the proof too."] * bool(material.gaps)
-    note(*decisions(table, plan), *filled, "")
+        solution = solve_table(
+            table, schema, material, time_limit, seed, lambda name: show(f"Trying {name}")
+        )
+    saved = save_model(solution.model, output, len(schema.labelled_rows))
+    filled = ["The models fill gaps with the mean; the proof does not."] if material.gaps else []
+    note(*decisions(table, schema), *filled, "")
     trials = [
         {
             "kind": trial.kind,
@@ -58,7 +60,7 @@ def solve(
     ]
     summary = trials[0] | {
         "solved": solution.solved,
-        "separable": solution.proof.separable,
+        "separable": None if solution.proof is None else solution.proof.separable,
         "out_of_time": solution.out_of_time,
         "trials": trials[1:],
     }

@@ -2,7 +2,7 @@
 
 import json as json_text
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from cyclopts import Parameter
 
@@ -12,6 +12,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.writing.document import Paragraph, count, listing
 from perceptron_lab.writing.formats import write
 
+Options = TypeVar("Options", Reading, Columns)
 REJECTED = 1  # the exit status
 _KINDS = {"header": bool, "day_first": bool, "skip": int}
 
@@ -47,21 +48,17 @@ def verify(
     except checker.Rejected as reason:
         places = "".join(f" ({rows.line_word} {rows.lines[i]})" for i in reason.args[1:])
         proved, lines = [], [f"Rejected: {reason.args[0]}{places}."]
-    lines += [left_out_note(rows)] if rows.left_out else []
+    if rows.left_out:
+        lines.append(left_out_note(rows))
     if json:
-        emit(
-            [
-                json_text.dumps(
-                    {"verified": bool(proved), "proved": proved, "message": " ".join(lines)}
-                )
-            ]
-        )
+        result = {"verified": bool(proved), "proved": proved, "columns": rows.names}
+        emit([json_text.dumps(result | {"message": " ".join(lines)})])
     else:
         emit(line for text in lines for line in write([Paragraph(text)], "text"))
     return 0 if proved else REJECTED
 
 
-def _merged(saved: dict[str, Any], given: Any) -> Any:
+def _merged(saved: dict[str, Any], given: Options) -> Options:
     """The options that the proof was made with, except where the user gives others."""
     options = type(given)()
     for name, default in vars(options).items():

@@ -195,6 +195,10 @@ def one_or_many(proofs: Iterable[Proof]) -> Proof | Proofs:
     return found if len(found) > 1 else found.popitem()[1]
 
 
+def each_of(proofs: Proof | Proofs) -> list[Proof]:
+    return [proofs] if isinstance(proofs, Proof) else list(proofs.values())
+
+
 def answer(question: Question, time_limit: float | None) -> Proof:
     try:
         return Proof(question, decide(question.points, question.positive, Deadline(time_limit)))

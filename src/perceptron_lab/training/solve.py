@@ -1,6 +1,7 @@
 """`lab.solve`: find out whether data needs a line, new features or a hidden layer."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,15 +10,19 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data import given
 from perceptron_lab.data.columns.encoder import Chunk
+from perceptron_lab.data.columns.exact import exact_data
+from perceptron_lab.data.columns.schema import Schema
 from perceptron_lab.data.matrices import check_finite
+from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.models.model import Model
 from perceptron_lab.proofs import report
+from perceptron_lab.proofs.evidence import Question
 from perceptron_lab.proofs.points import as_points
-from perceptron_lab.proofs.proof import Proof
+from perceptron_lab.proofs.proof import Proof, Proofs, each_of, pose, questions_about
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.training.material import Material
-from perceptron_lab.training.trials import Trial, Trials, choose, lead
+from perceptron_lab.training.model_search import ModelSearch, Trial, choose, mcnemar_z
 from perceptron_lab.writing.document import Block, Paragraph, TableBlock, percent
 from perceptron_lab.writing.formats import render
 
@@ -45,8 +50,11 @@ class Solution:
         return self.chosen.features
 
     @property
-    def proof(self) -> Any:
-        """Whether a line separates the classes in the original columns."""
+    def proof(self) -> Proof | Proofs | None:
+        """Whether a line separates the classes in the original columns, judged exactly.
+
+        None for a file with no row that can be, as when each has a gap.
+        """
         return self.trials[0].proof
 
     @property
@@ -76,27 +84,22 @@ class Solution:
     def document(self) -> Iterator[Block]:
         tested = self.chosen.right is not None
         yield Paragraph(_line_verdict(self.proof, tested))
-        rows = [
-            [
-                "→" * (trial is self.chosen),
-                trial.name,
-                f"{trial.errors:,}",
-                *([percent(trial.accuracy or 0)] * tested),
-            ]
-            for trial in self.trials
-        ]
-        yield TableBlock(
-            ["", "model", "training errors", *["cross-validated"] * tested], lambda: rows, "ll"
-        )
+        header = ["", "model", "training errors"]
+        rows = [["→" if t is self.chosen else "", t.name, f"{t.errors:,}"] for t in self.trials]
+        if tested:
+            header.append("cross-validated")
+            for row, trial in zip(rows, self.trials, strict=True):
+                row.append(percent(trial.accuracy or 0))
+        yield TableBlock(header, lambda: rows, "ll")
         why = (
             "the simplest that no other clearly beats"
             if tested
             else "the simplest with the fewest errors on this whole truth table"
         )
-        yield Paragraph(
-            f"Chosen: {self.chosen.name}, {why}.",
-            " Time ran out before all were tried." * self.out_of_time,
-        )
+        choice = f"Chosen: {self.chosen.name}, {why}."
+        if self.out_of_time:
+            choice += " Time ran out before all were tried."
+        yield Paragraph(choice)
         if not self.solved and tested:
             yield Paragraph(
                 "This is no solution: always guessing the commonest class gets "
@@ -113,65 +116,88 @@ class Solution:
         return render(self.document(), "html")
 
 
-def solve(X: Any, y: Any, *, time_limit: float | None = TIME_LIMIT, seed: int = 0) -> Solution:
+def solve(
+    X: Any, y: Any, *, time_limit: float | None = TIME_LIMIT, seed: int = 0, positive: object = None
+) -> Solution:
     """Try a line, then the fewest new features, then a growing hidden layer.
 
     The choice is the simplest model whose cross-validated accuracy no other clearly beats; on a
     whole truth table, the simplest with no error. The line is tried whatever the `time_limit`.
+    `positive` may name the positive class of two.
 
     >>> solution = solve([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
     >>> solution.kind, solution.features, solution.proof.separable
     ('features', ('x1*x2',), False)
     """
-    floats, names = as_points(X).floats, given.column_names(X)
+    points, named = as_points(X), given.column_names(X)
+    floats, names = points.floats, named or default_names(points.width)
     check_finite(floats)
     labels = given.label_list(y, floats.shape[0])
-    classes = given.sorted_classes(labels)
+    classes = given.sorted_classes(labels, positive)
     place = {label: code for code, label in enumerate(classes)}
     codes = np.array([place[label] for label in labels])
     spelled = list(map(str, classes))
-    material = Material.of_matrix(
-        floats, names or default_names(floats.shape[1]), bool(names), codes, spelled
-    )
-    return replace(solve_material(material, time_limit, seed), classes=np.array(classes))
+    material = Material.of_matrix(floats, names, bool(named), codes, spelled)
+    questions = list(pose(points, labels, names, pairs=False, positive=positive))
+    return replace(_solve(material, questions, time_limit, seed), classes=np.array(classes))
 
 
-def solve_material(
+def solve_table(
+    table: Table,
+    schema: Schema,
     material: Material,
+    seconds: float | None,
+    seed: int,
+    show: Callable[[str], None],
+) -> Solution:
+    questions = []
+    with suppress(InputError):  # as when every row has a gap: a model can still be chosen
+        rows, classes = exact_data(table, schema), schema.classes.names
+        if len(set(rows.labels)) > 1:
+            questions = list(
+                questions_about(rows, positive=classes[1] if len(classes) == 2 else None)
+            )
+    return _solve(material, questions, seconds, seed, show)
+
+
+def _solve(
+    material: Material,
+    questions: list[Question],
     seconds: float | None,
     seed: int,
     show: Callable[[str], None] = lambda _: None,
 ) -> Solution:
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"The seed must be a whole number from 0, not {seed!r}.")
-    trials = list(search := Trials(material, seconds, seed, show))
+    trials = list(search := ModelSearch(material, questions, seconds, seed, show))
     truth = material.codes[material.labelled]
     guess = truth == np.bincount(truth).argmax()
     chosen = choose(trials)
     solved = (
         not chosen.errors
         if chosen.right is None
-        else chosen.convincing or lead(chosen.right, guess) > 2
+        else chosen.convincing or mcnemar_z(chosen.right, guess) > 2
     )
     if not solved and chosen.right is not None:
         chosen = trials[0]
     return Solution(
-        trials, chosen, solved, float(guess.mean()), search.out_of_time, np.array(material.classes)
+        trials=trials,
+        chosen=chosen,
+        solved=solved,
+        guessing=float(guess.mean()),
+        out_of_time=search.out_of_time,
+        classes=np.array(material.classes),
     )
 
 
-def _line_verdict(proofs: Any, sampled: bool) -> str:
-    each = [proofs] if isinstance(proofs, Proof) else list(proofs.values())
+def _line_verdict(proofs: Proof | Proofs | None, sampled: bool) -> str:
+    if proofs is None:
+        return "Nothing is proved, as `perceptron prove` cannot judge these rows exactly."
+    each = each_of(proofs)
     if proofs.separable:
-        which = "the classes" if len(each) == 1 else "each class from the rest"
         caution = report.caution(each[0]) if sampled else ()
-        return " ".join([f"Proved: a line separates {which}.", *map("".join, caution)])
+        return " ".join([f"Proved: {report.claim(each)}.", *map("".join, caution)])
     for proof in each:
         if proof.rows:
-            which = (
-                "the classes"
-                if len(each) == 1
-                else f"{proof.question.positive_class} from the rest"
-            )
-            return f"Proved: no line separates {which}; {len(proof.rows):,} rows already conflict."
+            return f"Proved: {report.claim([proof])}; {len(proof.rows):,} rows already conflict."
     return "Whether a line separates the classes was not decided in the time allowed."

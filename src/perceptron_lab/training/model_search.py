@@ -1,0 +1,348 @@
+"""Try ever richer models on the same folds, and choose the simplest that is as good as the best."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, combinations
+from math import comb, sqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.data.columns.encoder import Encoder
+from perceptron_lab.data.expansion import family
+from perceptron_lab.data.formulas import Formula
+from perceptron_lab.data.matrices import Features
+from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.models.model import Model
+from perceptron_lab.networks.network import Network
+from perceptron_lab.networks.synthesis import MAX_INPUTS, synthesize
+from perceptron_lab.proofs.deadline import Deadline, OutOfReach
+from perceptron_lab.proofs.evidence import Question
+from perceptron_lab.proofs.points import Mask, as_points
+from perceptron_lab.proofs.proof import (
+    Proof,
+    Proofs,
+    answer,
+    each_of,
+    one_or_many,
+    pose,
+    separability,
+)
+from perceptron_lab.proofs.report import chance_separable
+from perceptron_lab.rules.numbers import nearest_float
+from perceptron_lab.training.learners import fit_any
+from perceptron_lab.training.material import Material
+from perceptron_lab.training.settings import AnySettings, NetworkSettings, Settings
+
+FOLDS = 5
+HIDDEN_SIZES = (2, 4, 8, 16, 32, 64)
+_LEAST_PROOF_SECONDS, _MOST_PROOF_SECONDS = 0.2, 5
+_PRODUCTS_A_SECOND = 1e9  # of an input and a weight, in training
+_ROW_COST = 20  # what a row costs each unit beside its inputs, in such products
+MOST_FEATURES = 4
+_MOST_COLUMNS, _MOST_ROWS = 30, 2000
+_EVERY_SET, _PROOFS = 100, 12
+
+
+@dataclass(frozen=True)
+class Trial:
+    kind: str  # "line", "features" or "hidden"
+    model: Model
+    errors: int  # on the training rows
+    right: Mask | None  # for each row, when it was held out; None for a truth table
+    features: tuple[str, ...] = ()
+    hidden: int = 0
+    proof: Proof | Proofs | None = None  # of whether a line separates the classes in these features
+    convincing: bool = False  # separable, where random labels would hardly be
+
+    @property
+    def accuracy(self) -> float | None:
+        """Cross-validated."""
+        return None if self.right is None else float(self.right.mean())
+
+    @property
+    def name(self) -> str:
+        if self.kind == "hidden":
+            return f"{self.hidden} hidden units"
+        return f"line with {', '.join(self.features)}" if self.features else "line"
+
+
+def mcnemar_z(first: Mask, second: Mask) -> float:
+    """By how many standard errors one model beats another on the same rows (McNemar's test)."""
+    wins, losses = np.count_nonzero(first & ~second), np.count_nonzero(second & ~first)
+    return float((wins - losses) / sqrt(wins + losses or 1))
+
+
+def choose(trials: Sequence[Trial]) -> Trial:
+    """The first trial that no other clearly beats. A convincing proof needs a smaller lead."""
+    if trials[0].right is None:
+        return min(trials, key=lambda trial: trial.errors)
+
+    def beats(other: Trial, trial: Trial) -> bool:
+        if other.convincing and not trial.convincing:
+            return mcnemar_z(other.right, trial.right) > 1
+        # About ten models get a try, so a lead of two standard errors is too often luck.
+        worthwhile = 1 - (other.accuracy or 0) < 0.9 * (1 - (trial.accuracy or 0))
+        return worthwhile and mcnemar_z(other.right, trial.right) > 3
+
+    return next(trial for trial in trials if not any(beats(other, trial) for other in trials))
+
+
+class ModelSearch:
+    """Iterating runs them, simplest first, until one cannot be beaten or time runs out."""
+
+    def __init__(
+        self,
+        material: Material,
+        questions: Sequence[Question],
+        seconds: float | None,
+        seed: int,
+        show: Callable[[str], None],
+    ) -> None:
+        """`questions` ask whether a line separates the exact values."""
+        self._questions = questions
+        self._material, self._seed, self._show = material, seed, show
+        self._seconds, self._deadline, self.out_of_time = seconds, Deadline(seconds), False
+        self._rows = np.flatnonzero(material.labelled)
+        self._truth = material.codes[self._rows]
+        self._whole, self._refits_encoder = (
+            material.encoded(material.labelled),
+            material.learns_from_rows,
+        )
+        self._table_rows = _as_truth_table(self._whole[1][self._rows], self._truth)
+        # Stratified folds: each class is dealt out in turn.
+        order = np.random.default_rng(seed).permutation(self._rows)
+        order = order[np.argsort(material.codes[order], kind="stable")]
+        self._training_sets = [material.labelled]
+        for fold in range(0 if self._table_rows is not None else min(FOLDS, len(order))):
+            self._training_sets.append(material.labelled.copy())
+            self._training_sets[-1][order[fold::FOLDS]] = False
+
+    def __iter__(self) -> Iterator[Trial]:
+        self.out_of_time = True
+        with suppress(OutOfReach):
+            for trial in self._all():
+                yield trial
+                misses = trial.errors if trial.right is None else np.count_nonzero(~trial.right)
+                if misses <= (0 if trial.right is None else 4 if trial.convincing else 1):
+                    break
+            self.out_of_time = False
+
+    def _all(self) -> Iterator[Trial]:
+        line = Settings(max_iter=self._affordable_epochs(), random_state=self._seed)
+        self._show("a line")
+        yield self._trial("line", line, [()] * len(self._training_sets))
+        if self._table_rows is not None:  # the time so far went on compiling, which must not decide
+            self._deadline = Deadline(self._seconds)
+        # Each fold picks its own features, so that the choice is tested too.
+        searches = [self._search(training) for training in self._training_sets]
+        for formulas in zip(*searches, strict=False) if self._material.numeric else ():
+            self._show(", ".join(formula.name for formula in formulas[0]))
+            yield (trial := self._trial("features", line, formulas))
+            if trial.convincing:
+                break
+        if self._table_rows is not None and len(self._material.classes) == 2:
+            yield self._synthesized(self._table_rows)
+        epochs = min(max(600_000 // len(self._rows), 30), 1500)
+        for size in HIDDEN_SIZES:
+            self._show(f"{size} hidden units")
+            network = NetworkSettings((size,), max_iter=epochs, l2=1e-4, random_state=self._seed)
+            yield self._trial("hidden", network, [()] * len(self._training_sets))
+
+    def _affordable_epochs(self) -> int:
+        """The line is always finished, so that there is an answer; its epochs must fit the time.
+
+        They follow from the data's size, not the clock, so a seed always gives the same line.
+        """
+        most, classes = Settings().max_iter, len(self._material.classes)
+        if self._seconds is None:
+            return most
+        units = 1 if classes == 2 else classes
+        products = (self._whole[1].size + _ROW_COST * len(self._rows)) * units
+        allowed = max(self._seconds / 2, 1) * _PRODUCTS_A_SECOND / len(self._training_sets)
+        return int(min(max(allowed / products, 1), most))
+
+    def _prove(self, questions: Sequence[Question]) -> Proof | Proofs:
+        """In a quarter of the time left, however many classes there are."""
+        seconds = max(self._deadline.remaining / 4, _LEAST_PROOF_SECONDS)
+        each = max(min(seconds / len(questions), _MOST_PROOF_SECONDS), _LEAST_PROOF_SECONDS)
+        deadline = Deadline(seconds)
+        return one_or_many(answer(q, max(min(each, deadline.remaining), 0)) for q in questions)
+
+    def _encoded(
+        self, training: Mask, formulas: Sequence[Formula] = ()
+    ) -> tuple[Encoder, Features]:
+        if formulas or (self._refits_encoder and training is not self._material.labelled):
+            return self._material.encoded(training, formulas)
+        return self._whole
+
+    def _search(self, training: Mask) -> Iterator[tuple[Formula, ...]]:
+        self._deadline.check()
+        codes, rows = self._material.codes, np.flatnonzero(training)
+        for formulas in _forward_selection(self._numbers(training), codes, rows):
+            yield formulas
+            self._deadline.check()
+
+    def _numbers(self, training: Mask) -> dict[str, Any]:
+        encoder, X = self._encoded(training)
+        places = encoder.numeric
+        X = X[:, list(places.values())]
+        return dict(zip(places, (X if isinstance(X, np.ndarray) else X.toarray()).T, strict=True))
+
+    def _trial(
+        self, kind: str, settings: AnySettings, formulas: Sequence[Sequence[Formula]]
+    ) -> Trial:
+        material, rows = self._material, self._rows
+        watch = None if kind == "line" else lambda *_: self._deadline.check()
+
+        def fitted(k: int) -> tuple[LinearModel | Network, Encoder, Features]:
+            encoder, X = self._encoded(self._training_sets[k], formulas[k])
+            used = np.flatnonzero(self._training_sets[k])
+            fit = fit_any(X, material.codes, len(material.classes), settings, used, watch)
+            return fit.model, encoder, X
+
+        right = np.zeros(len(material.codes), bool)
+        for k in range(1, len(self._training_sets)):
+            model, _, X = fitted(k)
+            held_out = np.flatnonzero(material.labelled & ~self._training_sets[k])
+            right[held_out] = model.predict(X[held_out]) == material.codes[held_out]
+        model, encoder, X = fitted(0)
+        proof = None
+        if kind == "line" and self._questions:
+            proof = self._prove(self._questions)
+        elif kind == "features":
+            labels = np.array(material.classes, object)[self._truth].tolist()
+            positive = material.classes[1] if len(material.classes) == 2 else None
+            names = encoder.names(range(X.shape[1]))
+            questions = pose(as_points(X[rows]), labels, names, pairs=False, positive=positive)
+            scope = (
+                f"in the model's float64 features, with {', '.join(f.name for f in formulas[0])}"
+            )
+            proof = self._prove([question._replace(scope=scope) for question in questions])
+        convincing = False
+        if proof is not None and proof.separable:
+            question = each_of(proof)[0].question
+            convincing = chance_separable(len(question.points), question.points.width) < 1e-4
+            if self._table_rows is not None and isinstance(proof, Proof):
+                model = self._better_line(model, proof, X)
+        return Trial(
+            kind=kind,
+            model=material.packaged(model, encoder),
+            errors=self._errors(model, X),
+            right=None if self._table_rows is not None else right[rows],
+            features=tuple(formula.name for formula in formulas[0]),
+            hidden=settings.hidden[0] if isinstance(settings, NetworkSettings) else 0,
+            proof=proof,
+            convincing=convincing,
+        )
+
+    def _better_line(
+        self, trained: LinearModel | Network, proof: Proof, X: Features
+    ) -> LinearModel | Network:
+        """The proof's whole weights read better, if they hold for the model's features too."""
+        weights = np.array([nearest_float(value) for value in (*(proof.w or ()), proof.b or 0)])
+        if len(weights) != X.shape[1] + 1 or not np.abs(weights).max() < 2**53:
+            return trained
+        proved = LinearModel(weights[None, :-1], weights[-1:])
+        return trained if self._errors(proved, X) else proved
+
+    def _errors(self, model: LinearModel | Network, X: Features) -> int:
+        return int(np.count_nonzero(model.predict(X)[self._rows] != self._truth))
+
+    def _synthesized(self, places: NDArray[Any]) -> Trial:
+        encoder, X = self._whole
+        X = X if isinstance(X, np.ndarray) else X.toarray()
+        outputs = self._truth[np.unique(places, return_index=True)[1]]
+        seconds = min(max(self._deadline.remaining, 0), 5)
+        (W, b), *rest = synthesize(outputs, time_limit=seconds).layers
+        # Inputs may be written as -1 and 1, or the like. Half a step of slack absorbs rounding.
+        low, span = X[self._rows].min(axis=0), np.ptp(X[self._rows], axis=0)
+        network = Network([(W / span, b + 0.5 - W @ (low / span)), *rest])
+        return Trial(
+            kind="hidden",
+            model=self._material.packaged(network, encoder),
+            errors=self._errors(network, X),
+            right=None,
+            hidden=len(b),
+        )
+
+
+def _as_truth_table(X: Features, codes: NDArray[Any]) -> NDArray[Any] | None:
+    """Each row's place in binary order, if the rows are every combination of two-valued inputs.
+
+    A row may be repeated, with the same class.
+    """
+    if X.shape[1] > MAX_INPUTS or X.shape[0] < 2 ** X.shape[1]:
+        return None
+    X = X if isinstance(X, np.ndarray) else X.toarray()
+    high = X.max(axis=0) == X
+    if not (high | (X.min(axis=0) == X)).all():
+        return None
+    places: NDArray[Any] = high @ (1 << np.arange(X.shape[1])[::-1])
+    table = np.full(2 ** X.shape[1], -1)
+    table[places] = codes
+    return places if table.min() >= 0 and (table[places] == codes).all() else None
+
+
+def _candidates(columns: dict[str, Any], codes: NDArray[Any], rows: NDArray[Any]) -> list[Formula]:
+    """Squares, products and logs that have a value on every row and are not a column again."""
+    names = list(columns)
+    if len(names) > _MOST_COLUMNS:  # keep those whose mean or spread differs most between classes
+        Z = _standardised(np.column_stack([columns[name][rows] for name in names]))
+        targets = _standardised(codes[rows, None] == np.unique(codes[rows]))
+        strength = sum(
+            np.square(part.T @ targets).sum(axis=1) for part in (Z, _standardised(Z * Z))
+        )
+        names = [names[j] for j in np.sort(np.argsort(strength)[-_MOST_COLUMNS:])]
+    names = [name for name in names if np.abs(columns[name]).max() < 1e70 and np.ptp(columns[name])]
+    varied = [name for name in names if len(np.unique(columns[name][rows])) > 2]
+    positive = [name for name in varied if columns[name].min() > 0]
+    return list(chain(family("square", varied), family("product", names), family("log", positive)))
+
+
+def _forward_selection(
+    columns: dict[str, Any], codes: NDArray[Any], rows: NDArray[Any]
+) -> Iterator[tuple[Formula, ...]]:
+    """The best one feature, the best two, and so on, judged on `rows` alone."""
+    if len(rows) > _MOST_ROWS:
+        rows = np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
+    formulas = _candidates(columns, codes, rows)
+    if not formulas:
+        return
+    sample, labels = {name: values[rows] for name, values in columns.items()}, codes[rows]
+    old = np.column_stack(list(sample.values()))
+    new = np.column_stack([formula.values(sample) for formula in formulas])
+    # What the old columns cannot explain, of the classes and of each candidate.
+    residuals = np.c_[_standardised(labels[:, None] == np.unique(labels)), _standardised(new)]
+    basis = _standardised(old)
+    residuals -= basis @ np.linalg.lstsq(basis, residuals)[0]
+    targets, new_residuals = np.split(residuals, [-len(formulas)], axis=1)
+    gram, covariances = new_residuals.T @ new_residuals, new_residuals.T @ targets
+
+    def gain(chosen: Sequence[int]) -> float:
+        own = gram[np.ix_(chosen, chosen)] + 1e-12 * np.eye(len(chosen))
+        return float(
+            (covariances[list(chosen)] * np.linalg.solve(own, covariances[list(chosen)])).sum()
+        )
+
+    def separates(chosen: Sequence[int]) -> bool:
+        return bool(separability(np.c_[old, new[:, chosen]], labels, time_limit=0.2).separable)
+
+    best: tuple[int, ...] = ()
+    for size in range(1, min(MOST_FEATURES, len(formulas)) + 1):
+        sets = [(*best, k) for k in range(len(formulas)) if k not in best]
+        if comb(len(formulas), size) <= _EVERY_SET:
+            sets = list(combinations(range(len(formulas)), size))
+        sets.sort(key=gain, reverse=True)
+        quick_to_prove = old.shape[1] <= 6 and labels.max() <= 2
+        best = next(filter(separates, sets[: _PROOFS * quick_to_prove]), sets[0])
+        yield tuple(formulas[k] for k in sorted(best))
+
+
+def _standardised(X: NDArray[Any]) -> NDArray[np.float64]:
+    """Each column centred, and 1 long."""
+    X = X - X.mean(axis=0)
+    X /= np.abs(X).max(axis=0) + 1e-300
+    return X / (np.linalg.norm(X, axis=0) + 1e-300)  # type: ignore[no-any-return]
