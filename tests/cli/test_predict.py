@@ -44,7 +44,8 @@ def test_accuracy_counts_the_labelled_rows(perceptron, predict):
 
 def test_each_file_spells_its_dates_its_own_way(perceptron, predict, file):
     training = ["day,label", "2024-01-01,a", "2024-03-01,a", "2024-09-01,b", "2024-11-01,b"]
-    assert predict(training, ["day", "01.12.2024", "13.01.2024"]) == ["b", "a"]
+    assert predict(training, ["day", "14.12.2024", "01/13/2024"]) == ["b", "a"]
+    assert predict(training, ["day", "01.12.2024"], "--day-first") == ["b"]
     assert predict(training, ["day", "01/12/2024"], "--month-first") == ["a"]
     assert "--day-first" in perceptron.error("predict", "model", file("day", "01/12/2024"))
 
@@ -215,7 +216,9 @@ def test_a_skipped_line_is_named(perceptron, predict):
 def test_thousands_are_not_mistaken_for_decimals(perceptron, predict, file):
     training = ["price;label", "1.250;cheap", "950;cheap", "9.500;dear", "12.000,50;dear"]
     assert predict(training, ["id;price", "1;9.500"], "--decimal", ",") == ["dear"]
-    assert "--decimal" in perceptron.error("predict", "model", "data.csv")
+    assert predict(training, ["id;price", "1;9.500"]) == ["dear"]
+    predict(["price;label", "1,5;cheap", "9,5;dear"], ["id;price", "1;9.5"])
+    assert "--decimal" in perceptron.error("predict", "model", file("id;price", "1;9.500"))
 
 
 def test_a_saved_estimator_reads_svmlight_once_told_the_base(perceptron, file):

@@ -110,9 +110,8 @@ def test_an_unsettled_date_order_is_asked_for():
     table = table_with("a", [f"0{row % 9 + 1}/02/2024" for row in ROWS])
     with pytest.raises(InputError, match="--day-first"):
         infer_schema(table)
-    assert infer_schema(table, ColumnOptions(day_first=True)).inputs[0] == Input(
-        "a", Kind.DATE, True
-    )
+    column = infer_schema(table, ColumnOptions(day_first=True)).inputs[0]
+    assert column == Input("a", Kind.DATE, day_first=True, years=(2024, 2024))
 
 
 def test_numbers_merge_by_value_unless_floats_cannot_tell_them_apart():

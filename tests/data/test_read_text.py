@@ -164,8 +164,6 @@ def test_stray_quotes_swallow_no_rows(load):
         ("a,b\n", "no rows"),
         ("a,b\n,\n", "no rows"),
         ("ann,rome\nbob,oslo\n", "--header or --no-header"),
-        ('n,y\n"1,234",a\n"5,678",b\n', r"line 2, column 'n'.*--decimal"),
-        ("n;y\n1.234;a\n567;b\n", "may be 1.234 or 1234"),
     ],
 )
 def test_doubt_is_an_error_that_names_the_cause(load, text, cause):

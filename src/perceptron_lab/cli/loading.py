@@ -1,6 +1,5 @@
 """From DATA and its options to a table with a schema, or to exact rows. Decisions become notes."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,6 @@ from perceptron_lab.data.given import ExactData
 from perceptron_lab.writing.document import count, listing
 
 if TYPE_CHECKING:
-    from perceptron_lab.data.chunks.source import Overview
     from perceptron_lab.data.columns.schema import ColumnOptions, Schema
     from perceptron_lab.data.table import Table
     from perceptron_lab.models.model import Model
@@ -69,10 +67,11 @@ def _given_rows(data: str, reading: Reading, columns: Columns) -> ExactData:
             range(X.shape[1]),
         )
     from perceptron_lab.data.columns.exact import exact_data
+    from perceptron_lab.data.columns.schema import decisions
 
     table, schema = load_table(data, reading, columns)
     exact = exact_data(table, schema)
-    note(*decisions(table, schema))
+    note(*decisions(schema, table.source, len(table), table.notes))
     return exact
 
 
@@ -81,24 +80,3 @@ def left_out_note(exact: ExactData) -> str:
         f"Left out {count(len(exact.left_out), 'row')} with a missing value: "
         f"{exact.line_word}{'s' * (len(exact.left_out) > 1)} {listing(exact.left_out, 20)}."
     )
-
-
-def decisions(table: "Table | Overview", schema: "Schema") -> Iterator[str]:
-    """What was decided without being asked, each with the option that changes it."""
-    yield " ".join([f"{table.source}: {count(len(table), 'row')}.", *table.notes])
-    label = f"{schema.label}, "
-    classes = f"classes {listing(schema.classes.names, 8)}"
-    yield f"Label (--label): {label}{schema.label_reason}; {classes}."
-    for written, name in schema.classes.respelled[:3]:
-        yield f"Counted the label {written!r} as {name!r} (--match-case tells them apart)."
-    for kind, option in [
-        ("numeric", "--numeric"),
-        ("date", "--day-first"),
-        ("categorical", "--categorical"),
-        ("text", "--text"),
-    ]:
-        if names := [column.name for column in schema.inputs if column.kind == kind]:
-            yield f"{kind.capitalize()} ({option}): {listing(names, 8)}."
-    if schema.left_out:
-        unused = [f"{name} ({why})" for name, why in schema.left_out.items()]
-        yield f"Left out (--ignore; a kind's option brings one back): {listing(unused, 8)}."

@@ -48,8 +48,6 @@ def predict(
         indices = range(index_base, index_base + trained.encoder.width)
         encoder = Encoder([Feature(SPARSE_INPUT, indices=indices)])
         trained = replace(trained, layout=None, encoder=encoder)
-    if reading.decimal:
-        trained = replace(trained, decimal_comma=False)
     options = ReadOptions(**vars(reading))
     if files:
         from perceptron_lab.training.streaming.predicting import predict_chunks

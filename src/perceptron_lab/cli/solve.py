@@ -30,7 +30,8 @@ def solve(
     reading: Reading = Reading(),
 ) -> None:
     """Find out whether the data needs a line, new features or a hidden layer."""
-    from perceptron_lab.cli.loading import decisions, load_table, save_model
+    from perceptron_lab.cli.loading import load_table, save_model
+    from perceptron_lab.data.columns.schema import decisions
     from perceptron_lab.training.material import Material
     from perceptron_lab.training.solve import solve_table
 
@@ -47,7 +48,7 @@ def solve(
         )
     saved = save_model(solution.model, output, len(schema.labelled_rows))
     filled = ["The models fill gaps with the mean; the proof does not."] if material.gaps else []
-    note(*decisions(table, schema), *filled, "")
+    note(*decisions(schema, table.source, len(table), table.notes), *filled, "")
     trials = [
         {
             "kind": trial.kind,

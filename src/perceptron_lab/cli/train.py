@@ -35,7 +35,8 @@ def train(
 ) -> None:
     """Train on a table, report how it went, and save the model."""
     from perceptron_lab.cli import train_report
-    from perceptron_lab.cli.loading import decisions, save_model
+    from perceptron_lab.cli.loading import save_model
+    from perceptron_lab.data.columns.schema import decisions
 
     check_plot(plot)
     files = streamed_files(data, streaming.stream, streaming.checkpoint)
@@ -56,7 +57,7 @@ def train(
         )
         summary = train_report.summarise(table, plan, settings, trained)
     saved = save_model(trained.model, output, summary["rows"])
-    note(*decisions(table, plan), *train_report.notes(summary), "")
+    note(*decisions(plan, table.source, len(table), table.notes), *train_report.notes(summary), "")
     emit([json_text.dumps(summary)] if json else write(train_report.document(summary), "text"))
     note(*saved)
     if streaming.checkpoint:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import NDArray
 
+    from perceptron_lab.data.readers.number_formats import NumberFormat, Spelling
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -41,12 +43,21 @@ class Numbers(NamedTuple):
 
 
 class Column(Protocol):
-    decimal_comma: bool
-    """Known once the numbers have been asked for."""
+    """See `readers.column.CellColumn`."""
 
-    def text(self) -> pl.Series: ...
-    def numbers(self) -> Numbers: ...
-    def exact(self) -> list[str | None]: ...
+    spelling: Spelling
+
+    @property
+    def has_text(self) -> bool: ...
+    @property
+    def markers(self) -> frozenset[str]: ...
+    @property
+    def number_format(self) -> NumberFormat: ...
+    def with_cells(self, cells: pl.Series) -> Column: ...
+    def decimal_marks(self, format: NumberFormat) -> set[str]: ...
+    def text(self, markers: frozenset[str] | None = None) -> pl.Series: ...
+    def numbers(self, format: NumberFormat | None = None) -> Numbers: ...
+    def exact(self, format: NumberFormat | None = None) -> list[str | None]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +93,7 @@ class Table:
         return len(self.lines)
 
     def text(self, name: str) -> pl.Series:
-        """The cells as written, trimmed, and null where missing."""
+        """The cells as written, trimmed, and null where missing. A model uses `read_text`."""
         return self.columns[name].text().alias(name)
 
     def numbers(self, name: str) -> Numbers:

@@ -5,8 +5,12 @@ import re
 from typing import Any
 
 from perceptron_lab.data.columns.values import LARGEST
-from perceptron_lab.data.readers.column import PADDING
-from perceptron_lab.data.readers.number_formats import MISSING, MISSING_AMONG_NUMBERS, PLAIN_NUMBER
+from perceptron_lab.data.readers.number_formats import (
+    MISSING,
+    MISSING_AMONG_NUMBERS,
+    PADDING,
+    PLAIN_NUMBER,
+)
 from perceptron_lab.exporting import standalone
 from perceptron_lab.exporting.plan import Plan, refusal
 

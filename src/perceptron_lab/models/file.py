@@ -74,11 +74,12 @@ def _describe_columns(model: Model | ArrayModel) -> dict[str, Any]:
         return {"base": min(indices[0], 1), "width": len(indices), "used": used}
     assert model.layout
     return model.layout._asdict() | {
+        "per_column": True,
         "missing": model.missing,
         "match_case": model.match_case,
         "decimal_comma": model.decimal_comma,
         "features": [
-            c._asdict()
+            c.to_json()
             | {"fill": fill, "hashed" if isinstance(terms, HashedWords) else "terms": terms}
             for c, fill, terms, _ in encoder.features
         ],
@@ -106,7 +107,7 @@ def _model(description: dict[str, Any], arrays: dict[str, Any]) -> Model | Array
         encoder = Encoder([Feature(SPARSE_INPUT, indices=used or range(base, base + width))])
     else:
         layout = Layout(_words(columns["names"]), bool(columns["has_header"]), columns["label"])
-        features = list(map(_feature, columns["features"]))
+        features = [_feature(saved, columns) for saved in columns["features"]]
         require({f.column.name for f in features} <= {*layout.names} - {layout.label})
         require(layout.label is None or layout.label in layout.names)
         numeric = [f.column.name for f in features if f.column.kind is Kind.NUMERIC]
@@ -118,8 +119,15 @@ def _model(description: dict[str, Any], arrays: dict[str, Any]) -> Model | Array
     return Model(predictor(encoder.width), classes, encoder, **reading)
 
 
-def _feature(saved: dict[str, Any]) -> Feature:
-    column = Input(saved["name"], Kind(saved["kind"]), saved.get("day_first"))
+def _feature(saved: dict[str, Any], columns: dict[str, Any]) -> Feature:
+    column = Input.from_json(saved)
+    if "per_column" not in columns:
+        column = column.upgraded(
+            _words(saved.get("terms") or []),
+            _words(columns.get("missing", [])),
+            bool(columns.get("match_case")),
+            bool(columns.get("decimal_comma")),
+        )
     require(column.kind is not Kind.SPARSE)
     if column.kind is Kind.TEXT and "hashed" in saved:
         return Feature(column, terms=HashedWords(_words(saved["hashed"])))

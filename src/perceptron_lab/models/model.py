@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.categories import ABSENT, levels_of, look_up
-from perceptron_lab.data.columns.dates import all_start_with_the_year
 from perceptron_lab.data.columns.encoder import Chunk, Encoder
-from perceptron_lab.data.columns.kinds import Kind, date_input
+from perceptron_lab.data.columns.kinds import Kind
 from perceptron_lab.data.columns.matching import Layout, match_columns
-from perceptron_lab.data.columns.reading import check_thousands, read_for_model
+from perceptron_lab.data.columns.reading import read_for_model
 from perceptron_lab.data.columns.values import Terms, read_pairs, read_values
 from perceptron_lab.data.formulas import BadValue
 from perceptron_lab.data.given import frame_columns
@@ -117,13 +116,11 @@ class Model:
         columns, label = match_columns(table, layout, inputs, self.classes, label)
         values, notes = [], []
         for feature, name in zip(encoder.features, columns, strict=True):
-            column = feature.column._replace(name=name)
-            if column.kind is Kind.DATE and not all_start_with_the_year(table.text(name)):
-                column = date_input(table, name, day_first, column.day_first) or column
-            cells = read_values(table, column, match_case=self.match_case, can_override=False)
+            spelling = table.columns[name].spelling
+            decimal = None if spelling.guessed else spelling.decimal
+            column = feature.column.overridden(spelling.missing, decimal, day_first)
+            cells = read_values(table, column._replace(name=name), can_override=False)
             values.append(cells)
-            if self.decimal_comma and column.kind is Kind.NUMERIC:
-                check_thousands(table, name)
             if isinstance(cells, Terms):
                 unseen = np.count_nonzero(feature.places(cells.names)[cells.codes] == ABSENT)
                 if unseen and column.kind is Kind.CATEGORICAL:

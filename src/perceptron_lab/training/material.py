@@ -42,7 +42,7 @@ class Material:
         place = table.source if table.sparse else f"{table.source}, label {schema.label!r}"
         material = cls(schema.classes.codes, schema.classes.names, place)
         material._table, material._inputs = table, schema.inputs
-        values = [read_values(table, c, match_case=schema.match_case) for c in schema.inputs]
+        values = [read_values(table, c) for c in schema.inputs]
         material._chunk = Chunk.of(values, len(table))
         if table.sparse:
             return material
@@ -50,7 +50,7 @@ class Material:
             "layout": Layout(table.names, table.has_header, schema.label),
             "missing": tuple(missing),
             "match_case": schema.match_case,
-            "decimal_comma": any(table.columns[name].decimal_comma for name in material.numeric),
+            "decimal_comma": any(column.decimal == "," for column in schema.inputs),
         }
         return material
 

@@ -6,7 +6,6 @@ from functools import partial
 
 import polars as pl
 
-from perceptron_lab.data.chunks.habits import Habits
 from perceptron_lab.data.chunks.text import Chunk, Cutting, Part
 from perceptron_lab.data.readers.assembly import Grid, assemble, check_width
 from perceptron_lab.data.readers.frames import grid_of
@@ -34,7 +33,7 @@ class ParquetFile:
         # A row group is decoded whole for each slice of it, so slices are long.
         step = 4 * cutting.size // self._row_bytes + 1
         for start in range(0, self._rows, step):
-            yield partial(self._table, start, step, cutting.habits)
+            yield partial(self._table, start, step, cutting.names)
 
     def parts(self, cutting: Cutting) -> list[Part]:
         return [partial(list, [chunk]) for chunk in self.chunks(cutting)]
@@ -44,12 +43,12 @@ class ParquetFile:
         for start in range(0, self._rows, max(self._rows // count + 1, length)):
             yield self._grid(start, length)
 
-    def _table(self, start: int, length: int, habits: Habits) -> Table:
+    def _table(self, start: int, length: int, names: list[str]) -> Table:
         grid = self._grid(start, length)
         if start + length >= self._rows:
-            before = (self._table(at, length, habits) for at in range(0, start, length))
+            before = (self._table(at, length, names) for at in range(0, start, length))
             grid = replace(grid, earlier=lambda: before)
-        return habits.table(grid, self._path)
+        return assemble(grid, self._path, names)
 
     def _grid(self, start: int, length: int, *notes: str) -> Grid:
         with parquet_errors(self._path):

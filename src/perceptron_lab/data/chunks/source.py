@@ -8,11 +8,9 @@ import numpy as np
 import polars as pl
 
 from perceptron_lab.data.chunks.files import signature
-from perceptron_lab.data.chunks.habits import Habits
 from perceptron_lab.data.chunks.parquet import ParquetFile
 from perceptron_lab.data.chunks.text import Chunk, Cutting, SparseParser, TextFile
-from perceptron_lab.data.columns.identifiers import why_identifier
-from perceptron_lab.data.columns.names import find_all, listing
+from perceptron_lab.data.columns.names import listing
 from perceptron_lab.data.columns.schema import ColumnOptions, Schema, infer_schema
 from perceptron_lab.data.readers import checked_options, format_of
 from perceptron_lab.data.readers.assembly import Grid, assemble
@@ -57,11 +55,7 @@ class Source:
             yield from self.open(path).chunks(cutting)
 
     def cutting(self, parse_sparse: SparseParser) -> Cutting:
-        if self.sample.sparse:
-            return Cutting(CHUNK_BYTES, Habits(), parse_sparse)
-        parsed = [{i for i, c in grid.parsed.items() if not c.has_nulls()} for grid in self._runs]
-        plain = set(range(len(self.sample.names))).intersection(*parsed)
-        return Cutting(CHUNK_BYTES, Habits.of(self.sample, plain), parse_sparse)
+        return Cutting(CHUNK_BYTES, self.head.names, parse_sparse)
 
     @cached_property
     def sample(self) -> Table:
@@ -92,17 +86,7 @@ class Source:
 
     def schema(self, overrides: ColumnOptions) -> Schema:
         """The schema's classes are only those of the sample."""
-        schema = infer_schema(self.sample, replace(overrides, positive=None))
-        schema, head = replace(schema, positive=overrides.positive), self.head
-        if head.sparse:
-            return schema
-        # Only unbroken rows show that a column counts them.
-        given = [*overrides.numeric, *overrides.categorical, *overrides.text]
-        first, others = schema.inputs[0].name, schema.inputs[1:]
-        why = why_identifier(head, first)
-        if why == "the row number" and others and first not in find_all(head, given, "--numeric"):
-            return replace(schema, inputs=others, left_out=schema.left_out | {first: why})
-        return schema
+        return infer_schema(self.sample, overrides, head=self.head)
 
 
 def _open(path: str, options: ReadOptions) -> TextFile | ParquetFile:

@@ -12,7 +12,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from perceptron_lab.data.chunks.files import GZIP, signature
-from perceptron_lab.data.chunks.habits import Habits
 from perceptron_lab.data.readers import holds_svmlight
 from perceptron_lab.data.readers.assembly import Grid, assemble
 from perceptron_lab.data.readers.delimited import count_characters, parse_delimited
@@ -33,7 +32,7 @@ class Cutting(NamedTuple):
     """About how many bytes a chunk has, and how they become a table."""
 
     size: int
-    habits: Habits
+    names: list[str]
     parse_sparse: SparseParser
 
 
@@ -121,7 +120,7 @@ class TextFile:
         grid = parse_delimited(text, self._layout, self._path, skip, line)
         if place.is_last:
             grid = replace(grid, earlier=partial(self._tables_before, place.start, cutting))
-        return cutting.habits.table(grid, self._path) if len(grid.lines) else None
+        return assemble(grid, self._path, cutting.names) if len(grid.lines) else None
 
     def _tables_before(self, end: int, cutting: Cutting) -> Iterator[Any]:
         for place, block in self._blocks(cutting.size):

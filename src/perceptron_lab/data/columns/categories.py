@@ -1,5 +1,8 @@
 """When two cells mean the same class or category: "Yes" and "yes", "+1" and "1.0"."""
 
+import math
+import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,8 +11,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from perceptron_lab.data.readers.number_formats import is_plain_number
+
 ABSENT = -1
 _FEW = 2000
+_ZERO_DECIMALS = re.compile(r",(0|00|0{4,})$")
 
 
 class Levels(NamedTuple):
@@ -21,40 +27,33 @@ class Levels(NamedTuple):
     """Each rarer spelling, with the name it was counted as."""
 
 
-def _as_number(text: pl.Expr) -> pl.Expr:
-    """Null beyond 2^53, where floats would merge different whole numbers."""
-    number = text.str.replace(r",(0|00|0{4,})$", "").cast(pl.Float64, strict=False)
-    return pl.when(number.abs() < 2**53).then(number)
+# The columns of a survey or of genes share their few values.
+@lru_cache(4096)
+def meaning(text: str, match_case: bool = False, codes: bool = False) -> tuple[float, str]:
+    """Equal for spellings of one value, and sorted as values are: numbers, then words.
+
+    >>> meaning("1.0") == meaning("+1"), meaning("Yes.") == meaning("yes")
+    (True, True)
+    >>> meaning("0389", codes=True) == meaning("389", codes=True)
+    False
+    """
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    if not match_case:
+        text = (text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text).lower()
+    digits = _ZERO_DECIMALS.sub("", text) if "," in text else text
+    # Beyond 2^53, floats would merge different whole numbers.
+    if is_plain_number(digits) and abs(number := float(digits)) < 2**53:
+        return number, text if match_case or codes else ""
+    return math.inf, text
 
 
-def _meaning(text: pl.Expr, match_case: bool = False) -> pl.Expr:
-    tidy = text.str.normalize("NFKC").str.replace_all(r"\s+", " ").str.strip_chars()
-    if match_case:
-        return tidy
-    tidy = tidy.str.replace(r"(\p{L})\.$", "${1}")
-    number = _as_number(tidy)
-    unsigned_zero = pl.when(number == 0).then(0.0).otherwise(number)
-    return pl.coalesce(unsigned_zero.cast(pl.String), tidy.str.to_lowercase())
-
-
-def _meanings(texts: Sequence[str], match_case: bool = False) -> list[tuple[float, str]]:
-    """Equal for spellings of one value, and sorted as values are: numbers, then words."""
-    frame = pl.DataFrame({"text": texts}, schema={"text": pl.String})
-    frame = frame.select(text=_meaning(pl.col("text"), match_case))
-    return frame.select(_as_number(pl.col("text")).fill_null(np.inf).alias("n"), "text").rows()
-
-
-# The columns of a survey or of genes share their few values, and each query has a fixed cost.
-_remembered_meanings = lru_cache(256)(_meanings)
-
-
-def positions(cells: pl.Series, known: pl.Series) -> NDArray[np.int32]:
+def positions(cells: pl.Series, known: pl.Series | list[str]) -> NDArray[np.int32]:
     """Where each cell is among the distinct texts `known`, or ABSENT."""
     if len(cells) <= _FEW and len(known) <= _FEW:
-        places = {text: place for place, text in enumerate(known.to_list())}
+        places = {text: place for place, text in enumerate(known)}
         return np.array([places.get(cell, ABSENT) for cell in cells.to_list()], np.int32)
     return (
-        cells.cast(pl.Enum(known), strict=False)
+        cells.cast(pl.Enum(pl.Series(known, dtype=pl.String)), strict=False)
         .to_physical()
         .cast(pl.Int32)
         .fill_null(ABSENT)
@@ -62,30 +61,33 @@ def positions(cells: pl.Series, known: pl.Series) -> NDArray[np.int32]:
     )
 
 
-def levels_of(cells: pl.Series, match_case: bool = False) -> Levels:
-    texts = sorted(text for text in cells.unique().to_list() if text is not None)
-    places = positions(cells, pl.Series(texts, dtype=pl.String))
+def levels_of(cells: pl.Series, match_case: bool = False, codes: bool = False) -> Levels:
+    """With `codes`, numbers that are spelled differently are different values."""
+    distinct = (cells if len(cells) <= _FEW else cells.unique()).to_list()
+    texts = sorted(set(distinct) - {None})
+    places = positions(cells, texts)
     counts = np.bincount(places + 1, minlength=len(texts) + 1)[1:]
-    is_small = sum(map(len, texts)) <= _FEW
-    meanings = (_remembered_meanings if is_small else _meanings)(tuple(texts), match_case)
+    meanings = [meaning(text, match_case, codes) for text in texts]
     commonest_first = np.argsort(-counts, kind="stable").tolist()
     names: list[str] = []
-    respelled, codes, previous = [], [ABSENT] * (len(texts) + 1), None
+    respelled, levels, previous = [], [ABSENT] * (len(texts) + 1), None
     for place in sorted(commonest_first, key=meanings.__getitem__):
         if meanings[place] == previous:
             respelled.append((texts[place], names[-1]))
         else:
             names.append(texts[place])
-        codes[place], previous = len(names) - 1, meanings[place]
-    return Levels(names, np.array(codes, np.int32)[places], respelled)
+        levels[place], previous = len(names) - 1, meanings[place]
+    return Levels(names, np.array(levels, np.int32)[places], respelled)
 
 
-def look_up(cells: Sequence[str], known: Sequence[str]) -> NDArray[np.int32]:
+def look_up(cells: Sequence[str], known: Sequence[str], codes: bool = False) -> NDArray[np.int32]:
     """Where each cell is in `known`, by its exact spelling if that is there, else by meaning."""
     by_text = {text: index for index, text in enumerate(known)}
-    found = np.array([by_text.get(text, ABSENT) for text in cells], np.int32)
-    if others := np.flatnonzero(found == ABSENT).tolist():
-        meanings = _meanings([*known, *(cells[index] for index in others)])
-        by_meaning = dict(zip(meanings, range(len(known)), strict=False))
-        found[others] = [by_meaning.get(meaning, ABSENT) for meaning in meanings[len(known) :]]
-    return found
+    found = [by_text.get(text, ABSENT) for text in cells]
+    if ABSENT in found:
+        by_meaning = {meaning(text, codes=codes): index for index, text in enumerate(known)}
+        found = [
+            by_meaning.get(meaning(text, codes=codes), ABSENT) if index == ABSENT else index
+            for text, index in zip(cells, found, strict=True)
+        ]
+    return np.array(found, np.int32)

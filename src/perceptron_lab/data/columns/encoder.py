@@ -82,7 +82,7 @@ class Feature(NamedTuple):
         if isinstance(self.terms, HashedWords):
             return self.terms.places(vocabulary)
         if self.column.kind is Kind.CATEGORICAL:
-            return look_up(vocabulary, self.terms or ())
+            return look_up(vocabulary, self.terms or (), self.column.codes)
         places = {word: place for place, word in enumerate(self.terms or ())}
         return np.array([places.get(word, ABSENT) for word in vocabulary], np.int32)
 

@@ -85,15 +85,15 @@ def _values(table: Table, schema: Schema, k: int) -> Values:
     if column.kind is Kind.SPARSE:
         return read_pairs(table, np.finfo(float).max)
     if column.kind is Kind.NUMERIC:
-        values = read_numbers(table, column.name)
+        values = read_numbers(table, column)
         # 1e999 is too large for a float, but is a number all the same; inf is not.
         if np.isinf(values).any():
-            texts = table.exact(column.name)
+            texts = exact_numbers(table, column)
             for row in np.flatnonzero(np.isinf(values)).tolist():
                 if texts[row] is None:
                     raise InputError(f"{table.where(row, column.name)}: infinity is not a number.")
         return values
-    cells = read_values(table, column, match_case=schema.match_case)
+    cells = read_values(table, column)
     if isinstance(cells, np.ndarray) and (np.nan_to_num(cells) % 1).any():
         # A time of day is no exact share of a day, so count in the finest unit written.
         digits = (
@@ -120,7 +120,8 @@ def _written(table: Table, encoder: Encoder, floats: Features) -> Written:
 
         return written_pairs
     numeric = {place: name for name, place in encoder.numeric.items()}
-    texts = cache(lambda name: exact_numbers(table, name))
+    inputs = {feature.column.name: feature.column for feature in encoder.features}
+    texts = cache(lambda name: exact_numbers(table, inputs[name]))
 
     def written(row: int) -> Iterable[tuple[int, Any]]:
         if isinstance(floats, np.ndarray):

@@ -1,21 +1,46 @@
-"""Deciding whether a column holds numbers, dates, categories or free text."""
+"""What a column holds and how its cells are read, and how training decides both."""
 
+import re
+from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from perceptron_lab.data.columns import dates, words
-from perceptron_lab.data.columns.identifiers import is_named_id
-from perceptron_lab.data.columns.names import is_unnamed
+from perceptron_lab.data.columns.names import is_named_id
+from perceptron_lab.data.readers.number_formats import (
+    ANY_MISSING,
+    CAPITALS,
+    MISSING,
+    MULTIPLIERS,
+    NumberFormat,
+    are_numbers,
+    is_plain_number,
+    own_markers,
+)
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
+
+FRACTION = r"^[-+]?[0-9]{1,18}/[1-9][0-9]{0,17}$"
 
 _SAMPLE = 2000
 # An amount with a currency, a unit or digit groups, which the reader did not take as a number.
 _AMOUNT = r"^[-+−(]?\p{Sc}? ?[-+]?\d[\d.,' ]*( ?(%|\p{Sc})| \p{L}{1,3})?\)?$"
-FRACTION = r"^[-+]?[0-9]{1,18}/[1-9][0-9]{0,17}$"
+_CURRENCY = (
+    r"[A-Z]{0,2}\p{Sc}|Rs\.?|Rp|RM|[Kk]r\.?|Fr\.|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD|SEK"
+    r"|NOK|DKK|PLN|CZK|HUF|RUB|TRY|BRL|MXN|ZAR|KRW|SGD|HKD|AED|SAR|IDR|THB|PHP|NGN|KES|ILS"
+)
+_WITH_UNIT = (
+    rf"^[-+]?(?P<before>{_CURRENCY})? ?(?P<number>[-+−]?[0-9](?:[0-9.,' ]*[0-9])?)"
+    r"(?P<space> ?)(?P<after>[\p{L}°\p{Sc}][\p{L}\p{Sc}/²³]{0,9})?$"
+)
+_MOST_UNITS = 5
+_PLAIN_WORD = re.compile("[A-Za-z][0-9A-Za-z_]*")
+_LETTERED_CODE = re.compile(r"[A-Za-z]{1,2}[0-9][0-9.]*|[0-9][0-9.]*[A-Z]")
+_LEADING_ZERO = re.compile(r"0[0-9][0-9.]*")
 
 
 class Kind(StrEnum):
@@ -27,60 +52,238 @@ class Kind(StrEnum):
 
 
 class Input(NamedTuple):
-    """A column that the model reads."""
+    """A column that the model reads, with everything that decides what one of its cells means."""
 
     name: str
     kind: Kind
-    day_first: bool | None = None  # None where the dates' spelling never raised the question
+    day_first: bool | None = None
+    """The order of 01/02/2024. None refuses such a date."""
+    years: dates.Years = dates.POSIX_YEARS
+    """The span of the training dates, which gives a two-digit year its century."""
+    missing: frozenset[str] = frozenset()
+    """Markers of a gap besides the usual ones, in lower case."""
+    not_missing: frozenset[str] = frozenset()
+    """Usual markers that are values here, such as "na" among EU and AS."""
+    decimal: str | None = "."
+    grouping: bool = False
+    unit: str = ""
+    """These three are as in `NumberFormat`."""
+    codes: bool = False
+    """Whether categories such as 0389 and 389 differ."""
+    match_case: bool = False
+
+    @property
+    def markers(self) -> frozenset[str]:
+        """Every marker of a gap."""
+        return _markers(self.kind, self.missing, self.not_missing)
+
+    @property
+    def number_format(self) -> NumberFormat:
+        return NumberFormat(self.decimal, self.grouping, self.unit, self.missing)
+
+    def overridden(
+        self, missing: Iterable[str] = (), decimal: str | None = None, day_first: bool | None = None
+    ) -> "Input":
+        """With the user's word on a file that is written differently from the training file."""
+        column = self
+        if markers := own_markers(missing):
+            column = column._replace(missing=self.missing | markers)
+        if decimal is not None:
+            column = column._replace(decimal=decimal, grouping=True)
+        if day_first is not None:
+            column = column._replace(day_first=day_first)
+        return column
+
+    def to_json(self) -> dict[str, object]:
+        """Fields that have their default are left out."""
+        saved: dict[str, object] = {"name": self.name, "kind": self.kind.value}
+        for field, default in self._field_defaults.items():
+            if (value := getattr(self, field)) != default:
+                saved[field] = sorted(value) if isinstance(value, frozenset | tuple) else value
+        return saved
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, object]) -> "Input":
+        """Raises ValueError for a field that is absent or cannot be right. Ignores other keys."""
+        match {**cls._field_defaults, **saved}:
+            case {
+                "name": str(name),
+                "kind": str(kind),
+                "day_first": None | bool() as day_first,
+                "years": [int(first), int(last)],
+                "missing": list() | frozenset() as missing,
+                "not_missing": list() | frozenset() as not_missing,
+                "decimal": None | "." | "," as decimal,
+                "grouping": bool(grouping),
+                "unit": str(unit),
+                "codes": bool(codes),
+                "match_case": bool(match_case),
+            } if 0 <= first <= last <= 9999 and all(
+                type(m) is str for m in [*missing, *not_missing]
+            ):
+                return cls(
+                    name=name,
+                    kind=Kind(kind),
+                    day_first=day_first,
+                    years=(first, last),
+                    missing=frozenset(missing),
+                    not_missing=frozenset(not_missing) - {""},
+                    decimal=decimal,
+                    grouping=grouping,
+                    unit=unit,
+                    codes=codes,
+                    match_case=match_case,
+                )
+        raise ValueError("not the description of a column")
+
+    def upgraded(
+        self, terms: Collection[str], missing: Iterable[str], match_case: bool, decimal_comma: bool
+    ) -> "Input":
+        """For model files of versions 1 and 2, which hold these settings once for all columns."""
+        column = self._replace(missing=self.missing | own_markers(missing))
+        if self.kind is Kind.CATEGORICAL:
+            kept = self.not_missing | MISSING.intersection(map(str.lower, terms)) - {""}
+            return column._replace(not_missing=kept, match_case=match_case)
+        if self.kind is Kind.NUMERIC and decimal_comma:
+            return column._replace(decimal=",")
+        return column
 
 
 SPARSE_INPUT = Input("index:value pairs", Kind.SPARSE)
 
 
-def why_empty(table: Table, name: str) -> str | None:
-    values, strays = table.numbers(name)
-    filled = len(values) - np.count_nonzero(np.isnan(values)) + len(strays)
-    if filled == 0:
-        return "empty"
-    spilled_over = table.has_header and is_unnamed(name) and filled < 0.05 * len(table)
-    return "unnamed and nearly empty" if spilled_over else None
+@lru_cache(64)
+def _markers(kind: Kind, missing: frozenset[str], not_missing: frozenset[str]) -> frozenset[str]:
+    usual = ANY_MISSING if kind in (Kind.NUMERIC, Kind.DATE) else MISSING
+    return usual - not_missing | missing
 
 
-def why_all_different(table: Table, name: str) -> str | None:
-    """Categories that never repeat are names or codes, and nothing can be learned from them."""
+def infer_input(
+    table: Table,
+    name: str,
+    kind: Kind | None = None,
+    day_first: bool | None = None,
+    match_case: bool = False,
+) -> Input:
+    """The arguments are the user's word. Numbers may hold stray words: reading reports them."""
+    if kind is Kind.TEXT:
+        return Input(name, kind, missing=table.columns[name].spelling.missing)
+    if kind is Kind.CATEGORICAL:
+        return categorical_input(table, name, match_case)
+    values, bad_rows = table.numbers(name)
+    if len(bad_rows) == 0:
+        is_id = is_named_id(name) and not (np.nan_to_num(values) % 1).any()
+        if kind is None and (is_id or _zeros_tell_apart(table, name)):
+            return categorical_input(table, name, match_case)
+        return _numeric_input(table, name)
     cells = table.text(name).drop_nulls()
-    if len(cells) > 2 and cells.n_unique() >= 0.95 * len(cells):
-        return "a different value in nearly every row"
-    return None
+    sample = cells if len(cells) < 2 * _SAMPLE else cells.gather_every(len(cells) // _SAMPLE)
+    distinct = set(sample.to_list())
+    are_words = all(map(_PLAIN_WORD.fullmatch, distinct))  # the quick and usual answer
+    may_be_dates = not are_words and kind is None and dates.look_like_dates(sample)
+    if may_be_dates and (found := _date_input(table, name, day_first)):
+        return found
+    if not are_words and (unit := _unit(sample, asked=kind is Kind.NUMERIC)):
+        return _amount_input(table, name, unit)
+    if kind is Kind.NUMERIC or (not are_words and _meant_as_numbers(table, name)):
+        return _numeric_input(table, name)
+    length = 1 if are_words else words.mean_length(sample.unique())
+    if length >= 4 or (length >= 1.75 and 2 * len(distinct) > len(sample)):
+        return infer_input(table, name, Kind.TEXT)
+    return categorical_input(table, name, match_case)
+
+
+def categorical_input(table: Table, name: str, match_case: bool) -> Input:
+    column = table.columns[name]
+    markers = column.markers
+    return Input(
+        name=name,
+        kind=Kind.CATEGORICAL,
+        missing=markers - MISSING | column.spelling.missing,
+        not_missing=MISSING - markers,
+        codes=holds_codes(column.text()),
+        match_case=match_case,
+    )
+
+
+def holds_codes(cells: pl.Series) -> bool:
+    """Whether numbers stand beside such as 0389 or V30, so that their spelling matters."""
+    if len(cells) > _SAMPLE:
+        cells = cells.unique()
+        cells = cells.filter(cells.str.contains(r"^[A-Za-z]{0,2}[0-9][0-9.]*[A-Z]?$"))
+    distinct = set(cells.to_list()) - {None}
+    if any(map(_LEADING_ZERO.fullmatch, distinct)):
+        return True
+    return any(map(is_plain_number, distinct)) and any(map(_LETTERED_CODE.fullmatch, distinct))
+
+
+def _zeros_tell_apart(table: Table, name: str) -> bool:
+    """Whether a column of digits has both 0389 and 389. Months from 01 to 12 are numbers."""
+    if not table.columns[name].has_text:
+        return False
+    cells = table.text(name)
+    padded = cells.filter(cells.str.contains("^0[0-9]{2,}$"))
+    return not padded.is_empty() and cells.is_in(padded.str.strip_chars_start("0").implode()).any()
+
+
+def _numeric_input(table: Table, name: str) -> Input:
+    decimal, grouping, unit, missing = table.columns[name].number_format
+    return Input(name, Kind.NUMERIC, missing=missing, decimal=decimal, grouping=grouping, unit=unit)
+
+
+def _unit(sample: pl.Series, asked: bool) -> str | None:
+    """The commonest unit, if these are amounts such as USD 3.50 or 70 kg, and not 4G or 12A."""
+    parts = sample.str.extract_groups(_WITH_UNIT).struct.unnest().drop_nulls("number")
+    units = parts.select(pl.coalesce("after", "before")).to_series().drop_nulls()
+    if len(parts) < 0.9 * len(sample) or 2 * len(units) <= len(parts):
+        return None
+    counts = units.alias("unit").value_counts().sort("count", "unit", descending=[True, False])
+    names: list[str] = counts["unit"].to_list()
+    is_measured = parts["number"].str.contains("[.,]").any()
+    stands_apart = (parts["space"] == " ").any() or parts["before"].count() > 0
+    varied = is_measured or parts["number"].n_unique() > 10
+    are_units = len(names) == 1 or is_measured or stands_apart or MULTIPLIERS.issuperset(names)
+    if not asked and not (varied and are_units and len(names) <= _MOST_UNITS):
+        return None
+    singular = names[0].removesuffix("s")
+    return singular if len(singular) > 1 and singular in names else names[0]
+
+
+def _amount_input(table: Table, name: str, unit: str) -> Input:
+    column = table.columns[name]
+    digits = column.text().str.extract_groups(_WITH_UNIT).struct.field("number")
+    decimal, grouping, _, missing = column.with_cells(digits).number_format
+    return Input(name, Kind.NUMERIC, missing=missing, decimal=decimal, grouping=grouping, unit=unit)
 
 
 def _meant_as_numbers(table: Table, name: str) -> bool:
     """Whether the cells that are not numbers look like slips, and not like categories."""
-    values, strays = table.numbers(name)
+    values, bad_rows = table.numbers(name)
     numbers = values[~np.isnan(values)]
-    odd = table.text(name).gather(strays)
+    odd = table.text(name).gather(bad_rows)
+    first = odd.head(_SAMPLE)
     varied = len(np.unique(numbers)) > 10
-    if odd.head(_SAMPLE).str.contains(FRACTION).all():
+    if (first.str.contains(FRACTION) | are_numbers(first, ".") | are_numbers(first, ",")).all():
         return True
-    if odd.head(_SAMPLE).str.contains(_AMOUNT).all():
-        return varied or odd.n_unique() > 10 or len(strays) <= 2 <= len(numbers)
-    if not varied and len(strays) >= 5 and odd.n_unique() <= 3:
+    if first.str.contains(_AMOUNT).all():
+        return varied or odd.n_unique() > 10 or len(odd) <= 2 <= len(numbers)
+    if not varied and len(odd) >= 5 and odd.n_unique() <= 3:
         return False  # A short scale such as 0, 1, 2, 3+.
-    few = len(strays) <= max(2, 0.1 * len(numbers)) and len(strays) < len(numbers)
+    few = len(odd) <= max(2, 0.1 * len(numbers)) and len(odd) < len(numbers)
     return few or (varied and odd.n_unique() <= 3)
 
 
-def date_input(
-    table: Table, name: str, day_first: bool | None, usual: bool | None = None
-) -> Input | None:
-    """None if these are not dates. The order is the one given, else shown, else the `usual`."""
-    cells = table.text(name)
-    as_day_first, as_month_first = dates.in_both_orders(cells)
+def _date_input(table: Table, name: str, day_first: bool | None) -> Input | None:
+    """None if these are not dates. The order is the one given, else the one that they show."""
+    column = Input(name, Kind.DATE, missing=table.columns[name].spelling.missing)
+    cells = table.columns[name].text(column.markers)
+    years = dates.span(*dates.written_years(cells))
+    as_day_first, as_month_first = (dates.days(cells, order, years) for order in (True, False))
     read = [np.count_nonzero(~np.isnan(days)) for days in (as_day_first, as_month_first)]
     if max(read) < min(0.9 * cells.count(), max(cells.count() - 1, 1)):
         return None
-    if day_first is None:
-        day_first = usual if read[0] == read[1] else bool(read[0] > read[1])
+    if day_first is None and read[0] != read[1]:
+        day_first = bool(read[0] > read[1])
     unclear = np.flatnonzero(np.abs(as_day_first - as_month_first) > 0)
     if day_first is None and len(unclear):
         row = int(unclear[0])
@@ -88,23 +291,32 @@ def date_input(
             f"{table.where(row, name)}: {cells[row]!r} could have the day or the month first, "
             "and no other row settles it. Give --day-first or --month-first."
         )
-    return Input(name, Kind.DATE, day_first)
+    return column._replace(day_first=day_first, years=years)
 
 
-def decide(table: Table, name: str, day_first: bool | None = None) -> Input:
-    """A numeric column may still hold stray words: reading its values reports them."""
-    if len(table.numbers(name).strays) == 0:
-        whole = is_named_id(name) and not (np.nan_to_num(table.numbers(name).values) % 1).any()
-        return Input(name, Kind.CATEGORICAL if whole else Kind.NUMERIC)
-    cells = table.text(name).drop_nulls()
-    sample: pl.Series = cells.gather_every(max(1, len(cells) // _SAMPLE))
-    if sample.str.contains("^[A-Za-z][0-9A-Za-z_]*$").all():  # the quick and usual answer
-        return Input(name, Kind.CATEGORICAL)
-    if dates.look_like_dates(sample) and (found := date_input(table, name, day_first)):
-        return found
-    if _meant_as_numbers(table, name):
-        return Input(name, Kind.NUMERIC)
-    distinct = sample.unique()
-    length = words.mean_length(distinct)
-    is_prose = length >= 4 or (length >= 1.75 and 2 * len(distinct) > len(sample))
-    return Input(name, Kind.TEXT if is_prose else Kind.CATEGORICAL)
+def may_be_misread(chunk: Table, column: Input) -> bool:
+    """Whether a chunk shows something about a column that the sample behind `column` did not."""
+    cells = chunk.columns[column.name]
+    if column.kind is Kind.NUMERIC:
+        format = column.number_format
+        bad_rows = cells.numbers(format).strays
+        if len(bad_rows):
+            return not cells.text(column.markers).gather(bad_rows).str.contains(FRACTION).all()
+        return column.decimal is not None and not cells.decimal_marks(format) <= {column.decimal}
+    if column.kind is Kind.DATE:
+        text = cells.text(column.markers).drop_nulls()
+        text = text.filter(~text.str.contains("^[0-9]{4}"))
+        if not dates.covers(column.years, dates.written_years(text)[1]):
+            return True
+        if column.day_first is not None:
+            return False
+        day_first, month_first = (np.isnan(dates.days(text, order)) for order in (True, False))
+        return bool((day_first != month_first).any())
+    if column.kind is Kind.CATEGORICAL:
+        text = cells.text(column.markers)
+        if column.not_missing == {"na"}:
+            present = cells.text(ANY_MISSING | column.missing)
+            if not present.unique().str.contains(f"^{CAPITALS}$").all():
+                return True
+        return not column.codes and holds_codes(text)
+    return False

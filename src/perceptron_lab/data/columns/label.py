@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from perceptron_lab.data.columns.categories import ABSENT, Levels, levels_of
+from perceptron_lab.data.columns.categories import ABSENT, Levels
+from perceptron_lab.data.columns.kinds import Input, categorical_input
 from perceptron_lab.data.columns.names import listing, words_in
+from perceptron_lab.data.columns.values import read_levels
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.classes import class_order
@@ -19,6 +21,7 @@ _LABEL_NAME = re.compile(r"(class |target )?(labels?|class(es)?|target)")
 _LIKELY_NAME = re.compile(r"outcome|output|species|diagnosis|survived|churn")
 _LIKELY_NAME_AT_AN_END = re.compile(r"y|out|result|type|category|spam|sentiment|(is|has) .*")
 _MOST_GUESSED_CLASSES = 100
+MARKERS_THAT_MAY_BE_CLASSES = frozenset({"na", "n/a", "null"})
 
 
 class _Candidate(NamedTuple):
@@ -128,9 +131,18 @@ def in_class_order(levels: Levels, positive: str | None = None) -> Levels:
     return Levels(names, codes[levels.codes], levels.respelled)
 
 
-def classes_of(cells: pl.Series, place: str, *, match_case: bool, forced: bool) -> Levels:
-    """The classes in `cells`, which `place` names. `forced` accepts whatever they hold."""
-    levels = levels_of(cells, match_case)
+def label_input(table: Table, name: str, match_case: bool, forced: bool) -> Input:
+    """`forced` is --categorical, which also makes a class of NA among words."""
+    column = categorical_input(table, name, match_case)
+    if forced and len(table.numbers(name).strays):
+        return column._replace(not_missing=MARKERS_THAT_MAY_BE_CLASSES)
+    return column
+
+
+def classes_of(table: Table, column: Input, forced: bool) -> Levels:
+    """`forced` accepts whatever the label holds."""
+    place = table.source if table.sparse else f"{table.source}, label {column.name!r}"
+    levels = read_levels(table, column)
     names, rows = levels.names, levels.codes[levels.codes != ABSENT]
     if not names:
         raise InputError(f"{place}: no row has a label.")

@@ -10,6 +10,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.writing import document
 
 _WORD, _HUMP = re.compile(r"[^\W_]+|#"), re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ID_WORD = re.compile(r"(user|customer|client|patient|passenger|sample|row|record)?id|[ug]uid")
 
 
 def fold(name: str) -> str:
@@ -23,6 +24,11 @@ def words_in(name: str) -> list[str]:
     (['passenger', 'id'], ['row', 'no'])
     """
     return _WORD.findall(_HUMP.sub(" ", name).casefold())
+
+
+def is_named_id(name: str) -> bool:
+    words = words_in(name) if "id" in name.casefold() else []
+    return any(_ID_WORD.fullmatch(word) for word in words[:1] + words[-1:])
 
 
 def is_unnamed(name: str) -> bool:

@@ -46,16 +46,3 @@ def read_for_model(
     if failure:
         raise failure
     return table
-
-
-def check_thousands(table: Table, name: str) -> None:
-    """If training had decimal commas, 9.500 may be thousands unless the column says not."""
-    if table.columns[name].decimal_comma:
-        return
-    cells = table.text(name)
-    dotted = cells.str.contains(".", literal=True).arg_true()
-    if len(dotted) and cells.gather(dotted).str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$").all():
-        raise InputError(
-            f"{table.where(dotted[0], name)}: {cells[dotted[0]]!r} may hold a decimal point or, as "
-            "in the training file, a thousands mark. Say which with --decimal . or --decimal ,"
-        )

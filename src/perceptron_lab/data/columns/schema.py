@@ -1,18 +1,24 @@
 """What each column is for. A schema holds decisions only: no value is learned or converted."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns import kinds, label
+from perceptron_lab.data.columns import label
 from perceptron_lab.data.columns.categories import ABSENT, Levels
-from perceptron_lab.data.columns.identifiers import why_identifier
-from perceptron_lab.data.columns.kinds import Input, Kind
+from perceptron_lab.data.columns.identifiers import (
+    may_be_useful,
+    why_all_different,
+    why_empty,
+    why_identifier,
+)
+from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind, infer_input, may_be_misread
 from perceptron_lab.data.columns.names import find, find_all
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
+from perceptron_lab.writing.document import count, listing
 
 
 @dataclass(frozen=True)
@@ -31,42 +37,63 @@ class ColumnOptions:
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    label: str
+    label_input: Input
     label_reason: str
     classes: Levels
-    inputs: list[Input] = field(default_factory=list)
+    """For a stream, only those of the sample."""
+    inputs: list[Input]
     left_out: dict[str, str] = field(default_factory=dict)
     """Each unused column, with the reason."""
-    match_case: bool = False
-    positive: str | None = None
-    """The user's choice, for a stream, whose classes are known only at its end."""
+    options: ColumnOptions = ColumnOptions()
+
+    @property
+    def label(self) -> str:
+        return self.label_input.name
+
+    @property
+    def match_case(self) -> bool:
+        return self.options.match_case
+
+    @property
+    def positive(self) -> str | None:
+        return self.options.positive
 
     @property
     def labelled_rows(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.classes.codes != ABSENT)
 
 
-def infer_schema(table: Table, overrides: ColumnOptions | None = None) -> Schema:
-    """One class is allowed here: whether that will do is up to the caller."""
-    overrides = overrides or ColumnOptions()
-    if table.sparse:
-        return _sparse_schema(table, overrides)
+def infer_schema(
+    table: Table, options: ColumnOptions | None = None, head: Table | None = None
+) -> Schema:
+    """One class is allowed here: whether that will do is up to the caller.
+
+    If `table` is a sample, give the first rows as `head`: only they show that a column counts.
+    """
+    options = options or ColumnOptions()
+    schema = _sparse_schema(table, options) if table.sparse else _schema(table, options, head)
+    # A sample may lack the positive class.
+    positive = options.positive if head is None else None
+    return replace(schema, classes=label.in_class_order(schema.classes, positive))
+
+
+def _schema(table: Table, options: ColumnOptions, head: Table | None) -> Schema:
     if len(table.names) < 2:
         raise InputError(
             f"{table.source} has one column, and training needs a label and a feature. "
             "If it has more, name what divides them with --separator."
         )
-    given = _given_kinds(table, overrides)
+    given = _given_kinds(table, options)
     left_out = {name: "as asked" for name, kind in given.items() if kind is None}
-    named = None if overrides.label is None else find(table, overrides.label, "--label")
+    named = None if options.label is None else find(table, options.label, "--label")
     if named in left_out:
         raise InputError(f"{table.source}: the label {named!r} is also given to --ignore.")
     undecided = [name for name in table.names if name not in given and name != named]
-    left_out |= {name: why for name in undecided if (why := kinds.why_empty(table, name))}
+    left_out |= {name: why for name in undecided if (why := why_empty(table, name))}
     identifiers = {
         name: why
         for name in undecided
-        if name not in left_out and (why := why_identifier(table, name))
+        if name not in left_out and (why := why_identifier(table, name, head))
     }
     usable = [name for name in table.names if name not in left_out]
     if len(usable) < 2:
@@ -76,36 +103,33 @@ def infer_schema(table: Table, overrides: ColumnOptions | None = None) -> Schema
         named, reason = label.choose(table, candidates or usable)
     else:
         reason = "as asked"
-    classes = label.classes_of(
-        table.text(named),
-        f"{table.source}, label {named!r}",
-        match_case=overrides.match_case,
-        forced=given.get(named) is Kind.CATEGORICAL,
-    )
-    classes = label.in_class_order(classes, overrides.positive)
-    inputs = [
-        Input(name, kind)
-        if (kind := given.get(name))
-        else kinds.decide(table, name, overrides.day_first)
-        for name in usable
-        if name != named
-    ]
-    for name, kind, _ in inputs:
-        if kind is Kind.CATEGORICAL and name not in given and name not in identifiers:
-            identifiers |= {name: why} if (why := kinds.why_all_different(table, name)) else {}
-    # An ID that is the only feature is what the user means to learn from.
-    if features := [column for column in inputs if column.name not in identifiers]:
+    forced = given.get(named) is Kind.CATEGORICAL
+    label_input = label.label_input(table, named, options.match_case, forced)
+    classes = label.classes_of(table, label_input, forced)
+
+    def infer(name: str) -> Input:
+        return infer_input(table, name, given.get(name), options.day_first, options.match_case)
+
+    others = [name for name in usable if name != named]
+    inputs = [infer(name) for name in others if name not in identifiers]
+    for column in inputs:
+        guessed_categories = column.kind is Kind.CATEGORICAL and column.name not in given
+        if guessed_categories and (why := why_all_different(table, column.name)):
+            identifiers[column.name] = why
+    if inputs := [column for column in inputs if column.name not in identifiers]:
         left_out |= {name: why for name, why in identifiers.items() if name != named}
-    return Schema(named, reason, classes, features or inputs, left_out, overrides.match_case)
+    else:  # An ID that is the only feature is what the user means to learn from.
+        inputs = list(map(infer, others))
+    return Schema(label_input, reason, classes, inputs, left_out, options)
 
 
-def _given_kinds(table: Table, overrides: ColumnOptions) -> dict[str, Kind | None]:
+def _given_kinds(table: Table, options: ColumnOptions) -> dict[str, Kind | None]:
     given: dict[str, Kind | None] = {}
     for kind, references in (
-        (None, overrides.ignore),
-        (Kind.NUMERIC, overrides.numeric),
-        (Kind.CATEGORICAL, overrides.categorical),
-        (Kind.TEXT, overrides.text),
+        (None, options.ignore),
+        (Kind.NUMERIC, options.numeric),
+        (Kind.CATEGORICAL, options.categorical),
+        (Kind.TEXT, options.text),
     ):
         for name in find_all(table, references, f"--{kind or 'ignore'}"):
             if given.setdefault(name, kind) is not kind:
@@ -115,20 +139,55 @@ def _given_kinds(table: Table, overrides: ColumnOptions) -> dict[str, Kind | Non
     return given
 
 
-def _sparse_schema(table: Table, overrides: ColumnOptions) -> Schema:
-    columns = [overrides.label, *overrides.ignore, *overrides.numeric, *overrides.text]
-    if not {*columns, *overrides.categorical} <= {None, "1", "label"} or overrides.ignore:
+def _sparse_schema(table: Table, options: ColumnOptions) -> Schema:
+    columns = [options.label, *options.ignore, *options.numeric, *options.text]
+    if not {*columns, *options.categorical} <= {None, "1", "label"} or options.ignore:
         raise InputError(
             f"{table.source} is svmlight: the label comes first and the rest are numbers, "
             "so there are no columns to choose."
         )
     if not table.names:
         raise InputError(f"{table.source}: no row has a label.")
-    classes = label.classes_of(
-        table.text("label"),
-        table.source,
-        match_case=overrides.match_case,
-        forced=bool(overrides.categorical),
-    )
-    classes = label.in_class_order(classes, overrides.positive)
-    return Schema("label", "first on each line", classes, [kinds.SPARSE_INPUT])
+    forced = bool(options.categorical)
+    label_input = label.label_input(table, "label", options.match_case, forced)
+    classes = label.classes_of(table, label_input, forced)
+    return Schema(label_input, "first on each line", classes, [SPARSE_INPUT], options=options)
+
+
+def contradicts(chunk: Table, schema: Schema) -> bool:
+    """Whether a decision made from a sample might differ if the sample held this chunk too."""
+    if chunk.sparse:
+        return False
+    if any(may_be_useful(chunk, name, why) for name, why in schema.left_out.items()):
+        return True
+    return any(may_be_misread(chunk, column) for column in (schema.label_input, *schema.inputs))
+
+
+def decisions(schema: Schema, source: str, n_rows: int, notes: Sequence[str]) -> Iterator[str]:
+    """What was decided without being asked, each with the option that changes it."""
+    yield " ".join([f"{source}: {count(n_rows, 'row')}.", *notes])
+    named = "" if schema.inputs == [SPARSE_INPUT] else f"{schema.label}, "
+    classes = f"classes {listing(schema.classes.names, 8)}"
+    yield f"Label (--label): {named}{schema.label_reason}; {classes}."
+    for written, name in schema.classes.respelled[:3]:
+        yield f"Counted the label {written!r} as {name!r} (--match-case tells them apart)."
+    for kind, option in [
+        (Kind.NUMERIC, "--numeric"),
+        (Kind.DATE, "--day-first"),
+        (Kind.CATEGORICAL, "--categorical"),
+        (Kind.TEXT, "--text"),
+    ]:
+        if names := [_described(column) for column in schema.inputs if column.kind is kind]:
+            yield f"{kind.capitalize()} ({option}): {listing(names, 8)}."
+    if schema.left_out:
+        unused = [f"{name} ({why})" for name, why in schema.left_out.items()]
+        yield f"Left out (--ignore; a kind's option brings one back): {listing(unused, 8)}."
+
+
+def _described(column: Input) -> str:
+    if column.kind is Kind.DATE:
+        order = {True: "day first, ", False: "month first, ", None: ""}[column.day_first]
+        first, last = column.years
+        years = first if first == last else f"{first} to {last}"
+        return f"{column.name} ({order}{years})"
+    return f"{column.name} (in {column.unit})" if column.unit else column.name

@@ -116,7 +116,7 @@ class ColumnStats:
         """The feature, the ids of the terms that some row has, and their places in it."""
         known = self._ids[column.name]
         if column.kind is Kind.CATEGORICAL:
-            ids, levels = known.levels(frequencies, self._match_case)
+            ids, levels = known.levels(frequencies, self._match_case, column.codes)
             return Feature(column, terms=levels.names), ids, levels.codes
         ids = known.all()
         seen = np.flatnonzero(frequencies[ids])
@@ -173,14 +173,14 @@ class TermIds:
         return np.concatenate([np.empty(0, np.int32), *batches])
 
     def levels(
-        self, frequencies: NDArray[np.int64], match_case: bool
+        self, frequencies: NDArray[np.int64], match_case: bool, are_codes: bool = False
     ) -> tuple[NDArray[np.int32], Levels]:
         """The ids in use, and the category that each is: chunks may spell one differently."""
         uses = {name: frequencies[k] for name, k in self.of_name.items() if frequencies[k]}
         ids = self.find(list(uses))
         if len(self._batches) == 1:  # one chunk's names are merged and sorted already
             return ids, Levels(list(uses), np.arange(len(uses), dtype=np.int32), [])
-        names, codes, _ = levels_of(pl.Series(list(uses), dtype=pl.String), match_case)
+        names, codes, _ = levels_of(pl.Series(list(uses), dtype=pl.String), match_case, are_codes)
         coded = list(zip(uses, codes.tolist(), strict=True))
         for spelling, code in coded:
             if uses[spelling] > uses[names[code]]:

@@ -1,6 +1,9 @@
-"""Reading a planned column's cells, once, as numbers or as terms. Bad cells are reported here."""
+"""Reading cells by their `Input` alone, a column or one cell at a time. Bad cells are errors."""
 
+import math
+import re
 from fractions import Fraction
+from numbers import Number
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +11,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns import dates, words
-from perceptron_lab.data.columns.categories import ABSENT, levels_of
+from perceptron_lab.data.columns.categories import ABSENT, Levels, levels_of
 from perceptron_lab.data.columns.kinds import FRACTION, Input, Kind
+from perceptron_lab.data.readers.number_formats import (
+    is_marker,
+    marker_values,
+    plain_number,
+    tidy,
+)
 from perceptron_lab.data.table import SparseColumn, Table
 from perceptron_lab.errors import InputError
 
@@ -28,38 +37,60 @@ class Terms(NamedTuple):
 Values = NDArray[np.float64] | Terms | SparseColumn
 
 
-def too_large(place: str, cell: object) -> InputError:
-    return InputError(
-        f"{place}: {cell!r} is infinite or so large that scores would overflow "
-        f"(the limit is {LARGEST:g}). Correct it, or rescale the column."
-    )
+def read_values(table: Table, column: Input, *, can_override: bool = True) -> Values:
+    """Numbers and dates have NaN for a gap. `can_override` is whether the kind can be changed."""
+    if column.kind is Kind.SPARSE:
+        return read_pairs(table)
+    if column.kind is Kind.NUMERIC:
+        values = read_numbers(table, column, can_override)
+        if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > LARGEST:
+            row = int(np.argmax(np.abs(values) > LARGEST))
+            raise too_large(table.where(row, column.name), read_text(table, column)[row])
+        return values
+    if column.kind is Kind.DATE:
+        cells = read_text(table, column)
+        days = dates.days(cells, column.day_first, column.years)
+        bad_rows = np.flatnonzero(np.isnan(days) & cells.is_not_null().to_numpy())
+        if len(bad_rows):
+            raise _bad_rows(table, column, bad_rows, can_override)
+        return days
+    if column.kind is Kind.CATEGORICAL:
+        names, codes, _ = read_levels(table, column)
+        rows = np.flatnonzero(codes != ABSENT).astype(np.int32)
+        return Terms(names, rows, codes[rows])
+    return Terms(*words.split(read_text(table, column)))
 
 
-def _stray(table: Table, name: str, strays: NDArray[np.intp], what: str, hint: str) -> InputError:
-    row = int(strays[0])
-    cell = table.text(name)[row]
-    others = f" (nor are {len(strays) - 1:,} more)" if len(strays) > 2 else ""
-    return InputError(
-        f"{table.where(row, name)}: {cell[:60]!r} is not a {what}{others}. Correct it, or give "
-        f"--missing {cell[:60]!r} if it marks a missing value{hint}."
-    )
+def read_text(table: Table, column: Input) -> pl.Series:
+    """The trimmed cells, with null for a gap."""
+    return table.columns[column.name].text(column.markers)
 
 
-def _hint(name: str, can_override: bool) -> str:
-    return f", or --categorical {name!r} if the column holds categories" if can_override else ""
+def read_levels(table: Table, column: Input) -> Levels:
+    """The categories of a column, or the classes of a label."""
+    return levels_of(read_text(table, column), column.match_case, column.codes)
 
 
-def read_numbers(table: Table, name: str, can_override: bool = True) -> NDArray[np.float64]:
-    """Numbers of any size, with NaN where a cell is missing."""
-    values, strays = table.numbers(name)
-    if len(strays):
-        cells = table.text(name).gather(strays)
+def read_numbers(table: Table, column: Input, can_override: bool = True) -> NDArray[np.float64]:
+    """Numbers of any size, with NaN for a gap."""
+    values, bad_rows = table.columns[column.name].numbers(column.number_format)
+    if len(bad_rows):
+        cells = read_text(table, column).gather(bad_rows)
         fractions = cells.str.contains(FRACTION).to_numpy()
         if not fractions.all():
-            raise _stray(table, name, strays[~fractions], "number", _hint(name, can_override))
+            raise _bad_rows(table, column, bad_rows[~fractions], can_override)
         values = values.copy()
-        values[strays] = [float(Fraction(cell)) for cell in cells]
+        values[bad_rows] = [float(Fraction(cell)) for cell in cells]
     return values
+
+
+def exact_numbers(table: Table, column: Input) -> list[str | None]:
+    """The same numbers as text for `Fraction`, with every digit. None for a gap or infinity."""
+    cells, format = table.columns[column.name], column.number_format
+    texts = cells.exact(format)
+    for row in cells.numbers(format).strays.tolist():
+        texts[row] = read_text(table, column)[row]
+    return texts
 
 
 def read_pairs(table: Table, largest: float = LARGEST) -> SparseColumn:
@@ -73,41 +104,88 @@ def read_pairs(table: Table, largest: float = LARGEST) -> SparseColumn:
     return pairs
 
 
-def exact_numbers(table: Table, name: str) -> list[str | None]:
-    """The same numbers as text, with every digit."""
-    texts = table.exact(name)
-    for row in table.numbers(name).strays.tolist():
-        texts[row] = table.text(name)[row]
-    return texts
+def cell_text(cell: object, column: Input) -> str | None:
+    """`read_text` for one Python value."""
+    if cell is None:
+        return None
+    text = str(cell).lower() if isinstance(cell, bool | np.bool_) else tidy(str(cell))
+    if not isinstance(cell, str) and text in ("nan", "NaT", "<NA>"):
+        return None
+    return None if is_marker(text, column.markers) else text
 
 
-def read_values(
-    table: Table, column: Input, *, match_case: bool = False, can_override: bool = True
-) -> Values:
-    """Numbers and dates give an array with NaN where a cell is missing."""
-    name, hint = column.name, _hint(column.name, can_override)
-    if column.kind is Kind.SPARSE:
-        return read_pairs(table)
-    if column.kind is Kind.NUMERIC:
-        values = read_numbers(table, name, can_override)
-        if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > LARGEST:
-            row = int(np.argmax(np.abs(values) > LARGEST))
-            raise too_large(table.where(row, name), table.text(name)[row])
-        return values
-    cells = table.text(name)
-    if column.kind is Kind.DATE:
-        return _days(table, column, cells, hint)
-    if column.kind is Kind.CATEGORICAL:
-        names, codes, _ = levels_of(cells, match_case)
-        rows = np.flatnonzero(codes != ABSENT).astype(np.int32)
-        return Terms(names, rows, codes[rows])
-    return Terms(*words.split(cells))
+def cell_number(cell: object, column: Input) -> float:
+    """`read_values` for one Python value of a numeric or date column."""
+    if column.kind is Kind.NUMERIC and isinstance(cell, float):
+        number = float(cell)
+    elif (text := cell_text(cell, column)) is None:
+        return math.nan
+    elif column.kind is Kind.DATE:
+        if math.isnan(day := dates.day(text, column.day_first, column.years)):
+            raise _bad_cell(f"Column {column.name!r}", text, column)
+        return day
+    elif isinstance(cell, Number) and not isinstance(cell, bool | complex):
+        number = float(Fraction(text) if "/" in text else text)  # a float32 is what it prints as
+    elif (plain := plain_number(text, column.number_format)) is not None:
+        number = float(plain)
+    elif re.match(FRACTION, text):
+        return float(Fraction(text))
+    else:
+        raise _bad_cell(f"Column {column.name!r}", text, column)
+    if column.missing and number in marker_values(column.missing):
+        return math.nan
+    if abs(number) > LARGEST:
+        raise too_large(f"Column {column.name!r}", cell)
+    return number
 
 
-def _days(table: Table, column: Input, cells: pl.Series, hint: str) -> NDArray[np.float64]:
-    days = dates.days(cells, bool(column.day_first))
-    strays = np.flatnonzero(np.isnan(days) & cells.is_not_null().to_numpy())
-    if len(strays):
-        order = "day" if column.day_first else "month"
-        raise _stray(table, column.name, strays, f"date with the year or the {order} first", hint)
-    return days
+def too_large(place: str, cell: object) -> InputError:
+    return InputError(
+        f"{place}: {cell!r} is infinite or so large that scores would overflow "
+        f"(the limit is {LARGEST:g}). Correct it, or rescale the column."
+    )
+
+
+def _bad_rows(
+    table: Table, column: Input, rows: NDArray[np.intp], can_override: bool
+) -> InputError:
+    row = int(rows[0])
+    cell = read_text(table, column)[row]
+    return _bad_cell(table.where(row, column.name), cell, column, len(rows) - 1, can_override)
+
+
+def _bad_cell(
+    place: str, cell: str, column: Input, others: int = 0, can_override: bool = False
+) -> InputError:
+    start = f"{place}: {cell[:60]!r}"
+    if doubt := (_date_doubt if column.kind is Kind.DATE else _number_doubt)(cell, column):
+        return InputError(f"{start} {doubt}")
+    what = "date" if column.kind is Kind.DATE else "number"
+    if column.unit and re.search("[0-9]", cell):
+        what = f"number in {column.unit!r}, the unit of this column"
+    more = f" (nor are {others:,} more)" if others > 1 else ""
+    hint = f", or --categorical {column.name!r} if the column holds categories"
+    return InputError(
+        f"{start} is not a {what}{more}. Correct it, or give --missing {cell[:60]!r} if it marks "
+        f"a missing value{hint if can_override else ''}."
+    )
+
+
+def _number_doubt(cell: str, column: Input) -> str | None:
+    formats = (column.overridden(decimal=mark).number_format for mark in ".,")
+    point, comma = (plain_number(cell, format) for format in formats)
+    if point is None or comma is None:
+        return None
+    return f"may be {point} or {comma}. Name the decimal mark with --decimal . or --decimal ,"
+
+
+def _date_doubt(cell: str, column: Input) -> str | None:
+    if all(math.isnan(dates.day(cell, order, column.years)) for order in (True, False)):
+        return None
+    if column.day_first is None:
+        return "could have the day or the month first. Give --day-first or --month-first."
+    own, other = ("day", "month") if column.day_first else ("month", "day")
+    return (
+        f"cannot have the {own} first, as the dates of this column do in training. Correct it, "
+        f"or give --{other}-first if that is how this file writes them."
+    )

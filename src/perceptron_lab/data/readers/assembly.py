@@ -79,7 +79,6 @@ def _table(grid: Grid, names: list[str], source: str, notes: list[str]) -> Table
         name: CellColumn(
             partial(grid.cells, index),
             grid.spelling,
-            partial(bare.where, name=name),
             grid.parsed.get(index),
         )
         for index, name in enumerate(names)

@@ -1,4 +1,8 @@
-"""One column of a table, turned into text or numbers when first asked."""
+"""One column of a table, turned into text or numbers when first asked.
+
+Given markers or a number format, each cell is read by those alone. Given none, the column infers
+them from all its cells, which is for training only.
+"""
 
 import re
 from collections.abc import Callable
@@ -8,20 +12,32 @@ import numpy as np
 import polars as pl
 
 from perceptron_lab.data.readers.number_formats import (
+    ANY_MISSING,
+    CAPITALS,
+    CURRENCIES,
     MAY_BE_NUMBER,
     MISSING,
-    MISSING_AMONG_NUMBERS,
+    MULTIPLIERS,
     PLAIN_NUMBER,
+    NumberFormat,
     Spelling,
-    as_plain_numbers,
+    are_markers,
+    are_numbers,
+    is_marker,
+    marker_values,
+    plain_numbers,
+    tidy,
+    tidy_column,
+    to_floats,
+    two_readings,
 )
 from perceptron_lab.data.table import Numbers
-from perceptron_lab.errors import InputError
 
-PADDING = " \t\n\r\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
 _PLAIN_COLUMN = re.compile(r"[-+.0-9eE ]*")
-_BARE_WORD = re.compile(r"(?!(?i:inf))[A-Za-z](?:[ -~]*[!-~])?")
-_ANY_MARKER = MISSING | MISSING_AMONG_NUMBERS
+_WORD = re.compile(r"(?!(?i:inf))[A-Za-z]")
+_CODE = re.compile(CAPITALS)
+# Up to this many distinct values, Python beats the fixed cost of a polars call.
+_FEW = 500
 _SAMPLE = 2000
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
@@ -29,38 +45,163 @@ _NO_ROWS = np.empty(0, dtype=np.intp)
 class CellColumn:
     """Cells that `fetch` gives as written. `parsed` spares that where a reader has the numbers.
 
-    `parsed` is NaN for a gap and null where the reader could not tell. `place` names a row.
+    `parsed` is NaN for a gap and null where the reader could not tell.
     """
 
     def __init__(
-        self,
-        fetch: Callable[[], pl.Series],
-        spelling: Spelling,
-        place: Callable[[int], str],
-        parsed: pl.Series | None = None,
+        self, fetch: Callable[[], pl.Series], spelling: Spelling, parsed: pl.Series | None = None
     ) -> None:
+        self.spelling = spelling
         self._fetch = fetch
-        self._spelling = spelling
-        self._place = place
-        self.decimal_comma = spelling.decimal == ","
-        self._parsed = None if spelling.missing else parsed
+        self._parsed = parsed
+        self._texts: dict[frozenset[str], pl.Series] = {}
+        self._numbers: dict[NumberFormat, Numbers] = {}
 
-    def text(self) -> pl.Series:
-        return self._text
+    def text(self, markers: frozenset[str] | None = None) -> pl.Series:
+        """The trimmed cells, with null for these markers."""
+        markers = self.markers if markers is None else markers
+        if markers not in self._texts:
+            if self._few is None:
+                found = self._values.filter(are_markers(self._values, markers)).unique().to_list()
+            else:
+                found = [value for value in self._few if is_marker(value, markers)]
+            cells = self._cells
+            self._texts[markers] = cells.set(cells.is_in(found), None) if found else cells
+        return self._texts[markers]
 
-    def numbers(self) -> Numbers:
-        return self._numbers
+    def numbers(self, format: NumberFormat | None = None) -> Numbers:
+        format = format or self.number_format
+        if format not in self._numbers:
+            values, bad_rows = self._read(format)
+            if codes := marker_values(format.missing):
+                values = np.where(np.isin(values, codes), np.nan, values)
+            self._numbers[format] = Numbers(values, bad_rows)
+        return self._numbers[format]
 
-    def exact(self) -> list[str | None]:
-        parsed = self._parsed
-        plain = parsed is not None and self._spelling.reads_as_programs_do
-        if plain and np.isfinite(self._numbers.values).all():
+    def exact(self, format: NumberFormat | None = None) -> list[str | None]:
+        format = format or self.number_format
+        values = self.numbers(format).values
+        if format.decimal == "." and np.isfinite(values).all():
             cells = [cell.strip() for cell in self._fetch().to_list()]
             # A wide table cannot afford the searches below for each of its columns.
-            if _PLAIN_COLUMN.fullmatch(" ".join(cells)):
+            if self._parsed is not None and _PLAIN_COLUMN.fullmatch(" ".join(cells)):
                 return cells
-        finite = self._plain.str.contains(f"^{PLAIN_NUMBER}$").fill_null(False)
-        return self._plain.set(~finite, None).to_list()
+        plain = plain_numbers(self._cells, format)
+        if self.spelling.typed and self._parsed is not None:
+            plain = self._cells.zip_with(self._parsed.is_not_null(), plain)
+        finite = plain.str.contains(f"^{PLAIN_NUMBER}$").fill_null(False)
+        return plain.set(~finite | pl.Series(np.isnan(values)), None).to_list()
+
+    def with_cells(self, cells: pl.Series) -> "CellColumn":
+        """Other text, as a column of the same file."""
+        return CellColumn(lambda: cells, self.spelling)
+
+    @property
+    def has_text(self) -> bool:
+        """False where the reader made numbers of the cells, so that their text costs a pass."""
+        return self._parsed is None
+
+    @cached_property
+    def markers(self) -> frozenset[str]:
+        """What marks a gap among these cells, if they are read as text."""
+        own = self.spelling.missing
+        if self._few is None:
+            present = self._present.drop_nulls()
+            codes = present.str.contains(f"^{CAPITALS}$").all()
+            among_codes = codes and (present.str.len_bytes() == 2).any()
+        else:
+            words = [word for word in self._few if not self.spelling.is_missing(word)]
+            among_codes = all(map(_CODE.fullmatch, words)) and 2 in map(len, words)
+        if among_codes:
+            return MISSING - {"na"} | own
+        if self._may_hold_numbers:
+            numbers = to_floats(self._present.str.replace(",", ".", literal=True))
+            if 2 * numbers.count() > self._present.count():
+                return ANY_MISSING | own
+        return MISSING | own if own else MISSING
+
+    @cached_property
+    def number_format(self) -> NumberFormat:
+        """The format that these cells show, with the file's where they show none."""
+        spelling, cells = self.spelling, self._not_plain(self._likely_format)
+        if cells is None:
+            return self._likely_format
+        marks = self.decimal_marks(self._likely_format)
+        if spelling.decimal:
+            marks = marks | {spelling.decimal} if spelling.guessed else {spelling.decimal}
+        if not marks:
+            # Three decimals throughout are just that. Beside bare integers they may be thousands.
+            may_group = spelling.points_may_group and cells.str.contains("^-?[0-9]+$").any()
+            in_doubt = cells.str.contains(two_readings(".," if may_group else ",")).any()
+            marks = set() if in_doubt else {"."}
+        decimal = marks.pop() if len(marks) == 1 else None
+        other = "." if decimal == "," else ","
+        grouped = cells.filter(cells.str.contains(other, literal=True))
+        symbols = cells.str.extract(f"([{CURRENCIES}])").drop_nulls()
+        return NumberFormat(
+            decimal=decimal,
+            grouping=decimal is not None and are_numbers(grouped, decimal).any(),
+            unit=symbols[0] if len(symbols) else "",
+            missing=spelling.missing,
+        )
+
+    def decimal_marks(self, format: NumberFormat) -> set[str]:
+        """The marks that some cell proves. Empty if all cells are plain numbers in this format."""
+        if (cells := self._not_plain(format)) is None:
+            return set()
+        point, comma = are_numbers(cells, "."), are_numbers(cells, ",")
+        return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+    @cached_property
+    def _likely_format(self) -> NumberFormat:
+        spelling = self.spelling
+        decimal = spelling.decimal
+        if decimal is None and (spelling.reads_as_programs_do or not self._may_hold_numbers):
+            decimal = "."
+        return NumberFormat(decimal, missing=spelling.missing)
+
+    def _not_plain(self, format: NumberFormat) -> pl.Series | None:
+        """The filled cells that are text, unless none is a number that needs a closer look."""
+        if self._is_plain(format) or not self._may_hold_numbers:
+            return None
+        cells = self._present
+        if self.spelling.typed and self._parsed is not None:
+            cells = cells.filter(self._parsed.is_null())
+        return cells.drop_nulls()
+
+    def _quick(self, format: NumberFormat) -> pl.Series | None:
+        """Floats for the cells that polars can be trusted with, and null for the others."""
+        if self._parsed is not None and self.spelling.typed:
+            return self._parsed
+        if format.unit in MULTIPLIERS:
+            return None
+        if self._parsed is not None and format.decimal == (self.spelling.decimal or "."):
+            return self._parsed
+        return self._floats if format.decimal == "." and self._may_hold_numbers else None
+
+    def _is_plain(self, format: NumberFormat) -> bool:
+        """Whether `_quick` gives every cell but the gaps."""
+        quick = self._quick(format)
+        if quick is None or not quick.has_nulls():
+            return quick is not None
+        unparsed, markers = self._written.filter(quick.is_null()), ANY_MISSING | format.missing
+        parts = unparsed.head(_SAMPLE), unparsed  # the first spares a search of a column of words
+        return all(are_markers(tidy_column(part), markers).all() for part in parts)
+
+    def _read(self, format: NumberFormat) -> Numbers:
+        values = self._quick(format)
+        if values is not None and self._is_plain(format):
+            return Numbers(values.to_numpy(), _NO_ROWS)
+        cells = self.text(ANY_MISSING | format.missing if format.missing else ANY_MISSING)
+        if not format.unit and not self._may_hold_numbers:
+            filled = np.flatnonzero(cells.is_not_null()) if cells.has_nulls() else None
+            return Numbers(
+                np.full(len(cells), np.nan), np.arange(len(cells)) if filled is None else filled
+            )
+        read = to_floats(plain_numbers(cells, format))
+        values = read if values is None else values.fill_null(read)
+        bad = values.is_null() & cells.is_not_null()
+        return Numbers(values.to_numpy(), np.flatnonzero(bad.to_numpy()))
 
     @cached_property
     def _written(self) -> pl.Series:
@@ -68,122 +209,46 @@ class CellColumn:
         return cells.fill_null("") if cells.has_nulls() else cells
 
     @cached_property
+    def _floats(self) -> pl.Series:
+        return to_floats(self._written)
+
+    @cached_property
     def _distinct(self) -> pl.Series:
         """Every value as written; only once if they repeat, so that categories are quick."""
         cells = self._written
+        if len(cells) <= _FEW:
+            return cells
         first = cells.head(_SAMPLE)
         return cells.unique() if 2 * first.n_unique() <= len(first) else cells
 
     @cached_property
-    def _is_bare_words(self) -> bool:
-        """Whether there is nothing to tidy or to search for. Wide tables need this short cut."""
-        if len(self._distinct) > _SAMPLE or self._spelling.missing:
-            return False
-        words = self._distinct.to_list()
-        return all(_BARE_WORD.fullmatch(w) and not self._spelling.is_missing(w) for w in words)
+    def _few(self) -> set[str] | None:
+        """The distinct values, if they are few and need no trimming. Wide tables rely on this."""
+        if len(self._distinct) > _FEW:
+            return None
+        values = set(self._distinct.to_list())
+        return values if all(tidy(value) == value for value in values) else None
 
     @cached_property
     def _values(self) -> pl.Series:
-        return _tidied(self._distinct)
+        return tidy_column(self._distinct)
 
     @cached_property
     def _cells(self) -> pl.Series:
+        if self._few is not None:
+            return self._written
         if self._distinct is self._written:
             return self._values
-        return self._written if self._values.equals(self._distinct) else _tidied(self._written)
-
-    def _without(self, markers: frozenset[str]) -> pl.Series:
-        """The cells, with null for these markers and the user's own."""
-        found = self._values.filter(self._marked(self._values, markers)).unique().to_list()
-        return self._cells.set(self._cells.is_in(found), None) if found else self._cells
-
-    def _marked(self, cells: pl.Series, markers: frozenset[str]) -> pl.Series:
-        own = list(self._spelling.missing)
-        longest = max(map(len, [*markers, *own]))
-        marked = cells.str.head(longest + 1).str.to_lowercase().is_in([*markers, *own])
-        if own:  # -999 also stands for -999.0.
-            codes = _floats(pl.Series(own)).drop_nulls().to_list()
-            marked |= _floats(cells).is_in(codes).fill_null(False)
-        return marked
-
-    @cached_property
-    def markers(self) -> frozenset[str]:
-        """What marks a gap in the text. A chunk's column is given those of the whole data."""
-        present = self._present.drop_nulls()
-        if 2 * _floats(present.str.replace(",", ".", literal=True)).count() > len(present):
-            return _ANY_MARKER
-        # Among other codes of two capitals, NA is North America or Namibia.
-        among_codes = len(present) > 0 and present.str.contains("^[A-Z]{2,4}$").all()
-        among_codes = among_codes and (present.str.len_bytes() == 2).any()
-        return MISSING - {"na"} if among_codes else MISSING
-
-    @cached_property
-    def _text(self) -> pl.Series:
-        if self._is_bare_words:
-            return self._written
-        return self._without(self.markers) if self._present.has_nulls() else self._cells
+        unchanged = self._values.equals(self._distinct)
+        return self._written if unchanged else tidy_column(self._written)
 
     @cached_property
     def _present(self) -> pl.Series:
-        return self._without(_ANY_MARKER)
+        own = self.spelling.missing
+        return self.text(ANY_MISSING | own if own else ANY_MISSING)
 
     @cached_property
-    def _plain(self) -> pl.Series:
-        """The numbers with a decimal point and no grouping; null for other cells."""
-        cells, decimal = self._present, self._spelling.decimal
-        if not self._values.str.contains(MAY_BE_NUMBER).any():
-            return cells.clear(len(cells))
-        if self._spelling.reads_as_programs_do and _floats(cells).count() == cells.count():
-            return cells
-        if decimal is not None:
-            return as_plain_numbers(cells, decimal)
-        point, comma = as_plain_numbers(cells, "."), as_plain_numbers(cells, ",")
-        if point.count() == comma.count():
-            self._refuse_if_ambiguous(point, comma)
-        self.decimal_comma = comma.count() > point.count()
-        return comma if self.decimal_comma else point
-
-    def _refuse_if_ambiguous(self, point: pl.Series, comma: pl.Series) -> None:
-        cells = self._present
-        differing = (point != comma).arg_true()
-        if differing.is_empty() or 2 * point.count() <= cells.count():
-            return
-        row = differing[0]
-        # Three decimals throughout are just that. Beside bare integers they may be thousands.
-        bare_integers = self._spelling.points_may_group and cells.str.contains("^-?[0-9]+$").any()
-        if "," in cells[row] or bare_integers:
-            raise InputError(
-                f"{self._place(row)}: {cells[row]!r} may be {point[row]} or {comma[row]}. "
-                "Name the decimal mark with --decimal . or --decimal ,"
-            )
-
-    @cached_property
-    def _numbers(self) -> Numbers:
-        parsed = self._parsed
-        if parsed is None and self._is_bare_words:
-            return Numbers(np.full(len(self._written), np.nan), np.arange(len(self._written)))
-        if parsed is None and self._spelling.reads_as_programs_do:
-            parsed = _floats(self._written)
-        if parsed is not None and (not parsed.has_nulls() or self._only_lacks_missing(parsed)):
-            return Numbers(parsed.to_numpy(), _NO_ROWS)
-        values = _floats(self._plain)
-        strays = values.is_null() & self._present.is_not_null()
-        return Numbers(values.to_numpy(), np.flatnonzero(strays.to_numpy()))
-
-    def _only_lacks_missing(self, parsed: pl.Series) -> bool:
-        unparsed = self._written.filter(parsed.is_null())
-        parts = unparsed.head(_SAMPLE), unparsed  # the first spares a search of a column of words
-        return all(self._marked(p.str.strip_chars(PADDING), _ANY_MARKER).all() for p in parts)
-
-
-def _tidied(cells: pl.Series) -> pl.Series:
-    cells = cells.str.strip_chars(PADDING)
-    if len(odd := (cells.str.len_bytes() > cells.str.len_chars()).arg_true()):
-        # macOS writes an accent as a character of its own; web pages have no-break spaces.
-        composed = cells.gather(odd).str.normalize("NFC")
-        cells = cells.scatter(odd, composed.str.replace_all("\u00a0", " ", literal=True))
-    return cells
-
-
-def _floats(cells: pl.Series) -> pl.Series:
-    return cells.cast(pl.Float64, strict=False)
+    def _may_hold_numbers(self) -> bool:
+        if self._few is not None and all(_WORD.match(word) or not word for word in self._few):
+            return False
+        return self._values.str.contains(MAY_BE_NUMBER).any()

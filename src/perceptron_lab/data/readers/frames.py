@@ -44,11 +44,9 @@ def grid_of(frame: pl.DataFrame, options: ReadOptions, notes: list[str]) -> Grid
         column = columns[index]
         if column.dtype == pl.Duration:
             return column.dt.to_string()
-        text = column.cast(pl.String)
-        comma = options.decimal == "," and index in parsed
-        return text.str.replace(".", ",", literal=True) if comma else text
+        return column.cast(pl.String)
 
     parsed = {i: _as_float64(c) for i, c in enumerate(columns) if c.dtype.is_numeric()}
-    spelling = Spelling(options.decimal, own_markers(options.missing))
+    spelling = Spelling(options.decimal, own_markers(options.missing), typed=True)
     lines = np.arange(1, frame.height + 1, dtype=np.int64)
     return Grid(frame.columns, frame.width, cells, parsed, lines, spelling, notes, "row")

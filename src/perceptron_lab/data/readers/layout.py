@@ -219,7 +219,12 @@ def _decide_numbers(
     decimal = options.decimal or shown_decimal(chain.from_iterable(values.values()))
     if decimal == "," and not options.decimal and dialect.separator == ",":
         decimal = None  # Quoted decimal commas say little about the unquoted columns.
-    spelling = Spelling(decimal, markers.missing, points_may_group=dialect.separator == ";")
+    spelling = Spelling(
+        decimal,
+        markers.missing,
+        points_may_group=dialect.separator == ";",
+        guessed=not options.decimal,
+    )
 
     # A label is wanted as text. It has few values, and is named so or stands at an end.
     few_valued = [index for index, seen in values.items() if len(seen) <= max(2, len(body) // 4)]

@@ -1,44 +1,66 @@
-"""How people write numbers and missing values."""
+"""How people write numbers and missing values. Each rule comes for one cell and for a column."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import polars as pl
 
-MISSING = frozenset(
-    {"", "?", "na", "n/a", "n.a.", "nan", "-nan", "null", "<na>", "\\n", "#n/a", "#na"}
-    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+_SPREADSHEET_ERRORS = frozenset(
+    {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#error!"}
+    | {"#spill!", "#calc!", "#field!", "#blocked!", "#connect!", "#busy!", "#unknown!"}
+    | {"#getting_data", "#external!", "#python!", "#timeout!"}
+    | {"#nv", "#wert!", "#bezug!", "#zahl!", "#valeur!", "#nom?", "#nombre!", "#n/d", "#¡div/0!"}
+    | {"#¡valor!", "#¡ref!", "#¡num!", "#¿nombre?"}
+    | {f"err:{code}" for code in range(501, 541)}  # LibreOffice
 )
+MISSING = _SPREADSHEET_ERRORS | {"", "?", "na", "n/a", "n.a.", "nan", "-nan", "null", "<na>", "\\n"}
 # Elsewhere these are words or categories in their own right.
 MISSING_AMONG_NUMBERS = frozenset({"none", "nil", "missing", "unknown", "-", "--", "–", "—", "."})
+ANY_MISSING = MISSING | MISSING_AMONG_NUMBERS
+# Among such codes, NA is North America or Namibia.
+CAPITALS = "[A-Z]{2,4}"
+
+PADDING = " \t\n\r\v\f\0\u00a0\u2009\u200b\u202f\u3000\ufeff"
+CURRENCIES = "$€£¥₹"
+# Beside 1.2K, a bare 950 is not 950K.
+MULTIPLIERS = frozenset({"k", "K", "M", "B", "bn", "mn", "Mio", "thousand", "million", "billion"})
+PLAIN_NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+MAY_BE_NUMBER = r"^\P{L}*\d|^[+-]?(?i:inf)"
 
 _LOOKALIKES = dict(
     zip("０１２３４５６７８９．，－−–\u00a0\u202f\u2009’", "0123456789.,---   '", strict=True)
 )
 _TRANSLATION = str.maketrans(_LOOKALIKES)
-_CURRENCY = "[$€£¥₹]"
-PLAIN_NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-MAY_BE_NUMBER = r"^\P{L}*\d|^[+-]?(?i:inf)"
+_OTHER_MARK = {".": ",", ",": "."}
+is_plain_number = re.compile(PLAIN_NUMBER).fullmatch
 
 
 def _pattern(decimal: str) -> str:
     """A number with this decimal mark, for both Python's and polars' regular expressions."""
-    mark, other = (r"\.", ",") if decimal == "." else (",", r"\.")
+    mark, other, currency = f"[{decimal}]", f"[{_OTHER_MARK[decimal]}]", f"[{CURRENCIES}]"
     groups = "|".join(f"(?:{between}[0-9]{{3}})+" for between in (other, " ", "'"))
     whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{groups}))"
     digits = f"(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)"
-    amount = f"(?:{_CURRENCY} ?-?)?{digits}(?:[eE][+-]?[0-9]+| ?%| ?{_CURRENCY})?"
+    amount = f"(?:{currency} ?-?)?{digits}(?:[eE][+-]?[0-9]+| ?%| ?{currency})?"
     return rf"^(?:[+-]?{amount}|\({amount}\)|{digits}-|[+-]?(?i:inf|infinity))$"
 
 
 _PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
-_WITH_POINT, _WITH_COMMA = (re.compile(pattern).match for pattern in _PATTERNS.values())
+_MATCHERS = {decimal: re.compile(_PATTERNS[decimal], re.ASCII).match for decimal in ".,"}
+_REWRITES = {
+    decimal: dict.fromkeys(f"{other} '){CURRENCIES}", "") | {decimal: ".", "(": "-", "%": "e-2"}
+    for decimal, other in _OTHER_MARK.items()
+}
+_REWRITE_TABLES = {decimal: str.maketrans(rewrite) for decimal, rewrite in _REWRITES.items()}
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """The conventions of one file."""
+    """What a reader was told, or found, about all the columns of one file."""
 
     decimal: str | None = None
     """None leaves each column to show its own decimal mark."""
@@ -46,26 +68,99 @@ class Spelling:
     """The user's own markers, in lower case."""
     points_may_group: bool = False
     """Whether 1.234 may mean 1234, as in the countries that separate cells by semicolons."""
+    guessed: bool = False
+    """Whether `decimal` comes from the file's first rows, and not from the user."""
+    typed: bool = False
+    """Whether the format stores numbers as numbers, to which no decimal mark applies."""
 
     @property
     def reads_as_programs_do(self) -> bool:
-        """Whether a cell such as 1.234 or -999 is sure to be the number that it seems."""
-        point = self.decimal == "." or (self.decimal is None and not self.points_may_group)
-        return point and not self.missing
+        """Whether a cell such as 1.234 is likely to be the number that it seems."""
+        return self.decimal == "." or (self.decimal is None and not self.points_may_group)
 
     def is_missing(self, cell: str) -> bool:
         cell = cell.lower()
-        return cell in MISSING or cell in MISSING_AMONG_NUMBERS or cell in self.missing
+        return cell in ANY_MISSING or cell in self.missing
+
+
+class NumberFormat(NamedTuple):
+    """How to read a column of numbers. A cell such as 1,5 has one reading under any format."""
+
+    decimal: str | None = "."
+    """The mark that 1.234 or 1,234 is read by. With None, both are refused."""
+    grouping: bool = False
+    """Whether the other mark groups thousands. If not, a cell that needs it to is refused."""
+    unit: str = ""
+    """What may stand before or after each number, such as $, USD or kg."""
+    missing: frozenset[str] = frozenset()
+    """Markers of a gap besides the usual ones."""
+
+    @property
+    def refused(self) -> str:
+        """A pattern for the cells with two readings between which this format cannot choose."""
+        if self.decimal is None:
+            return two_readings(".,")
+        return "^$" if self.grouping else two_readings(_OTHER_MARK[self.decimal])
+
+
+def two_readings(marks: str) -> str:
+    """A pattern for numbers such as 1,234, whose one mark may be decimal or may group digits."""
+    return rf"^[^0-9.,]*[1-9][0-9]{{0,2}}[{marks}][0-9]{{3}}(?:[^0-9.,][^.,]*)?$"
+
+
+def tidy(cell: str) -> str:
+    """macOS writes an accent as a character of its own; web pages have no-break spaces."""
+    cell = cell.strip(PADDING)
+    return cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\u00a0", " ")
+
+
+def tidy_column(cells: pl.Series) -> pl.Series:
+    cells = cells.str.strip_chars(PADDING)
+    if len(odd := (cells.str.len_bytes() > cells.str.len_chars()).arg_true()):
+        composed = cells.gather(odd).str.normalize("NFC")
+        cells = cells.scatter(odd, composed.str.replace_all("\u00a0", " ", literal=True))
+    return cells
 
 
 def own_markers(markers: Iterable[str]) -> frozenset[str]:
     return frozenset(marker.strip().lower() for marker in markers)
 
 
+@lru_cache(64)
+def marker_values(markers: frozenset[str]) -> tuple[float, ...]:
+    """The markers that are numbers, since -999 also stands for -999.0."""
+    plain = (plain_number(marker, NumberFormat()) for marker in markers)
+    return tuple(float(text) for text in plain if text is not None)
+
+
+def is_marker(cell: str, markers: frozenset[str]) -> bool:
+    if cell.lower() in markers:
+        return True
+    values = marker_values(markers)
+    return bool(values and is_plain_number(cell)) and float(cell) in values
+
+
+def are_markers(cells: pl.Series, markers: frozenset[str]) -> pl.Series:
+    start = cells.str.head(max(map(len, markers)) + 1)  # a long text is not worth lowering
+    marked = start.str.to_lowercase().is_in(list(markers))
+    if values := marker_values(markers):
+        marked |= to_floats(cells).is_in(values).fill_null(False)
+    return marked
+
+
+def to_floats(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.Float64, strict=False)
+
+
 def is_number(cell: str) -> bool:
     """Whether a trimmed cell is a number under either decimal mark."""
     cell = cell if cell.isascii() else cell.translate(_TRANSLATION)
-    return bool(_WITH_POINT(cell) or _WITH_COMMA(cell))
+    return bool(_MATCHERS["."](cell) or _MATCHERS[","](cell))
+
+
+def are_numbers(cells: pl.Series, decimal: str) -> pl.Series:
+    """Which trimmed cells are numbers under this decimal mark."""
+    return cells.str.replace_many(_LOOKALIKES).str.contains(_PATTERNS[decimal]).fill_null(False)
 
 
 def shown_decimal(cells: Iterable[str]) -> str | None:
@@ -75,17 +170,65 @@ def shown_decimal(cells: Iterable[str]) -> str | None:
         cell = cell if cell.isascii() else cell.translate(_TRANSLATION)
         if "," not in cell and cell.count(".") < 1 + ("." in marks):
             continue  # It can show nothing new.
-        point, comma = bool(_WITH_POINT(cell)), bool(_WITH_COMMA(cell))
+        point, comma = bool(_MATCHERS["."](cell)), bool(_MATCHERS[","](cell))
         if point != comma:
             marks.add("." if point else ",")
     return marks.pop() if len(marks) == 1 else None
 
 
-def as_plain_numbers(cells: pl.Series, decimal: str) -> pl.Series:
-    """Each number rewritten as a program would write it, digit for digit; null for the rest."""
+@lru_cache(64)
+def _unit_pattern(unit: str) -> str:
+    """The unit at either end of a cell, in the singular or the plural."""
+    escaped = "".join(c if c.isalnum() or not c.isascii() else f"\\x{ord(c):02x}" for c in unit)
+    plural = "s?" if len(unit) > 1 else ""
+    return f"^([-+]?){escaped} ?| ?{escaped}{plural}$"
+
+
+def _other_currencies(unit: str) -> str:
+    return f"[{CURRENCIES.replace(unit, '') if len(unit) == 1 else CURRENCIES}]"
+
+
+def plain_number(cell: str, format: NumberFormat) -> str | None:
+    """A trimmed cell rewritten as a program would write it, digit for digit, or None."""
+    cell = cell if cell.isascii() else cell.translate(_TRANSLATION)
+    if format.unit:
+        bare = re.sub(_unit_pattern(format.unit), r"\1", cell, count=1)
+        lacks_multiplier = bare == cell and format.unit in MULTIPLIERS
+        if lacks_multiplier or re.search(_other_currencies(format.unit), bare):
+            return None
+        cell = bare
+    if re.match(format.refused, cell):
+        return None
+    first = format.decimal or "."
+    for decimal in (first, _OTHER_MARK[first]):
+        if _MATCHERS[decimal](cell):
+            signed = f"-{cell[:-1]}" if cell.endswith("-") else cell
+            plain = signed.translate(_REWRITE_TABLES[decimal])
+            return None if plain.startswith(("--", "+-")) else plain
+    return None
+
+
+def plain_numbers(cells: pl.Series, format: NumberFormat) -> pl.Series:
+    """`plain_number` for a whole column."""
     cells = cells.str.replace_many(_LOOKALIKES)
-    numbers = cells.set(~cells.str.contains(_PATTERNS[decimal]).fill_null(False), None)
-    grouping = "," if decimal == "." else "."
-    dropped = dict.fromkeys(f"{grouping} '){_CURRENCY[1:-1]}", "")
-    numbers = numbers.str.replace("^(.+)-$", "-$1")
-    return numbers.str.replace_many(dropped | {decimal: ".", "(": "-", "%": "e-2"})
+    if format.unit:
+        bare = cells.str.replace(_unit_pattern(format.unit), "${1}")
+        wrong = bare.str.contains(_other_currencies(format.unit))
+        if format.unit in MULTIPLIERS:
+            wrong |= bare == cells
+        cells = _without(bare, wrong)
+    cells = _without(cells, cells.str.contains(format.refused))
+    first = format.decimal or "."
+    plain = _rewritten(cells, first)
+    if plain.count() < cells.count():
+        plain = plain.fill_null(_rewritten(cells, _OTHER_MARK[first]))
+    return _without(plain, plain.str.contains("^[-+]-"))
+
+
+def _rewritten(cells: pl.Series, decimal: str) -> pl.Series:
+    numbers = _without(cells, ~cells.str.contains(_PATTERNS[decimal]))
+    return numbers.str.replace("^(.+)-$", "-$1").str.replace_many(_REWRITES[decimal])
+
+
+def _without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:
+    return cells.set(unwanted.fill_null(False), None) if unwanted.any() else cells

@@ -87,7 +87,7 @@ def sparse_table(
     table = Table(source, {}, True, lines, notes, sparse=pairs)
     if labels is None:
         return table
-    return replace(table, columns={"label": CellColumn(lambda: labels, Spelling(), table.where)})
+    return replace(table, columns={"label": CellColumn(lambda: labels, Spelling())})
 
 
 def _split_rows(text: bytes, skip: int, first_line: int) -> pl.DataFrame:

@@ -36,9 +36,7 @@ def read_workbook(data: bytes, options: ReadOptions, source: str) -> Grid:
     skip = options.skip or 0
     rows = rows[skip:]
     filled = [index for index, row in enumerate(rows) if _count_filled(row)]
-    sample = [
-        _as_texts(row, options.decimal) for row in rows[: min(filled, default=0) + SAMPLE_LINES]
-    ]
+    sample = [_as_texts(row) for row in rows[: min(filled, default=0) + SAMPLE_LINES]]
     top = find_top(sample, options, source)
     kept = [index for index in filled if index >= top.first_row]
     if options.keep_empty_rows and kept:
@@ -55,16 +53,16 @@ def read_workbook(data: bytes, options: ReadOptions, source: str) -> Grid:
     notes += skipped_note([(skip + i + 1, " ".join(sample[i])) for i in top.skipped], "row")
     notes.append(header_note(header is not None))
     lines = np.array(kept, dtype=np.int64) + skip + 1
-    spelling = Spelling(options.decimal, own_markers(options.missing))
+    spelling = Spelling(options.decimal, own_markers(options.missing), typed=True)
     parsed = {
-        index: pl.Series(np.array(column, np.float64))
+        index: pl.Series([c if type(c) in (float, int) else None for c in column], dtype=pl.Float64)
         for index, column in enumerate(columns)
-        if {*map(type, column)} <= {float, int}
+        if {*map(type, column)} & {float, int}
     }
 
     @cache
     def text(index: int) -> pl.Series:
-        return pl.Series(_as_texts(columns[index], options.decimal), dtype=pl.String)
+        return pl.Series(_as_texts(columns[index]), dtype=pl.String)
 
     return Grid(header, len(columns), text, parsed, lines, spelling, notes, "row")
 
@@ -124,14 +122,13 @@ def _count_filled(cells: Sequence[object]) -> int:
     return filled if filled and any(not isinstance(c, str) or c.strip() for c in cells) else 0
 
 
-def _as_texts(cells: Sequence[object], decimal: str | None) -> Row:
-    return [_as_text(cell, decimal) for cell in cells]
+def _as_texts(cells: Sequence[object]) -> Row:
+    return [_as_text(cell) for cell in cells]
 
 
-def _as_text(cell: object, decimal: str | None) -> str:
+def _as_text(cell: object) -> str:
     if isinstance(cell, float):
-        # The mark is the one that the user gave for numbers typed as text.
-        return repr(cell).removesuffix(".0").replace(".", decimal or ".")
+        return repr(cell).removesuffix(".0")
     if isinstance(cell, str):
         return cell.strip()
     if isinstance(cell, bool):

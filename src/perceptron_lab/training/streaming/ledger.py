@@ -81,7 +81,7 @@ class _Columns:
             name: Words(self._counter)
             if kind is Kind.TEXT
             else Spellings(self._counter, recipe.schema.match_case, BUCKETS, _too_many(name))
-            for name, kind, _ in recipe.schema.inputs
+            for name, kind, *_ in recipe.schema.inputs
             if kind in (Kind.TEXT, Kind.CATEGORICAL)
         }
         self._sums, self._counts = np.zeros((2, 2, len(self._numeric)))

@@ -14,7 +14,7 @@ from perceptron_lab.data.columns.categories import ABSENT, levels_of
 from perceptron_lab.data.columns.encoder import side_by_side
 from perceptron_lab.data.columns.kinds import Kind
 from perceptron_lab.data.columns.schema import Schema
-from perceptron_lab.data.columns.values import read_pairs, read_values
+from perceptron_lab.data.columns.values import read_levels, read_pairs, read_text, read_values
 from perceptron_lab.data.expansion import formulas_for
 from perceptron_lab.data.formulas import BadValue, Formula
 from perceptron_lab.data.matrices import Features
@@ -82,7 +82,7 @@ def read_piece(chunk: Chunk, recipe: Recipe) -> Piece | None:
         return None
     if not table.names:
         raise InputError(f"{table.where(0)}: this row has no label, but others do.")
-    names, codes, _ = levels_of(table.text(recipe.schema.label), recipe.schema.match_case)
+    names, codes, _ = read_levels(table, recipe.schema.label_input)
     rows: Any = np.flatnonzero(codes != ABSENT) if ABSENT in codes else slice(None)
     codes = codes[rows]
     place = zlib.crc32(os.fsencode(os.path.basename(table.source))), table.lines[0]
@@ -120,10 +120,12 @@ def _columns(
     blocks = []
     for column in recipe.schema.inputs:
         if column.kind is Kind.TEXT:
-            block, terms[column.name] = scan_words(table.text(column.name)[rows])
+            block, terms[column.name] = scan_words(read_text(table, column)[rows])
             blocks.append(block)
         elif column.kind is Kind.CATEGORICAL:
-            names, codes, _ = levels_of(table.text(column.name)[rows], recipe.schema.match_case)
+            names, codes, _ = levels_of(
+                read_text(table, column)[rows], column.match_case, column.codes
+            )
             indptr = np.append(0, np.cumsum(codes != ABSENT)).astype(np.int32)
             terms[column.name] = _uses(names, codes := codes[codes != ABSENT])
             ones = np.ones(len(codes)), codes, indptr
@@ -133,7 +135,7 @@ def _columns(
     X = side_by_side(list(values.values()), len(table))
     if recipe.formulas:
         _check_formulas(table, recipe.formulas, values, np.flatnonzero(~np.isnan(X).any(axis=1)))
-    commas = any(table.columns[name].decimal_comma for name in values)
+    commas = any(column.decimal == "," for column in recipe.schema.inputs)
     found = ColumnsFound(*_sums_and_counts(X := X[rows], held), commas, terms)
     return sparse.hstack([sparse.csr_array(X), *blocks], "csr") if blocks else X, found
 
