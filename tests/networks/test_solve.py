@@ -1,9 +1,13 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from sklearn.datasets import make_circles
 
 import perceptron_lab as lab
 from perceptron_lab.data import builtin
+from perceptron_lab.training import model_search
+from perceptron_lab.training.settings import Settings
 
 
 @pytest.mark.parametrize(
@@ -72,3 +76,26 @@ def test_a_truth_table_with_repeated_rows_is_still_whole(name, kind):
     data = builtin.load(name)
     solution = lab.solve(np.tile(data.X, (2, 1)), np.tile(data.y, 2))
     assert (solution.kind, solution.solved, solution.score(data.X, data.y)) == (kind, True, 1)
+
+
+@pytest.mark.parametrize("n_classes", [300, 900])
+def test_many_classes_share_one_time_limit(n_classes, monkeypatch):
+    # A clock that ticks only while a proof runs, and each of those takes all that it is given.
+    now, epochs, answer = [0.0], [], model_search.answer
+    monkeypatch.setattr("perceptron_lab.proofs.deadline.time", Mock(monotonic=lambda: now[0]))
+
+    def slow(question, seconds):
+        now[0] += seconds
+        return answer(question, 0)
+
+    def settings(**given):
+        epochs.append(given.get("max_iter"))
+        return Settings(**given)
+
+    monkeypatch.setattr(model_search, "answer", slow)
+    monkeypatch.setattr(model_search, "Settings", settings)
+    X = np.random.default_rng(0).normal(size=(3 * n_classes, 2))
+    solution = lab.solve(X, np.arange(len(X)) % n_classes, time_limit=0.1)
+    assert (len(solution.proof), solution.out_of_time) == (n_classes, True)
+    assert now[0] < 0.5
+    assert epochs[-1] < 100

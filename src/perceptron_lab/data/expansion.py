@@ -8,9 +8,11 @@ from math import comb
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perceptron_lab.data.formulas import BadValue, Formula, parse
 from perceptron_lab.data.given import ExactData
+from perceptron_lab.data.matrices import Features
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact, is_sequence, nearest_float
 from perceptron_lab.writing.document import listing
@@ -63,7 +65,7 @@ def family_size(name: str, width: int) -> int:
     return comb(width, 2) if name == "product" else width
 
 
-def write_family(name: str, columns: Any, into: Any) -> None:
+def write_family(name: str, columns: NDArray[Any], into: NDArray[Any]) -> None:
     """A whole family's values at once. Both arrays have a row for each column."""
     if name != "product":
         getattr(np, name)(columns, out=into)
@@ -118,7 +120,7 @@ def with_formulas(data: ExactData, formulas: Sequence[Formula], source: str) -> 
     )
 
 
-def side_by_side(X: Any, more: Any) -> Any:
+def side_by_side(X: Features, more: NDArray[np.float64]) -> Features:
     """Dense columns added to a dense or sparse matrix."""
     if isinstance(X, np.ndarray):
         return np.hstack([X, more])

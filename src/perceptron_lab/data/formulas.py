@@ -5,11 +5,12 @@ import keyword
 import math
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact, nearest_float
@@ -44,7 +45,7 @@ class BadValue(InputError):
     def placed(self, where: Callable[[int, str | None], str]) -> InputError:
         return InputError(f"{where(self.row, self.column)}: {self.cause}.")
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[type["BadValue"], tuple[int, str | None, str]]:
         return BadValue, (self.row, self.column, self.cause)
 
 
@@ -68,7 +69,7 @@ class Formula(NamedTuple):
     def spelled(self, renamed: Mapping[str, str]) -> str:
         return _spelled(self.tree, renamed.__getitem__)
 
-    def values(self, columns: Mapping[str, Any], strict: bool = True) -> Any:
+    def values(self, columns: Mapping[str, NDArray[Any]], strict: bool = True) -> Any:
         """From arrays of floats; or of Fractions, exactly wherever the formula is rational.
 
         Unless `strict`, a float that has no value is not finite, where it would be an error.
@@ -76,7 +77,7 @@ class Formula(NamedTuple):
         with np.errstate(all="ignore"):
             return self._evaluate(self.tree, columns, strict)
 
-    def _evaluate(self, tree: Tree, columns: Mapping[str, Any], strict: bool) -> Any:
+    def _evaluate(self, tree: Tree, columns: Mapping[str, NDArray[Any]], strict: bool) -> Any:
         if isinstance(tree, str):
             return columns[tree]
         like = next(iter(columns.values()))
@@ -86,7 +87,7 @@ class Formula(NamedTuple):
         values = [self._evaluate(part, columns, strict) for part in parts]
         power = parts[1] if operation == "^" and isinstance(parts[1], Fraction) else None
 
-        def require(holds: Any, k: int, cause: str) -> None:
+        def require(holds: NDArray[np.bool_], k: int, cause: str) -> None:
             if strict and not holds.all():
                 row = int(np.argmin(holds))
                 found = (
@@ -181,7 +182,7 @@ def _matches(name: str, columns: Sequence[str]) -> list[str]:
     return [column for column in columns if column.casefold().replace(" ", "_") == folded]
 
 
-def _names(tree: Tree) -> Any:
+def _names(tree: Tree) -> Iterator[str]:
     if isinstance(tree, str):
         yield tree
     elif isinstance(tree, tuple):
@@ -189,13 +190,14 @@ def _names(tree: Tree) -> Any:
             yield from _names(part)
 
 
-def _degree(tree: Tree) -> Any:
+def _degree(tree: Tree) -> int | Fraction:
     """How many times longer than its inputs an exact value can be."""
     if not isinstance(tree, tuple):
         return 1
     if tree[0] == "^" and isinstance(tree[2], Fraction):
         return _degree(tree[1]) * max(abs(tree[2]), 1)
-    return (sum if tree[0] in "*/" else max)(map(_degree, tree[1:]))
+    degrees = list(map(_degree, tree[1:]))
+    return sum(degrees) if tree[0] in "*/" else max(degrees)
 
 
 _STRENGTH = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 3}

@@ -39,7 +39,7 @@ from perceptron_lab.training.settings import AnySettings, NetworkSettings, Setti
 FOLDS = 5
 HIDDEN_SIZES = (2, 4, 8, 16, 32, 64)
 _LEAST_PROOF_SECONDS, _MOST_PROOF_SECONDS = 0.2, 5
-_PRODUCTS_A_SECOND = 1e9  # of an input and a weight, in training
+_PRODUCTS_A_SECOND = 2e9  # of an input and a weight, in training
 _ROW_COST = 20  # what a row costs each unit beside its inputs, in such products
 MOST_FEATURES = 4
 _MOST_COLUMNS, _MOST_ROWS = 30, 2000
