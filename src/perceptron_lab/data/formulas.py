@@ -195,7 +195,7 @@ def _degree(tree: Tree) -> int | Fraction:
     if not isinstance(tree, tuple):
         return 1
     if tree[0] == "^" and isinstance(tree[2], Fraction):
-        return _degree(tree[1]) * max(abs(tree[2]), 1)
+        return _degree(tree[1]) * max(abs(tree[2]), Fraction(1))
     degrees = list(map(_degree, tree[1:]))
     return sum(degrees) if tree[0] in "*/" else max(degrees)
 

@@ -81,6 +81,8 @@ def choose(trials: Sequence[Trial]) -> Trial:
         return min(trials, key=lambda trial: trial.errors)
 
     def beats(other: Trial, trial: Trial) -> bool:
+        assert other.right is not None
+        assert trial.right is not None
         if other.convincing and not trial.convincing:
             return mcnemar_z(other.right, trial.right) > 1
         # About ten models get a try, so a lead of two standard errors is too often luck.
