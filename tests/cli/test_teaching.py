@@ -77,3 +77,11 @@ def test_a_teachers_own_exercise(perceptron):
     perceptron("trace", "or", "--convention", "B", "-o", "student.csv")
     assert "likely another tie rule" in perceptron("quiz", "or", "--mark", "student.csv")
     assert perceptron("quiz", "--count", 3, "--as", "latex").count("Answer key") == 3
+
+
+@pytest.mark.parametrize("options", [["--w0", "1,1"], ["--w0", "1,1", "--rule", "error"]])
+def test_no_more_epochs_are_asked_for_when_no_row_is_wrong(perceptron, options):
+    report = perceptron("trace", "or", "--epochs", 1, *options)
+    assert "Rows wrong: 0" in report
+    assert "already right" in report
+    assert "more epochs" not in report.lower()

@@ -70,15 +70,25 @@ def test_any_mix_of_settings(view):
 
 
 def test_a_link_reads_back_and_a_damaged_one_is_checked():
-    random = Random(0)
+    random, accepted = Random(0), 0
     for _ in range(ROUNDS):
         state = checked(any_state(random) | {"names": ["é", "😀"], "classes": ["a", "b"]})
         text = base64.urlsafe_b64encode(json.dumps(as_json(state)).encode()).decode().rstrip("=")
         assert from_link(f"http://localhost/#{text}") == state
+        # Most damage to base64 is fatal; most changes of one digit in the JSON are not.
+        plain = json.dumps(as_json(state))
+        digit = random.choice([at for at, character in enumerate(plain) if character.isdigit()])
+        changed = f"{plain[:digit]}{random.choice('01')}{plain[digit + 1 :]}".encode()
         cut = random.randrange(len(text))
-        with suppress(lab.InputError):
-            found = from_link(f"#{text[:cut]}{random.choice(['', 'A', 'é', '%'])}{text[cut + 1 :]}")
-            assert checked(as_json(found)) == found
+        for damaged in (
+            f"{text[:cut]}{random.choice(['', 'A', 'é', '%'])}{text[cut + 1 :]}",
+            base64.urlsafe_b64encode(changed).decode(),
+        ):
+            with suppress(lab.InputError):
+                found = from_link(f"#{damaged}")
+                assert checked(as_json(found)) == found
+                accepted += 1
+    assert accepted > ROUNDS / 2
 
 
 def test_an_upload_gives_points_that_can_be_shown_or_a_reason():

@@ -57,9 +57,9 @@ def test_a_mangled_answer_sheet_is_marked_or_refused(convention, tmp_path):
     random, key = Random(convention), make_exercise(1, 4, ties=True, convention=convention)
     right, path, marked = list(csv.reader(key.table("csv").splitlines())), tmp_path / "s.csv", 0
     for _ in range(ROUNDS):
-        columns = [j for j in range(len(right[0]) - 1) if random.random() < 0.92]
+        columns = [j for j in range(len(right[0]) - 1) if random.random() < 0.97]
         rows = [[row[j] for j in columns] for row in right if random.random() < 0.95]
-        for _ in range(random.choice([1, 3, 20])):
+        for _ in range(random.choice([1, 1, 3, 20])):
             random.choice(rows)[random.randrange(len(columns))] = random.choice(CELLS)
         with path.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file, delimiter=random.choice(",;\t")).writerows(rows)
@@ -68,4 +68,4 @@ def test_a_mangled_answer_sheet_is_marked_or_refused(convention, tmp_path):
             assert marks.credited <= len(rows)
             assert render(feedback.document(key, marks), "latex")
             marked += 1
-    assert marked > ROUNDS / 4
+    assert marked > ROUNDS / 2

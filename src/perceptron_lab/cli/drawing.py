@@ -17,7 +17,7 @@ def check_plot(path: Path | None, animated: bool = False, classes: int = 2) -> N
         from perceptron_lab.figures.points import check_classes
         from perceptron_lab.figures.saving import GIF, STILLS, check_ending
 
-        check_ending(path, STILLS + GIF * animated)
+        check_ending(path, STILLS + GIF if animated else STILLS)
         check_classes(classes)
 
 

@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.formats import ENDINGS
 
-_NOT_TEXT = (".xlsx", ".xls", ".ods", ".pdf", ".doc", ".docx", ".pptx", ".png", ".svg")
+_PLAIN_ENDINGS = ("", ".log", ".out")
 
 Data = Annotated[
     str,
@@ -84,10 +84,14 @@ class Output:
     standalone: Annotated[bool, Parameter(help="Make LaTeX or HTML a whole document.")] = False
 
     def chosen(self, *unsupported: str) -> str:
-        if self.output and self.output.suffix.lower() in _NOT_TEXT:
-            raise InputError(f"Cannot write {self.output}: use {', '.join(ENDINGS)} or .txt.")
-        ending = ENDINGS.get(self.output.suffix.lower()) if self.output else None
-        chosen = "json" if self.json else self.as_ or ending or "text"
+        ending = self.output.suffix.lower() if self.output else ""
+        by_ending = "text" if ending in _PLAIN_ENDINGS else ENDINGS.get(ending)
+        chosen = "json" if self.json else self.as_ or by_ending
+        if chosen is None:
+            raise InputError(
+                f"Cannot tell the format of {self.output}: use {', '.join(ENDINGS)}, "
+                "or name one with --as."
+            )
         if chosen in unsupported:
             raise InputError(f"This result cannot be written as {chosen}.")
         return chosen

@@ -1,19 +1,24 @@
 """Results go to standard output or a file; notes go to standard error."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
-from perceptron_lab.writing.document import escape
+from perceptron_lab.writing.document import escape, truncate
 from perceptron_lab.writing.files import replacing
+
+_MAX_NOTE = 4000  # characters in a line
+# Control codes but tab and newline, and the marks that reverse the direction of text.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def note(*lines: str) -> None:
     try:
         for line in lines:
-            print(escape(line), file=sys.stderr)
+            print(escape(truncate(line, _MAX_NOTE)), file=sys.stderr)
     except OSError:  # A full log is no reason to lose the result.
         discard(sys.stderr)
 
@@ -24,13 +29,22 @@ def discard(stream: TextIO) -> None:
 
 
 def emit(lines: Iterable[str], path: Path | None = None) -> None:
+    """A terminal gets control codes spelled out. A file or a pipe gets each cell as it is."""
     if path is None:
+        if sys.stdout.isatty():
+            lines = map(_for_terminal, lines)
         sys.stdout.writelines(f"{line}\n" for line in lines)
         return
     with replacing(path, "text") as file:
-        if path.suffix.lower() == ".csv":
+        if file.isatty():
+            lines = map(_for_terminal, lines)
+        elif path.suffix.lower() == ".csv":
             lines = _marked_as_utf8(iter(lines))
         file.writelines(f"{line}\n".encode() for line in lines)
+
+
+def _for_terminal(line: str) -> str:
+    return _CONTROL.sub(lambda found: escape(found[0]), line)
 
 
 def _marked_as_utf8(lines: Iterator[str]) -> Iterator[str]:

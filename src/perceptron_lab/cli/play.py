@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from perceptron_lab.cli.options import Reading
+from perceptron_lab.cli.options import Positive, Reading
 from perceptron_lab.cli.output import emit, note
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.files import check_destinations
@@ -26,6 +26,7 @@ def play(
         Literal["hand", "learn", "prove", "deeper"] | None, Parameter(help="Where to start.")
     ] = None,
     label: Annotated[str | None, Parameter(help="A file's column of classes.")] = None,
+    positive: Positive = None,
     port: Annotated[int, Parameter(help="0 takes any free port.")] = 8765,
     host: Annotated[
         str, Parameter(help="The address to serve on; by default, this machine only.")
@@ -47,29 +48,32 @@ def play(
     from perceptron_lab.playground.state import checked
 
     check_destinations([(html, "text")], data)
-    state = checked(_start(data, label, reading) | ({"view": view} if view else {}))
-    if html:
-        emit([pages.replay_page(state)], html)
+    state = checked(_start(data, label, positive, reading) | ({"view": view} if view else {}))
+    replay = [pages.replay_page(state)] if html else []
     if site:
         pages.write_site(site, state, pyodide)
         note(f"Wrote the site to {site}. Any static web server can serve it.")
+    if html:
+        emit(replay, html)
     if not (html or site):
         _serve(state, host, port, browser)
 
 
-def _start(data: str, label: str | None, reading: Reading) -> dict[str, Any]:
+def _start(data: str, label: str | None, positive: str | None, reading: Reading) -> dict[str, Any]:
     from perceptron_lab.data import builtin
     from perceptron_lab.playground.state import DATA, as_json, from_link
 
-    if data.lower() in DATA and builtin.is_meant(data):
+    if data.lower() in DATA and builtin.is_meant(data) and positive is None:
         return {"data": data.lower()}
     if "://" in data and "#" in data:
+        if positive is not None:
+            raise InputError("A link brings its own classes, so --positive does not apply.")
         return as_json(from_link(data))
     from perceptron_lab.data.readers import read
     from perceptron_lab.data.table import ReadOptions
     from perceptron_lab.playground.uploads import choose_points
 
-    chosen = choose_points(read(data, ReadOptions(**vars(reading))), {"label": label})
+    chosen = choose_points(read(data, ReadOptions(**vars(reading))), {"label": label}, positive)
     if "refusal" in chosen:
         raise InputError(chosen["refusal"])
     note(

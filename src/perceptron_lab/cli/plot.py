@@ -94,7 +94,7 @@ def plot(
             raise InputError(f"plot {figure} needs {needed}.")
     check_ending(output, GIF if figure == "animate" else STILLS)
     check_destinations([(output, "figure")], data, model)
-    source = data or "step,sigmoid"
+    source, positive = data or "step,sigmoid", columns.positive
 
     def drawn(plot: Any) -> Any:
         if figure == "activations":
@@ -104,20 +104,27 @@ def plot(
         if traced and figure != "rates":
             run = trace_data(source, options, reading, columns)
             if run.outcome != "converged":
-                hint = "`perceptron train DATA --plot FILE` draws a learner that scales its inputs."
-                note(run.reason, *[hint] * (figure == "boundary" and not run.cycle))
+                note(run.reason)
+                if figure == "boundary" and not run.cycle and run.errors:
+                    note("`perceptron train DATA --plot FILE` draws a learner that scales inputs.")
             if figure == "animate":
                 return plot.animate(run, output, by or "update")
             return getattr(plot, figure)(run)
         chosen = _model(model) if model else _line(line) if line else None
         if chosen is not None and hasattr(chosen, "encoder"):
-            return getattr(plot, figure)(chosen, *_model_rows(chosen, source, reading, columns))
+            return getattr(plot, figure)(
+                chosen, *_model_rows(chosen, source, reading, columns), positive=positive
+            )
         rows = _rows(
             source, reading, replace(columns, features=[]) if figure == "lift" else columns
         )
         X, y, names = rows.floats, rows.labels, rows.names
         if figure == "rates":
-            settings = trace_settings(options, len(y)) | {"names": names, "seed": options.seed}
+            settings = trace_settings(options, len(y)) | {
+                "names": names,
+                "seed": options.seed,
+                "positive": positive,
+            }
             return plot.rates(X, y, _listed(rates or "0.01,0.1,1"), **settings)
         if figure == "proof":
             from perceptron_lab.proofs.deadline import TIME_LIMIT
@@ -126,8 +133,8 @@ def plot(
             questions = questions_about(rows, positive=columns.positive)
             return plot.proof(one_or_many(answer(question, TIME_LIMIT) for question in questions))
         if figure == "lift":
-            return plot.lift(X, y, columns.features, names=names)
-        return getattr(plot, figure)(chosen, X, y, names=names)
+            return plot.lift(X, y, columns.features, names=names, positive=positive)
+        return getattr(plot, figure)(chosen, X, y, names=names, positive=positive)
 
     draw(output, drawn)
 
@@ -174,8 +181,10 @@ def _model_rows(model: "Model", data: str, reading: Reading, columns: Columns) -
     from perceptron_lab.data.columns.encoder import Chunk
     from perceptron_lab.data.table import ReadOptions
 
-    if replace(columns, label=None, day_first=None) != Columns():
-        raise InputError("A saved model brings its own columns; only --label can be chosen.")
+    if replace(columns, label=None, positive=None, day_first=None) != Columns():
+        raise InputError(
+            "A saved model brings its own columns; only --label and --positive can be chosen."
+        )
     table, encoder = model.read(data, ReadOptions(**vars(reading))), model.encoder
     if table.sparse and not model.layout:
         X = encoder.transform(Chunk.of([table.sparse], len(table)))

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from threading import Timer
 from typing import Any
 
-from perceptron_lab.writing.document import escape
+from perceptron_lab.writing.document import short
 
-_PATIENCE = 0.7  # seconds
+_DELAY = 0.7  # seconds
 
 
 @contextmanager
@@ -30,11 +30,11 @@ def progress_bar(first: str) -> Iterator[Callable[..., None]]:
         bars.append(bar)
 
     def update(description: str, done: float = 0, total: float | None = None) -> None:
-        state.update(description=escape(description), completed=done, total=total)
+        state.update(description=short(description, 100), completed=done, total=total)
         for bar in bars:
             bar.update(bar.task_ids[0], **state)
 
-    timer = Timer(_PATIENCE, start if sys.stderr.isatty() else lambda: None)
+    timer = Timer(_DELAY, start if sys.stderr.isatty() else lambda: None)
     timer.start()
     try:
         yield update

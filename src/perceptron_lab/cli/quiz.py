@@ -46,7 +46,9 @@ def quiz(
     from perceptron_lab.tracing.quiz.exercises import make_exercise
 
     check_destinations([(out.output, "text"), (key, "text")], data, mark)
-    single = bool(data or mark or out.chosen() == "csv")
+    format = out.chosen() if mark else out.chosen("json")
+    key_format = Output(as_=out.as_, output=key).chosen("json") if key else format
+    single = bool(data or mark or format == "csv")
     if not 1 <= count <= (1 if single else MAX_EXERCISES):
         raise InputError(
             f"--count takes 1 to {MAX_EXERCISES}, and only 1 with DATA, --mark or CSV."
@@ -69,7 +71,7 @@ def quiz(
     if mark:
         _mark(runs.popitem()[1], mark, out, Reading() if data else reading)
     else:
-        _set(runs, key, out)
+        _write_exercises(runs, out, key, key_format)
 
 
 def _given(options: dict[str, Any], defaults: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -82,10 +84,12 @@ def _refuse(options: dict[str, Any], when: str) -> None:
         raise InputError(f"{names} cannot be used {when}.")
 
 
-def _set(runs: dict[str, "Trace"], key: Path | None, out: Output) -> None:
+def _write_exercises(
+    runs: dict[str, "Trace"], out: Output, key: Path | None, key_format: str
+) -> None:
     from perceptron_lab.tracing.quiz.exercises import answer_key, blank_table, question
 
-    format = out.chosen("json")
+    format = out.chosen()
     pages = list(enumerate(runs.items()))
     questions = [block for n, (title, run) in pages for block in question(run, title, n > 0)]
     answers = [
@@ -95,7 +99,7 @@ def _set(runs: dict[str, "Trace"], key: Path | None, out: Output) -> None:
         questions, answers = [blank_table(*runs.values())], answers if key else []
     emit(write(questions if key else questions + answers, format, out.standalone), out.output)
     if key:
-        emit(write(answers, Output(as_=out.as_, output=key).chosen("json"), out.standalone), key)
+        emit(write(answers, key_format, out.standalone), key)
 
 
 def _mark(run: "Trace", path: str, out: Output, reading: Reading) -> None:

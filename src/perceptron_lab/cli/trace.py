@@ -12,6 +12,7 @@ from perceptron_lab.cli.options import Columns, Data, Output, Reading, TraceOpti
 from perceptron_lab.cli.output import emit, note
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules import numbers
+from perceptron_lab.writing.document import Block
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
 
@@ -52,18 +53,18 @@ def trace(
             return figures.animate(run, plot)
         return figures.history(run) if run.problem.binary else figures.boundary(run)
 
-    draw(plot, figure)
+    # A step or a form that does not exist is refused before the figure is saved.
     if explain:
-        steps = (explanation.explain(run.steps, n, run.dual if dual else None) for n in explain)
-        blocks = [
-            explanation.convention_line(run.problem, dual),
-            *(b for step in steps for b in step),
-        ]
-        emit(write(blocks, format, out.standalone), out.output)
-        return
-    emit(
-        report.lines(run, format, report.View(updates_only, dual, keep), out.standalone), out.output
-    )
+        blocks: list[Block] = [explanation.convention_line(run.problem, dual)]
+        for number in explain:
+            blocks += explanation.explain(run.steps, number, run.dual if dual else None)
+        lines = write(blocks, format, out.standalone)
+    else:
+        lines = report.lines(
+            run, format, report.ReportOptions(updates_only, dual, keep), out.standalone
+        )
+    draw(plot, figure)
+    emit(lines, out.output)
     if format == "csv":
         note(run.reason)
 

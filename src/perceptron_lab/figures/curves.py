@@ -11,7 +11,7 @@ from perceptron_lab.figures import style
 from perceptron_lab.gradients.activations import ACTIVATIONS, STEP, output_of, slope_at
 from perceptron_lab.writing.document import count
 
-_MOST_BARS = 40
+_MAX_BARS = 40
 _SLOPES = {
     "step": "Flat on both sides: no gradient to learn by.",
     "sigmoid": "A smooth step: its slope says which way to move.",
@@ -32,9 +32,9 @@ def mistakes(run: Any, *, ax: Any = None) -> Any:
         )
     [ax] = style.panels(ax, [False], (8, 4.8))
     epochs = np.arange(1, len(counts) + 1)
-    if len(counts) <= _MOST_BARS:
+    if len(counts) <= _MAX_BARS:
         bars = ax.bar(epochs, counts, color=style.POSITIVE, width=0.7)
-        if len(counts) * len(str(counts.max())) <= _MOST_BARS:
+        if len(counts) * len(str(counts.max())) <= _MAX_BARS:
             ax.bar_label(bars, [f"{number:,}" for number in counts], padding=3, **style.TEXT)
         ax.set_xlim(0.4, len(counts) + 0.6)
     else:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from perceptron_lab.data import given
 from perceptron_lab.data.expansion import formulas_for
 from perceptron_lab.data.formulas import BadValue, as_fractions
 from perceptron_lab.errors import InputError
@@ -22,20 +23,27 @@ from perceptron_lab.proofs.proof import Proof, separability
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.tracing.running import Trace
 
-_MOST_TAGGED = 8
-_MOST_FEATURES = 100
+_MAX_TAGGED = 8
+_MAX_FEATURES = 100
 
 
 def boundary(
-    model: Any, X: Any = None, y: Any = None, *, names: Sequence[str] | None = None, ax: Any = None
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    names: Sequence[str] | None = None,
+    positive: object = None,
+    ax: Any = None,
 ) -> Any:
     """Where a model predicts each class, with its weight vector and its mistakes.
 
     `model` is a fitted classifier or pipeline, a Network, a Boundary, a result of `lab.solve`,
     or a trace, which brings its own X and y. One column gives a number line. Three give a plane
     if the model is linear and `ax` is 3-D or left out. The rest give a labelled projection.
+    `positive` names the class to draw as positive, which is a Boundary's or a Network's output 1.
     """
-    plot_model, data = prepare(model, X, y, names)
+    plot_model, data = prepare(model, X, y, names, positive)
     [ax] = style.panels(ax, [has_plane(plot_model)], panel_size(data))
     unfinished = isinstance(model, Trace) and model.outcome != Stop.CONVERGED
     draw_decision(ax, plot_model, data, note=f"{ending(model).capitalize()}." if unfinished else "")
@@ -58,7 +66,7 @@ def draw_decision(
             ax.plot([x, x], [y, y], [view.low[2], z], ":", color=style.GREY, linewidth=1.2)
     entries = scatter(ax, data, view.places) + ring(ax, data, view.places[wrong], "mistake")
     style.legend(ax, entries)
-    rows = f"{len(wrong):,}" + " sampled" * bool(data.note)
+    rows = f"{len(wrong):,} sampled" if data.note else f"{len(wrong):,}"
     tally = f"{wrong.sum():,} of {rows} wrong" if wrong.any() else f"all {rows} right"
     style.headline(
         ax,
@@ -69,21 +77,29 @@ def draw_decision(
 
 
 def hidden(
-    network: Any, X: Any, y: Any, *, names: Sequence[str] | None = None, ax: Any = None
+    network: Any,
+    X: Any,
+    y: Any,
+    *,
+    names: Sequence[str] | None = None,
+    positive: object = None,
+    ax: Any = None,
 ) -> Any:
     """The rows as given, and where the last hidden layer puts them. Takes a Network or an MLP."""
     net = network_of(network)
     if len(net.layers) < 2:
         raise InputError("This model has no hidden layer.")
-    plot_model, data = prepare(network, X, y, names)
+    plot_model, data = prepare(network, X, y, names, positive)
     if len(data.names) != net.sizes[0]:
         raise InputError("The hidden space of a network with new features cannot be drawn.")
     last = of_network(Network(net.layers[-1:], net.activations[-1:]))
+    if plot_model.flipped:
+        last = last.flip()
     moved = replace(data, X=net.hidden(data.X).astype(float), names=net.names[-2])
     axes = style.panels(ax, [False, has_plane(last)])
     draw_decision(axes[0], plot_model, data, "Input space")
     view = draw_decision(axes[1], last, moved, "Hidden space")
-    if len(data.X) <= _MOST_TAGGED and len(data.names) <= 3 and not style.is_3d(axes[1]):
+    if len(data.X) <= _MAX_TAGGED and len(data.names) <= 3 and not style.is_3d(axes[1]):
         _tag_origins(axes[1], view, data)
     return axes
 
@@ -94,6 +110,7 @@ def lift(
     feature: str | Sequence[str],
     *,
     names: Sequence[str] | None = None,
+    positive: object = None,
     ax: Any = None,
 ) -> Any:
     """Two classes as given, and lifted by a new feature such as "x1*x2".
@@ -101,12 +118,13 @@ def lift(
     If a plane separates the lifted rows, the first panel shows the curve that it stands for.
     If none does, the second panel shows the proof.
     """
-    data = plot_data(X, y, names)
+    classes = given.sorted_classes(given.label_list(y, given.shape_of(X)[0]), positive)
+    data = plot_data(X, y, names, classes)
     if len(data.classes) != 2:
         raise InputError(f"A lift shows two classes, but there are {len(data.classes)}.")
     formulas = formulas_for(feature, data.names)
-    if not 0 < len(formulas) <= _MOST_FEATURES:
-        raise InputError(f"A lift takes 1 to {_MOST_FEATURES} features, not {len(formulas):,}.")
+    if not 0 < len(formulas) <= _MAX_FEATURES:
+        raise InputError(f"A lift takes 1 to {_MAX_FEATURES} features, not {len(formulas):,}.")
 
     def lifted(rows: Any) -> Any:
         columns = dict(zip(data.names, rows.T, strict=True))
@@ -118,7 +136,7 @@ def lift(
         raise BadValue(int(data.rows[bad.row]), bad.column, bad.cause) from None
     moved = replace(data, X=exactly.astype(float), names=[*data.names, *(f.term for f in formulas)])
     labels = [data.classes[code] for code in data.codes]
-    proof = separability(exactly, labels, names=moved.names, time_limit=10)
+    proof = separability(exactly, labels, names=moved.names, time_limit=10, positive=classes[1])
     assert isinstance(proof, Proof)
     line, _ = best_line(proof)
     if line is None:

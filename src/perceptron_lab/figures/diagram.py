@@ -14,8 +14,8 @@ from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.tracing.running import Trace
 from perceptron_lab.writing.document import short
 
-MOST_UNITS = 10
-_MOST_NUMBERED_LINKS = 12
+MAX_UNITS = 10
+_MAX_NUMBERED_LINKS = 12
 _LINKS: dict[bool, dict[str, Any]] = {
     True: {"color": style.POSITIVE, "linestyle": "-"},
     False: {"color": style.NEGATIVE, "linestyle": (0, (3, 1.5))},
@@ -25,7 +25,7 @@ _LINKS: dict[bool, dict[str, Any]] = {
 def network(net: Any, *, ax: Any = None) -> Any:
     """The units, biases and weights of a Network or an MLP; or a linear model as one layer."""
     net = network_of(net)
-    shown = [min(size, MOST_UNITS) for size in net.sizes]
+    shown = [min(size, MAX_UNITS) for size in net.sizes]
     size = (min(2 + 2.7 * len(shown), 22), max(2.4 + 0.85 * max(shown), 5.2))
     [ax] = style.panels(ax, [False], size)
     gaps = [min(max(shown) / n, 1.6) for n in shown]
@@ -36,8 +36,9 @@ def network(net: Any, *, ax: Any = None) -> Any:
     for k, layer in enumerate(heights):
         _draw_units(ax, net, k, layer)
         kind = net.activations[k - 1] if k else "inputs"
-        part = f"\n{shown[k]} of {net.sizes[k]:,}" * (shown[k] < net.sizes[k])
-        ax.text(k, top, kind + part, ha="center", va="bottom", **style.TEXT | {"color": style.GREY})
+        if shown[k] < net.sizes[k]:
+            kind += f"\n{shown[k]} of {net.sizes[k]:,}"
+        ax.text(k, top, kind, ha="center", va="bottom", **style.TEXT | {"color": style.GREY})
     ax.set(xlim=(-0.45, len(shown) - 0.65), ylim=(-top, top + 0.55))
     ax.set_axis_off()
     keys = [
@@ -77,7 +78,7 @@ def network_of(model: Any) -> Network:
 
 
 def _draw_links(ax: Any, k: int, W: Any, heights: list[Any]) -> None:
-    largest, numbered = abs(W).max() or 1, W.size <= _MOST_NUMBERED_LINKS
+    largest, numbered = abs(W).max() or 1, W.size <= _MAX_NUMBERED_LINKS
     units, sources = np.nonzero(W)
 
     def clearance(along: float) -> float:
@@ -99,9 +100,9 @@ def _draw_links(ax: Any, k: int, W: Any, heights: list[Any]) -> None:
 
 def _draw_units(ax: Any, net: Network, k: int, heights: Any) -> None:
     fill = "#fff4cf" if k == len(net.layers) else "#eef0f4" if k else "white"
-    roomy = len(heights) < 4
+    few = len(heights) < 4
     for unit, height in enumerate(heights):
-        name = textwrap.fill(short(net.names[k][unit], 32 if roomy else 16), 16)
+        name = textwrap.fill(short(net.names[k][unit], 32 if few else 16), 16)
         shape = "round,pad=0.45,rounding_size=0.9" if k else "square,pad=0.45"
         box = {"boxstyle": shape, "facecolor": fill, "edgecolor": style.INK, "linewidth": 1.6}
         text = f"{name}\nb = {_number(net.layers[k - 1][1][unit])}" if k else name

@@ -17,8 +17,9 @@ from perceptron_lab.proofs.proof import Proof
 from perceptron_lab.proofs.widest import Widest
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import spell
+from perceptron_lab.writing.document import short
 
-MOST_PANELS = 12
+MAX_PANELS = 12
 _MARGIN_SECONDS = 3
 
 
@@ -30,10 +31,10 @@ def proof(proof: Any, *, ax: Any = None) -> Any:
     proofs = list(proof.values()) if isinstance(proof, Mapping) else [proof]
     if not proofs or not all(isinstance(each, Proof) for each in proofs):
         raise InputError(f"Give a result of lab.separability, not a {type(proof).__name__}.")
-    shown = proofs[:MOST_PANELS]
+    shown = proofs[:MAX_PANELS]
     size = (7, 4.2) if shown[0].question.points.width == 1 else (6, 7.2)
     axes = style.panels(ax, [False] * len(shown), size)
-    note = f"The first {len(shown)} of {len(proofs):,} proofs." * (len(shown) < len(proofs))
+    note = f"The first {len(shown)} of {len(proofs):,} proofs." if len(shown) < len(proofs) else ""
     for panel, each in zip(axes, shown, strict=True):
         draw_proof(panel, each, note, _MARGIN_SECONDS / len(shown))
     return axes if isinstance(proof, Mapping) else axes[0]
@@ -62,7 +63,7 @@ def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_S
         view = replace(view, places=view.place(data.X))
     view.frame(ax)
     for code in np.unique(data.codes):
-        look: Any = {"facecolor": to_rgba(style.colour(code), 0.2), "edgecolor": style.colour(code)}
+        look: Any = {"facecolor": to_rgba(data.colours[code], 0.2), "edgecolor": data.colours[code]}
         outline = hull(view.places[data.codes == code])
         width = 2 if len(outline) > 2 else 4
         ax.add_patch(Polygon(outline, linewidth=width, joinstyle="round", zorder=3, **look))
@@ -79,8 +80,9 @@ def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_S
             "The star is a weighted mean of each class's ringed rows, so it would have to lie on "
             "both sides.",
             view.note,
-            "The hulls may overlap less than their shadows do." * view.projected,
         ]
+        if view.projected:
+            notes.append("The hulls may overlap less than their shadows do.")
         entries += ring(ax, data, view.places[marked], "conflict")
         entries.append(_meeting(ax, view, data, marked, proof.multipliers))
     else:
@@ -89,8 +91,9 @@ def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_S
             f"{proof.obstacle.capitalize()}.",
             view.note,
         ]
+    scope = f"For this verdict: {short(question.scope, 200)}." if question.scope else ""
     style.legend(ax, entries)
-    style.headline(ax, title, [*notes, data.note, note])
+    style.headline(ax, title, [*notes, scope, data.note, note])
 
 
 def _rough(value: float) -> str:
@@ -130,7 +133,7 @@ def _meeting(ax: Any, view: View, data: PlotData, marked: Any, multipliers: Any)
     if len(marked) <= 12:
         for place, code in zip(places, data.codes[marked], strict=True):
             tie = np.array([place, meeting]).T
-            ax.plot(*tie, color=style.colour(code), linewidth=2, zorder=4)
+            ax.plot(*tie, color=data.colours[code], linewidth=2, zorder=4)
     apart = np.linalg.norm((places[:, None] - places) / (view.high - view.low), axis=2)
     if (apart + np.eye(len(places))).min() > 0.12:
         for place, share in zip(places, multipliers, strict=True):

@@ -1,6 +1,7 @@
 """Every kind of model, reduced to what a figure asks of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,13 @@ from perceptron_lab.figures.points import PlotData, codes_of, plot_data
 from perceptron_lab.gradients.activations import IDENTITY, RELU, STEP
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.networks.network import Network
+from perceptron_lab.rules.classes import class_order
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.tracing.problem import find_classes
 from perceptron_lab.tracing.running import Trace
 
-_MOST_COLUMNS_TO_PROBE = 1000
+_MAX_COLUMNS_TO_PROBE = 1000
 
 
 class PlotModel(NamedTuple):
@@ -24,24 +26,43 @@ class PlotModel(NamedTuple):
     line: Boundary | None = None  # of a linear model of two classes
     tie: str = "negative"
     weights: Any = None  # of a linear model of more: a row for each class
+    flipped: bool = False  # whether the class drawn as positive is the model's negative one
+
+    def flip(self) -> "PlotModel":
+        """The same decisions, with the numbers of the two classes exchanged."""
+        swapped = np.array([1, 0, -1])
+        return PlotModel(
+            predict=lambda rows: swapped[self.predict(rows)],
+            line=None if self.line is None else -self.line,
+            tie={"positive": "negative", "negative": "positive"}.get(self.tie, self.tie),
+            flipped=not self.flipped,
+        )
 
 
-def prepare(model: Any, X: Any, y: Any, names: Any = None) -> tuple[PlotModel, PlotData]:
+def prepare(
+    model: object, X: Any, y: Any, names: Sequence[str] | None = None, positive: object = None
+) -> tuple[PlotModel, PlotData]:
     """The model, and the rows to show it on, numbering their classes alike."""
     if isinstance(model, Trace):
         data = data_of_run(model) if X is None else _for_run(model, X, y, names)
-        return after_mistakes(model, -1), data
-    if X is None or y is None:
+        plot_model = after_mistakes(model, -1)
+    elif X is None or y is None:
         raise InputError("Give the rows X and their labels y as well as the model.")
-    if isinstance(model, Boundary | Network):
-        return _by_hand(model, X, y, names)
-    if table_model := table_model_of(model):
-        return _of_table_model(table_model, list(model.classes), X, y, names)
-    if not hasattr(model, "predict") or not hasattr(model, "classes_"):
+    elif isinstance(model, Boundary | Network):
+        return _by_hand(model, X, y, names, positive)
+    elif table_model := table_model_of(model):
+        plot_model, data = _of_table_model(table_model, list(model.classes), X, y, names)
+    elif hasattr(model, "predict") and hasattr(model, "classes_"):
+        data = plot_data(X, y, names, np.asarray(model.classes_).tolist())
+        _check_width(data, getattr(model, "n_features_in_", None))
+        plot_model = _of_estimator(model, X, data)
+        if positive is None and len(data.classes) == 2:  # scikit-learn's order puts - after +
+            positive = class_order(data.classes)[-1]
+    else:
         raise InputError(f"Cannot draw this {type(model).__name__}: give a fitted classifier.")
-    data = plot_data(X, y, names, np.asarray(model.classes_).tolist())
-    _check_width(data, getattr(model, "n_features_in_", None))
-    return _of_estimator(model, X, data), data
+    if positive is None or class_order(data.classes, positive) == data.classes:
+        return plot_model, data
+    return plot_model.flip(), replace(data, codes=1 - data.codes, classes=data.classes[::-1])
 
 
 def table_model_of(model: Any) -> Any:
@@ -103,9 +124,11 @@ def _for_run(run: Trace, X: Any, y: Any, names: Any) -> PlotData:
     return data
 
 
-def _by_hand(model: Boundary | Network, X: Any, y: Any, names: Any) -> tuple[PlotModel, PlotData]:
-    """These know no labels: their outputs stand for y's classes from the smallest up."""
-    classes = find_classes(given.label_list(y, given.shape_of(X)[0]), None, None)
+def _by_hand(
+    model: Boundary | Network, X: Any, y: Any, names: Any, positive: object
+) -> tuple[PlotModel, PlotData]:
+    """These know no labels: their outputs stand for y's classes, in `class_order`."""
+    classes = find_classes(given.label_list(y, given.shape_of(X)[0]), None, None, positive)
     if isinstance(model, Boundary):
         plot_model, width, n_classes = of_line(model, model.tie), len(model.w), 2
     else:
@@ -176,7 +199,7 @@ def _of_estimator(model: Any, X: Any, data: PlotData) -> PlotModel:
     if coef is not None and coef.shape == (1, len(data.names)):
         line = Boundary(coef, getattr(model, "intercept_", 0))
         return PlotModel(predict, line, getattr(model, "tie", "negative"))
-    if hasattr(model, "decision_function") and len(data.names) <= _MOST_COLUMNS_TO_PROBE:
+    if hasattr(model, "decision_function") and len(data.names) <= _MAX_COLUMNS_TO_PROBE:
         return PlotModel(
             predict, _probed(lambda rows: model.decision_function(framed(rows)), data.X)
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,10 @@ from perceptron_lab.proofs.points import as_points
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.writing.document import short
 
-FEW_ROWS = 16  # up to here, each point gets room and marks of its own
-MOST_ROWS = 2000
-MOST_CLASSES = 200
-_MOST_VALUES = 20_000_000  # wide sparse rows become dense here
+FEW_ROWS = 16  # up to here, each point gets space and marks of its own
+MAX_ROWS = 2000
+MAX_CLASSES = 200
+_MAX_VALUES = 20_000_000  # wide sparse rows become dense here
 _MARKER_AREAS = {"o": 1.1, "s": 0.85, "D": 0.75, "*": 2.6}  # so that all look equally large
 
 
@@ -30,10 +31,14 @@ class PlotData:
     rows: Any  # where each row is in the whole data, in rising order
     total: int
 
+    @cached_property
+    def colours(self) -> list[str]:
+        return style.class_colours(self.classes)
+
     @property
     def note(self) -> str:
         shown = len(self.rows)
-        return f"A sample: {shown:,} of {self.total:,} rows." * (shown < self.total)
+        return f"A sample: {shown:,} of {self.total:,} rows." if shown < self.total else ""
 
     @property
     def area(self) -> float:
@@ -56,7 +61,8 @@ def plot_data(
     check_finite(floats)
     total, width = floats.shape
     labels = given.label_list(y, total)
-    classes = given.sorted_classes(labels) if classes is None else list(classes)
+    found = given.sorted_classes(labels)  # which also checks y
+    classes = found if classes is None else list(classes)
     check_classes(len(classes))
     names = list(names or given.column_names(X) or default_names(width))
     if len(names) != width:
@@ -64,7 +70,7 @@ def plot_data(
     codes, rows = codes_of(labels, classes), np.arange(total)
     if (codes < 0).any():
         raise InputError(f"y holds {labels[np.argmin(codes)]!r}, which the model does not know.")
-    most = min(MOST_ROWS, max(_MOST_VALUES // width, 20))
+    most = min(MAX_ROWS, max(_MAX_VALUES // width, 20))
     if total > most:
         needed = np.union1d(np.unique(codes, return_index=True)[1], np.array(keep, int))
         drawn = np.random.default_rng(0).choice(total, most, replace=False)
@@ -74,8 +80,8 @@ def plot_data(
 
 
 def check_classes(n_classes: int) -> None:
-    if n_classes > MOST_CLASSES:
-        raise InputError(f"A figure shows up to {MOST_CLASSES} classes, not {n_classes:,}.")
+    if n_classes > MAX_CLASSES:
+        raise InputError(f"A figure shows up to {MAX_CLASSES} classes, not {n_classes:,}.")
 
 
 def codes_of(labels: Any, classes: Sequence[Any]) -> Any:
@@ -93,7 +99,7 @@ def scatter(ax: Any, data: PlotData, places: Any) -> list[Any]:
         ax.scatter(
             *places[data.codes == code].T,
             s=data.area * _MARKER_AREAS.get(style.marker(code), 1.4 if code < 12 else 2.4),
-            color=style.colour(code),
+            color=data.colours[code],
             marker=style.marker(code),
             edgecolors="white",
             linewidths=0.9 if data.area > 30 else 0.3,

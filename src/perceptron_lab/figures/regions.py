@@ -18,7 +18,7 @@ from perceptron_lab.rules.numbers import smallest_integers, spell, spell_sum
 from perceptron_lab.writing.document import count, short
 
 _GRID, _COARSEST, _GRID_VALUES = 320, 24, 10_000_000
-_TIDY = 200  # a line in whole numbers below this is written exactly
+_MAX_EXACT_WEIGHT = 200  # a line in whole numbers below this is written exactly
 ZERO_WEIGHTS = "The weights are zero, so there is no boundary."
 
 _COARSE = 64  # samples along a side, to begin with
@@ -32,21 +32,20 @@ def shade(
         return [view.note, *_shade_grid(ax, plot_model, data, view)]
     if not plot_model.line.exists:
         if (code := plot_model.predict(data.X[:1])[0]) >= 0 and not style.is_3d(ax):
-            ax.set_facecolor(style.tint(code))
+            ax.set_facecolor(style.tint(data.colours[code]))
         return [view.note, ZERO_WEIGHTS]
     w, b = view.cut(plot_model.line)
     corners = view.corners(w, b)
     if style.is_3d(ax):
         _plane(ax, view, w, corners)
     else:
-        _halves(ax, view, w, b, corners)
+        _halves(ax, view, w, b, corners, data.colours)
     if len(corners) > 1 and arrow:
-        _arrow(ax, view, w, corners)
-    return [
-        view.note,
-        _faithfulness(plot_model, data, view),
-        "The boundary lies outside the picture." * (len(corners) < 2),
-    ]
+        _arrow(ax, view, w, corners, "w" if view.true_angles and not plot_model.flipped else "+")
+    notes = [view.note, _projection_note(plot_model, data, view)]
+    if len(corners) < 2:
+        notes.append("The boundary lies outside the picture.")
+    return notes
 
 
 def inequality(line: Boundary | None, data: PlotData, tie: str = "negative") -> str:
@@ -54,7 +53,7 @@ def inequality(line: Boundary | None, data: PlotData, tie: str = "negative") -> 
     if line is None or not line.exists or len(line.w) > 3:
         return ""
     names = [short(name, 24) for name in data.names]
-    if max(map(abs, smallest_integers([*line.w, line.b]))) < _TIDY:
+    if max(map(abs, smallest_integers([*line.w, line.b]))) < _MAX_EXACT_WEIGHT:
         where = line.inequality(names, tie)
     else:
         near = line.rounded(3)
@@ -64,25 +63,25 @@ def inequality(line: Boundary | None, data: PlotData, tie: str = "negative") -> 
     return f"Class {short(data.classes[1], 24)} where {where}."
 
 
-def _halves(ax: Any, view: View, w: Any, b: float, ends: Any) -> None:
+def _halves(ax: Any, view: View, w: Any, b: float, ends: Any, colours: list[str]) -> None:
     box = np.array(list(product(*zip(view.low, view.high, strict=True))))
-    for code, sign in enumerate((-1, 1)):
+    for colour, sign in zip(colours, (-1, 1), strict=True):
         if len(inside := box[sign * (box @ w + b) > 0]):
             outline = np.vstack([inside, *ends])
             x, y = (outline - outline.mean(axis=0)).T
             ordered = outline[np.argsort(np.arctan2(y, x))]
-            ax.add_patch(Polygon(ordered, facecolor=style.tint(code), linewidth=0, zorder=0))
+            ax.add_patch(Polygon(ordered, facecolor=style.tint(colour), linewidth=0, zorder=0))
     if len(ends) > 1:
         ax.plot(*ends.T, color=style.INK, linewidth=2.5, zorder=4, gid="boundary")
 
 
 def _plane(ax: Any, view: View, w: Any, corners: Any) -> None:
     if len(corners) > 2:
-        look = {"facecolor": (*style.tint(6) * 0.75, 0.35), "edgecolor": style.INK}
+        look = {"facecolor": (*style.tint("#222222") * 0.75, 0.35), "edgecolor": style.INK}
         ax.add_collection3d(Poly3DCollection([corners], linewidth=1.5, gid="boundary", **look))
     normal = w * (view.high - view.low)
 
-    def awkwardness(angles: tuple[int, int]) -> float:
+    def view_cost(angles: tuple[int, int]) -> float:
         """Least when the plane is nearly edge-on, so that both of its sides can be seen."""
         up, around = np.radians(angles)
         eye = np.array([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
@@ -91,31 +90,30 @@ def _plane(ax: Any, view: View, w: Any, corners: Any) -> None:
         )
 
     turns = [-quarter - turn for quarter in (0, 90) for turn in (60, 65, 70, 30, 25, 20)]
-    ax.view_init(*min(product([7, 11, 15, 19, 23, 27], turns), key=awkwardness))
+    ax.view_init(*min(product([7, 11, 15, 19, 23, 27], turns), key=view_cost))
 
 
-def _arrow(ax: Any, view: View, w: Any, corners: Any) -> None:
+def _arrow(ax: Any, view: View, w: Any, corners: Any, label: str) -> None:
     """At right angles on the page. That is w's own direction only if the axes share a scale."""
     spans = view.high - view.low
     direction = w * spans / np.linalg.norm(w * spans)
-    label = "w" if view.true_angles else "+"
     look = style.TEXT | {"fontsize": 16, "fontweight": "bold", "zorder": 7}
     step = (0.08 if view.width == 1 else 0.2 if style.is_3d(ax) else 0.13) * direction * spans
     middle = corners.mean(axis=0)
     feet = np.vstack([middle, *(middle + part * (corners - middle) for part in (0.3, 0.6))])
 
-    def room(foot: Any) -> float:
+    def clearance(foot: Any) -> float:
         path = foot + np.outer([0.5, 1, 1.3], step)
         to_edge = (np.minimum(path - view.low, view.high - path) / spans).min()
         to_points = np.linalg.norm((view.places[:, None] - path) / spans, axis=2).min()
         return float(min(2 * to_edge, to_points, 0.18))
 
-    foot = feet[-1] if view.width == 1 else max(feet, key=room)
+    foot = feet[-1] if view.width == 1 else max(feet, key=clearance)
     if style.is_3d(ax):
         if len(view.places) <= FEW_ROWS:  # in a cloud it would hide more than it shows
             ax.plot(*np.array([foot, foot + step]).T, "o-", markevery=[0], color=style.INK)
             ax.text(*(foot + 1.25 * step), label, ha="center", va="center", **look)
-    elif room(foot) > 0:
+    elif clearance(foot) > 0:
         head = {"arrowstyle": "-|>", "color": style.INK, "linewidth": 2.2, "shrinkB": 0}
         ax.annotate("", foot + step, foot, arrowprops=head | {"mutation_scale": 20}, zorder=7)
         ax.text(*(foot + 1.25 * step), label, ha="center", va="center", **look)
@@ -132,7 +130,7 @@ def _shade_grid(ax: Any, plot_model: PlotModel, data: PlotData, view: View) -> l
     codes = classes_on_grid(
         lambda places: _where_defined(plot_model, view.rows_at(places), data.X), xs, ys, view.places
     )
-    tints = np.rint(255 * np.array([*map(style.tint, range(len(data.classes))), (1, 1, 1)]))
+    tints = np.rint(255 * np.array([*map(style.tint, data.colours), (1, 1, 1)]))
     extent = (xs[0], xs[-1], ys[0], ys[-1])
     picture = tints.astype(np.uint8)[codes]
     ax.imshow(picture, extent=extent, origin="lower", aspect="auto", interpolation="none")
@@ -143,15 +141,16 @@ def _shade_grid(ax: Any, plot_model: PlotModel, data: PlotData, view: View) -> l
         if share.count() and share.min() < 0.5 < share.max():
             look = {"colors": style.INK if two else style.GREY, "linewidths": 2.2 if two else 1}
             ax.contour(xs, ys, share, [0.5], zorder=4, **look)
-    blank = "White areas have no prediction." * bool((codes < 0).any())
-    notes = [_faithfulness(plot_model, data, view), blank]
+    notes = [_projection_note(plot_model, data, view)]
+    if (codes < 0).any():
+        notes.append("White areas have no prediction.")
     plain = len(data.X) <= FEW_ROWS and not view.projected  # a gate's ties can make such a region
     if plain and (hidden := unshaded(codes, xs, ys, view.places, plot_model.predict(data.X))):
         notes.append(f"A region too thin to shade holds {count(hidden, 'point')}.")
     return notes
 
 
-def _faithfulness(plot_model: PlotModel, data: PlotData, view: View) -> str:
+def _projection_note(plot_model: PlotModel, data: PlotData, view: View) -> str:
     """How far the shading of a projection can be trusted."""
     if not view.projected:
         return ""

@@ -29,11 +29,11 @@ from perceptron_lab.tracing.running import Trace, trace
 from perceptron_lab.writing.document import count
 from perceptron_lab.writing.files import check_destinations
 
-MOST_LINES = 100
-MOST_RATES = 12
+MAX_LINES = 100
+MAX_RATES = 12
 OUTCOMES = {"converged": "converged", "cycle": "a cycle", "limit": "not converged"}
 
-MOST_FRAMES = 60
+MAX_FRAMES = 60
 _TRAIL = 12
 
 
@@ -49,15 +49,16 @@ def rates(
     X: Any, y: Any, rates: Sequence[Any] = (0.01, 0.1, 1), *, ax: Any = None, **settings: Any
 ) -> Any:
     """The history at each learning rate, side by side. `settings` are those of `lab.trace`."""
-    if not is_sequence(rates) or not 0 < len(rates) <= MOST_RATES or "rate" in settings:
-        raise InputError(f"Give the rates as one list of 1 to {MOST_RATES} numbers.")
+    if not is_sequence(rates) or not 0 < len(rates) <= MAX_RATES or "rate" in settings:
+        raise InputError(f"Give the rates as one list of 1 to {MAX_RATES} numbers.")
     runs = [trace(X, y, rate=rate, **settings) for rate in rates]
     _check_two_classes(runs[0])
     axes = style.panels(ax, [False] * len(runs), _size(runs[0]))
-    note = "From a zero start the rate only rescales the weights."
     for panel, run in zip(axes, runs, strict=True):
         title = f"Rate {spell(run.problem.convention.rate)}"
-        notes = [f"{ending(run).capitalize()}.", note * (not any(run.problem.start[0]))]
+        notes = [f"{ending(run).capitalize()}."]
+        if not any(run.problem.start[0]):
+            notes.append("From a zero start the rate only rescales the weights.")
         _draw_history(panel, run, title, notes)
     return axes
 
@@ -72,7 +73,7 @@ def check_run(run: Any) -> None:
         raise InputError(f"This figure needs a run from lab.trace, not a {type(run).__name__}.")
 
 
-def spread(size: int, most: int) -> list[int]:
+def evenly_spaced(size: int, most: int) -> list[int]:
     """Up to `most` evenly spaced indices, with the first and the last."""
     return [round(place) for place in np.linspace(0, size - 1, min(size, most))]
 
@@ -91,7 +92,7 @@ def ends_after(run: Trace, k: int, view: View) -> Any:
     return view.corners(*view.cut(line)) if line.exists else None
 
 
-def shades(run: Trace, first: int = 0) -> Any:
+def colour_scale(run: Trace, first: int = 0) -> Any:
     """Purple for the first update that can be seen, and yellow for the last."""
     last = max(sum(run.mistakes), 1)
     return ScalarMappable(Normalize(min(first, last - 1), last), colormaps["viridis"])
@@ -112,9 +113,9 @@ def _draw_history(ax: Any, run: Trace, title: str, notes: Sequence[str] = ()) ->
     data, total = data_of_run(run), len(run.steps.states)
     view = view_of_run(run, data)
     view.frame(ax)
-    lines = {k: ends_after(run, k, view) for k in spread(total, MOST_LINES)}
+    lines = {k: ends_after(run, k, view) for k in evenly_spaced(total, MAX_LINES)}
     drawn = {k: ends for k, ends in lines.items() if ends is not None and len(ends) > 1}
-    colours = shades(run, min(drawn, default=0))
+    colours = colour_scale(run, min(drawn, default=0))
     for k, ends in drawn.items():
         look: dict[str, Any] = {"linewidth": 2.4 if len(drawn) < 30 else 1.3}
         if k == total - 1:  # yellow on white needs an edge
@@ -141,18 +142,14 @@ def _draw_history(ax: Any, run: Trace, title: str, notes: Sequence[str] = ()) ->
         ]
         if number
     ]
-    style.headline(
-        ax,
-        title,
-        [
-            *notes,
-            f"{len(lines)} of {total:,} boundaries, evenly spaced." * (len(lines) < total),
-            f"Not seen: {', '.join(unseen)}." * bool(unseen),
-            view.note,
-            "Earlier boundaries show only where they cut this slice." * view.projected,
-            data.note,
-        ],
-    )
+    notes = list(notes)
+    if len(lines) < total:
+        notes.append(f"{len(lines)} of {total:,} boundaries, evenly spaced.")
+    if unseen:
+        notes.append(f"Not seen: {', '.join(unseen)}.")
+    if view.projected:
+        notes += [view.note, "Earlier boundaries show only where they cut this slice."]
+    style.headline(ax, title, [*notes, data.note])
 
 
 class Frame(NamedTuple):
@@ -170,9 +167,9 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
     check_ending(path, GIF)
     check_destinations([(path, "figure")])
     total = 1 + (sum(run.mistakes) if by == "update" else len(run.mistakes))
-    frames = [_frame(run, by, k) for k in spread(total, MOST_FRAMES - 1)]
+    frames = [_frame(run, by, k) for k in evenly_spaced(total, MAX_FRAMES - 1)]
     frames.append(Frame(frames[-1].mistakes, ending(run).capitalize()))
-    note = f"Showing {MOST_FRAMES - 2} of {total - 1:,} {by}s." * (total >= MOST_FRAMES)
+    note = f"Showing {MAX_FRAMES - 2} of {total - 1:,} {by}s." if total >= MAX_FRAMES else ""
 
     data = data_of_run(run, [frame.row for frame in frames if frame.row is not None])
     view = view_of_run(run, data)
@@ -184,7 +181,7 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
     ax = canvas.figure.add_axes((0.155, below / height, 0.75, body / height))
     view.frame(ax)
     keys = ring(ax, data, view.places[:1], "wrong now")
-    keys += [_glow(ax, data, view.places[:1])] if by == "update" else []
+    keys += [_highlight(ax, data, view.places[:1])] if by == "update" else []
     style.legend(ax, scatter(ax, data, view.places) + keys)
     for key in keys:
         key.remove()
@@ -192,7 +189,7 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
         ends_after(run, f.mistakes, view) if run.problem.binary else None for f in frames
     ]
     seen = [k for k, ends in enumerate(lines) if ends is not None and len(ends) > 1]
-    colours = shades(run, frames[min(seen, default=0)].mistakes)
+    colours = colour_scale(run, frames[min(seen, default=0)].mistakes)
 
     def draw(k: int) -> None:
         frame = frames[k]
@@ -204,7 +201,7 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
         ax.add_collection(LineCollection([lines[earlier] for earlier in trail], **look))
         ring(ax, data, view.places[plot_model.predict(data.X) != data.codes], "wrong now")
         if frame.row is not None:
-            _glow(ax, data, view.places[data.places_of([frame.row])])
+            _highlight(ax, data, view.places[data.places_of([frame.row])])
         where = regions.inequality(plot_model.line, data, plot_model.tie)
         style.headline(ax, frame.title, [where, *notes, note, data.note])
 
@@ -242,6 +239,6 @@ def _pictures(ax: Any, n_frames: int, draw: Callable[[int], None]) -> Iterator[A
         yield np.array(canvas.buffer_rgba())
 
 
-def _glow(ax: Any, data: PlotData, places: Any) -> Any:
+def _highlight(ax: Any, data: PlotData, places: Any) -> Any:
     look = {"color": style.GOLD, "linewidths": 0, "zorder": 4.5, "label": "this row"}
     return ax.scatter(*places.T, s=max(5 * data.area, 400), **look)

@@ -1,6 +1,7 @@
 """The look that all figures share. It is set on each artist, never in matplotlib's settings."""
 
 import colorsys
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -20,20 +21,37 @@ PLATE = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "none",
 # After our own two, colours from Okabe and Ito's and Paul Tol's sets for colour-blind readers.
 _COLOURS = [NEGATIVE, POSITIVE, "#e69f00", "#009e73", "#aa4499", "#56b4e9"]
 _COLOURS += ["#222222", "#999933", "#882255", "#332288", "#ee99aa", "#888888"]
+_NAMED_COLOURS = {"red": 0, "blue": 1, "orange": 2, "yellow": 2, "green": 3, "purple": 4}
+_NAMED_COLOURS |= {"black": 6, "pink": 10, "grey": 11, "gray": 11}
 _MARKERS = "so^DvPX*<>ph"
-_MOST_IN_A_LEGEND = 40
+_MAX_LEGEND_ENTRIES = 40
 
 
-def colour(code: int) -> str:
+def class_colours(classes: Sequence[object]) -> list[str]:
+    """A class named for a colour gets that colour. The rest keep their own if it is still free."""
+    chosen: dict[int, int] = {}
+    for code, label in enumerate(classes):
+        named = _NAMED_COLOURS.get(re.split(r"[\W_]", str(label)[:20].lower())[0])
+        if named is not None and named not in chosen.values():
+            chosen[code] = named
+    taken = set(chosen.values())
+    free = sorted(chosen.keys() - taken)
+    for code in range(len(classes)):
+        if code not in chosen:
+            chosen[code] = free.pop(0) if code in taken else code
+    return [_colour(chosen[code]) for code in range(len(classes))]
+
+
+def _colour(code: int) -> str:
     if code < len(_COLOURS):
         return _COLOURS[code]
     # Steps of the golden ratio never come back to a hue.
     return to_hex(colorsys.hls_to_rgb((code * 0.618034 + 0.35) % 1, 0.32 + 0.12 * (code % 3), 0.65))
 
 
-def tint(code: int) -> Any:
+def tint(colour: str) -> Any:
     """The pale colour of a class's region."""
-    return 1 - 0.17 * (1 - np.array(to_rgb(colour(code))))
+    return 1 - 0.17 * (1 - np.array(to_rgb(colour)))
 
 
 def marker(code: int) -> Any:
@@ -90,7 +108,7 @@ def headline(ax: Any, title: str, notes: Sequence[str] = ()) -> None:
     lines = textwrap.wrap(" ".join(filter(None, notes)), max(int(points / 5.9), 24))
     ticks = ax.yaxis.get_major_formatter()
     ticks.set_locs(ax.get_yticks())
-    rise = 13 * bool(ticks.get_offset())  # clear of a multiplier such as 1e9
+    rise = 13 if ticks.get_offset() else 0  # clear of a multiplier such as 1e9
     ax.set_title(
         textwrap.fill(title, max(int(points / 9.3), 16)),
         loc="center",
@@ -114,9 +132,9 @@ def legend(ax: Any, entries: Sequence[Any], drop: float = 0.62) -> None:
     """Name the labelled artists, `drop` inches under the Axes so that no point is hidden."""
     handles, labels = list(entries), [entry.get_label() for entry in entries]
     title = None
-    if len(handles) > _MOST_IN_A_LEGEND:
-        title = f"{_MOST_IN_A_LEGEND} of {len(handles):,}"
-        handles, labels = handles[:_MOST_IN_A_LEGEND], labels[:_MOST_IN_A_LEGEND]
+    if len(handles) > _MAX_LEGEND_ENTRIES:
+        title = f"{_MAX_LEGEND_ENTRIES} of {len(handles):,}"
+        handles, labels = handles[:_MAX_LEGEND_ENTRIES], labels[:_MAX_LEGEND_ENTRIES]
     widest = max(map(len, labels))
     columns = len(labels) if sum(len(label) + 5 for label in labels) <= 52 else 52 // (widest + 5)
     shift = ScaledTranslation(0, -0.2 if is_3d(ax) else -drop, ax.figure.dpi_scale_trans)

@@ -16,13 +16,13 @@ _ALIKE = 2.5  # columns whose ranges are within this ratio share one scale
 
 @dataclass(frozen=True)
 class View:
-    """A row x is drawn at (x - origin) @ forth, and a place p stands for origin + p @ back."""
+    """Row x is drawn at (x - origin) @ to_picture. Place p stands for origin + p @ to_rows."""
 
     origin: Any
-    forth: Any
-    back: Any
+    to_picture: Any
+    to_rows: Any
     labels: list[str]
-    places: Any  # of the data
+    places: Any  # of the rows
     low: Any
     high: Any
     edge_on: Boundary | None  # the boundary that a projection looks along
@@ -37,7 +37,7 @@ class View:
 
     @property
     def note(self) -> str:
-        return f"A projection of {self.width:,} columns." * self.projected
+        return f"A projection of {self.width:,} columns." if self.projected else ""
 
     @property
     def true_angles(self) -> bool:
@@ -45,15 +45,15 @@ class View:
         return self.width == 1 or (not self.projected and np.ptp(spans) < 1e-6 * spans[0])
 
     def place(self, X: Any) -> Any:
-        return (X - self.origin) @ self.forth
+        return (X - self.origin) @ self.to_picture
 
     def rows_at(self, places: Any) -> Any:
-        return self.origin + places @ self.back
+        return self.origin + places @ self.to_rows
 
     def cut(self, line: Boundary) -> tuple[Any, float]:
         """The weights and the bias of a boundary in the picture's own coordinates."""
         w, b = floats_of(line)
-        return self.back @ w, b + self.origin @ w
+        return self.to_rows @ w, b + self.origin @ w
 
     def corners(self, w: Any, b: float) -> Any:
         """The ends of such a line, or the corners of such a plane, inside the picture."""
@@ -82,11 +82,11 @@ def panel_size(data: PlotData) -> tuple[float, float]:
 def view_of(data: PlotData, plot_model: PlotModel | None = None, in_3d: bool = False) -> View:
     X, width = data.X, len(data.names)
     if width > 2 + in_3d:
-        origin, forth, back, labels = _projection(X, plot_model)
+        origin, to_picture, to_rows, labels = _projection(X, plot_model)
     else:
-        origin, forth, labels = np.zeros(width), np.eye(width, max(width, 2)), data.names
-        back = forth.T
-    places = (X - origin) @ forth
+        origin, to_picture, labels = np.zeros(width), np.eye(width, max(width, 2)), data.names
+        to_rows = to_picture.T
+    places = (X - origin) @ to_picture
     low, high = places.min(axis=0), places.max(axis=0)
     middle, spans = (low + high) / 2, high - low
     spans = np.where(spans > 1e-12 * abs(middle), spans, np.where(middle, abs(middle), 1))
@@ -99,7 +99,16 @@ def view_of(data: PlotData, plot_model: PlotModel | None = None, in_3d: bool = F
             places[:, 1] = 0.5 * (data.codes / max(len(data.classes) - 1, 1) - 0.5)
     line = plot_model.line if plot_model and width > len(spans) else None
     edge_on = line if line is not None and line.exists else None
-    return View(origin, forth, back, labels, places, middle - reach, middle + reach, edge_on)
+    return View(
+        origin=origin,
+        to_picture=to_picture,
+        to_rows=to_rows,
+        labels=labels,
+        places=places,
+        low=middle - reach,
+        high=middle + reach,
+        edge_on=edge_on,
+    )
 
 
 def _projection(X: Any, plot_model: PlotModel | None) -> tuple[Any, Any, Any, list[str]]:

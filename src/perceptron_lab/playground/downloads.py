@@ -84,7 +84,7 @@ def _network_code(state: State) -> list[str]:
     epochs = min(state.epoch, training.last_epoch)
     return [
         f"inputs = lab.Features({formulas!r}, keep_inputs=False).fit_transform(X)",
-        f"inputs = (inputs - {training.centre.tolist()!r}) / {training.spread.tolist()!r}",
+        f"inputs = (inputs - {training.centre.tolist()!r}) / {training.scale.tolist()!r}",
         f"train = np.setdiff1d(range(len(y)), {np.flatnonzero(training.test).tolist()!r})",
         f"net = lab.Network({layers!r}, {training.start.activations!r})",
         f"net = net.trained(inputs[train], y[train], {epochs}, {_keywords(training.settings)})",
@@ -115,6 +115,6 @@ def _in_users_units(state: State) -> tuple[Network, list[str]]:
     training = views.training_for(state)
     network = training.network_at(state.epoch)
     (W, b), *rest = network.layers
-    W = W / training.spread
+    W = W / training.scale
     first = np.c_[np.zeros((len(W), 2)), W], b - W @ training.centre
     return Network([first, *rest], network.activations), [f.source for f in training.formulas]

@@ -92,6 +92,7 @@ def replay_page(state: State) -> str:
 
 def write_site(folder: Path, state: State, pyodide: Path | None) -> None:
     """A static site that runs this package's Python in the browser."""
+    _check_site_folder(folder)
     files: dict[str, bytes] = {}
     runtime, numpy = PYODIDE_CDN, "numpy"
     if pyodide:
@@ -111,10 +112,21 @@ def write_site(folder: Path, state: State, pyodide: Path | None) -> None:
             archive.write(path, path.relative_to(package.parent))
     files["perceptron_lab.zip"] = source.getvalue()
     files["worker.js"] = (WEB / "worker.js").read_bytes()
-    files["index.html"] = page("startSite", state, runtime=runtime, numpy=numpy).encode()
-    if (folder / "index.html").exists() and not (folder / "perceptron_lab.zip").exists():
-        raise InputError(f"{folder} holds another site's index.html. Choose an empty folder.")
-    for name, content in files.items():
+    index = page("startSite", state, runtime=runtime, numpy=numpy).encode()
+    # The page goes first: it marks the folder as ours, even if the rest is interrupted.
+    for name, content in ({"index.html": index} | files).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with replacing(folder / name, kind=None) as file:
             file.write(content)
+
+
+def _check_site_folder(folder: Path) -> None:
+    """Hidden files, such as a new repository's .git, leave a folder as good as empty."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"Cannot write a site to {folder}: it is a file.")
+    index = folder / "index.html"
+    is_earlier_site = index.is_file() and b"\nstartSite(document" in index.read_bytes()
+    if not is_earlier_site and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise InputError(f"{folder} holds other files, or another site. Choose an empty folder.")

@@ -23,13 +23,13 @@ _DOWNLOADS = {
     "model": ("playground.model", downloads.model),
     "python": ("playground_run.py", downloads.python),
 }
-_one_at_a_time = Lock()  # a network's run is remembered between requests
+_lock = Lock()  # a network's run is remembered between requests
 
 
 def respond(request: Any) -> dict[str, Any]:
     """For {state}, {state, download} or {upload, name, choice}. A refusal is {error}."""
     try:
-        with _one_at_a_time, np.errstate(all="ignore"):
+        with _lock, np.errstate(all="ignore"):
             if not isinstance(request, dict):
                 raise InputError("A request must be a mapping.")
             if "upload" in request:

@@ -47,7 +47,7 @@ class State:
     formula: str = ""
     hidden: tuple[int, ...] = (4,)
     activation: str = "tanh"
-    pace: float = 0.03
+    pace: float = 0.03  # the learning rate, under the name that links have for it
     penalty: str = "none"
     strength: float = 0.003
     batch: int = 30
@@ -57,7 +57,7 @@ class State:
 
 
 Check = Callable[[Any], Any]
-_HALF_A_LETTER = re.compile("[\ud800-\udfff]")  # JSON can hold one, but no file can
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can hold one, but no file can
 
 
 def _number(low: float = -MAX_SIZE, high: float = MAX_SIZE) -> Check:
@@ -69,7 +69,7 @@ def _whole(low: int, high: int) -> Check:
 
 
 def _text(most: int) -> Check:
-    return lambda v: isinstance(v, str) and len(v) <= most and not _HALF_A_LETTER.search(v)
+    return lambda v: isinstance(v, str) and len(v) <= most and not _LONE_SURROGATE.search(v)
 
 
 def _list(check: Check, least: int, most: int) -> Check:

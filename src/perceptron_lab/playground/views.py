@@ -1,6 +1,7 @@
 """What each of the four views shows: a line by hand, learned or proved, and a network."""
 
 import base64
+import math
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -29,7 +30,7 @@ MAX_STEPS = 2000
 
 MAX_BATCHES = 40_000  # in one run: a few seconds
 _SIDE, _THUMBNAIL_EVERY, _CURVE_POINTS = 80, 4, 200
-_TAME = 15  # features up to this size go in as they are, so that weights can be set by hand
+_MAX_UNSCALED = 15  # features up to this size go in as they are, so that weights can be set by hand
 
 
 def by_hand(state: State, scene: Scene) -> dict[str, Any]:
@@ -68,15 +69,15 @@ def learning(state: State, scene: Scene) -> dict[str, Any]:
     """The run with each number spelled once: by row, by set of weights, or by step."""
     run = traced(state, scene)
     problem, steps = run.problem, run.steps
-    spelling, convention, n = StepFormatter(steps), problem.convention, len(problem.X)
-    spelled = list(spelling.steps(range(len(steps))))
+    formatter, convention, n = StepFormatter(steps), problem.convention, len(problem.X)
+    spelled = list(formatter.steps(range(len(steps))))
     codes = [convention.code(sign) for sign in (-1, 1)]
     return {
         "convention": "".join(convention_line(problem)),
-        "inputs": list(map(spelling.x, range(n))),
+        "inputs": list(map(formatter.x, range(n))),
         "labels": [codes[target] for target in problem.targets],
-        "changes": list(map(spelling.change, range(n))),
-        "weights": spelling.units_after(0) + [step.units[0] for step in spelled if step.change],
+        "changes": list(map(formatter.change, range(n))),
+        "weights": formatter.units_after(0) + [step.units[0] for step in spelled if step.change],
         "lines": [list(map(nearest_float, *steps.integer_run.real(each))) for each in steps.states],
         "standing": [0, *(step.mistakes for step in spelled)],
         "scores": [step.scores[0] for step in spelled],
@@ -124,7 +125,7 @@ def _plain(block: Block) -> dict[str, Any]:
     return {"text": "".join(map(str, block))}
 
 
-class Training:
+class NetworkRun:
     """A run that goes on as far as it is asked to, and remembers the way."""
 
     def __init__(self, state: State) -> None:
@@ -140,10 +141,10 @@ class Training:
         except BadValue as bad:
             raise bad.placed(lambda row, _: f"Point {row + 1}") from None
         sizes, spread = np.abs(raw).max(axis=0), raw.std(axis=0)
-        tame = (sizes <= _TAME) & (spread >= sizes / 8) & (sizes > 0.1)
-        self.centre = np.where(tame, 0, raw.mean(axis=0))
-        self.spread = np.where(tame | (spread == 0), 1, spread)
-        self.inputs = (raw - self.centre) / self.spread
+        unscaled = (sizes <= _MAX_UNSCALED) & (spread >= sizes / 8) & (sizes > 0.1)
+        self.centre = np.where(unscaled, 0, raw.mean(axis=0))
+        self.scale = np.where(unscaled | (spread == 0), 1, spread)
+        self.inputs = (raw - self.centre) / self.scale
 
         n = len(scene.y)
         self.test = np.zeros(n, bool)
@@ -159,7 +160,8 @@ class Training:
         self.settings |= {} if state.penalty == "none" else {state.penalty: state.strength}
         self.start = _starting_network(state, [formula.name for formula in self.formulas])
         self.trainable = state.activation != "step"
-        self.last_epoch = self.trainable * min(MAX_EPOCH, MAX_BATCHES // -(-n // state.batch))
+        batches = math.ceil(n / state.batch)
+        self.last_epoch = min(MAX_EPOCH, MAX_BATCHES // batches) if self.trainable else 0
         self._epochs = descend(
             self.start, self.inputs[~self.test], scene.y[~self.test], **self.settings
         )
@@ -183,12 +185,14 @@ class Training:
         return self.start.with_weights(self.path[epoch])
 
 
-def training_for(state: State) -> Training:
+def training_for(state: State) -> NetworkRun:
     usual = State()
-    return _remembered(replace(state, epoch=0, step=0, view="deeper", hide=(), line=usual.line))
+    return _cached_training(
+        replace(state, epoch=0, step=0, view="deeper", hide=(), line=usual.line)
+    )
 
 
-_remembered = lru_cache(8)(Training)
+_cached_training = lru_cache(8)(NetworkRun)
 
 
 def going_deeper(state: State, scene: Scene) -> dict[str, Any]:
@@ -204,13 +208,13 @@ def going_deeper(state: State, scene: Scene) -> dict[str, Any]:
     across, down = np.meshgrid(left + (right - left) * centres, top + (bottom - top) * centres)
     grid = (
         training.features(np.c_[across.ravel(), down.ravel()]) - training.centre
-    ) / training.spread
+    ) / training.scale
     maps = forward(weights, biases, network.kinds, grid)
 
-    blames = [np.zeros_like(layer) for layer in outputs[1:]]
+    deltas = [np.zeros_like(layer) for layer in outputs[1:]]
     if training.trainable:
         seen = [layer[~test] for layer in outputs]
-        blames = backward(weights, network.kinds, seen, scene.y[~test, None], CROSS_ENTROPY)
+        deltas = backward(weights, network.kinds, seen, scene.y[~test, None], CROSS_ENTROPY)
     marks = np.unique(np.linspace(0, epoch, _CURVE_POINTS).astype(int)).tolist()
     small = (slice(_THUMBNAIL_EVERY // 2, None, _THUMBNAIL_EVERY),) * 2
     return {
@@ -220,20 +224,23 @@ def going_deeper(state: State, scene: Scene) -> dict[str, Any]:
         "weights": training.path[epoch].tolist(),
         "map": _picture(2 * maps[-1].reshape(_SIDE, _SIDE) - 1),
         "thumbnails": [
-            [_picture(_balanced(unit.reshape(_SIDE, _SIDE)[small], kind)) for unit in layer.T]
+            [_picture(_normalised(unit.reshape(_SIDE, _SIDE)[small], kind)) for unit in layer.T]
             for layer, kind in zip(maps, ["input", *network.activations], strict=True)
         ],
-        "blame": [np.abs(layer).mean(axis=0).tolist() for layer in blames],
+        "blame": [np.abs(layer).mean(axis=0).tolist() for layer in deltas],
         "losses": [[mark, *training.losses[mark]] for mark in marks] if training.trainable else [],
         "wrong": np.flatnonzero(wrong).tolist(),
         "test": np.flatnonzero(test).tolist(),
         "hiddenSpace": _hidden_space(network, outputs[-2]),
-        "note": NO_SLOPE.partition(" Use sigmoid")[0]
-        + " Set the weights by hand, or pick a smooth unit."
-        if not training.trainable
-        else "Large or offset features are standardised first."
-        * bool((training.spread != 1).any()),
+        "note": _note(training),
     }
+
+
+def _note(training: NetworkRun) -> str:
+    if not training.trainable:
+        reason = NO_SLOPE.partition(" Use sigmoid")[0]
+        return f"{reason} Set the weights by hand, or pick a smooth unit."
+    return "Large or offset features are standardised first." if (training.scale != 1).any() else ""
 
 
 def _starting_network(state: State, inputs: list[str]) -> Network:
@@ -269,7 +276,7 @@ def _hidden_space(network: Network, values: Any) -> dict[str, Any] | None:
     return {"points": values.round(4).tolist(), "names": names, "line": list(map(float, line))}
 
 
-def _balanced(values: Any, kind: str) -> Any:
+def _normalised(values: Any, kind: str) -> Any:
     """From -1 to 1."""
     if kind in ("step", "sigmoid"):
         return 2 * values - 1

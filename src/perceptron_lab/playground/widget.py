@@ -31,9 +31,13 @@ class Playground(anywidget.AnyWidget):
     request = traitlets.Dict().tag(sync=True)
     response = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, data: Any = "or", y: Any = None, **settings: Any) -> None:
+    def __init__(
+        self, data: Any = "or", y: Any = None, *, positive: object = None, **settings: Any
+    ) -> None:
         if not isinstance(data, str):
-            start = _own_points(data, y)
+            start = _own_points(data, y, positive)
+        elif positive is not None:
+            raise InputError("positive applies only to your own X and y.")
         else:
             start = as_json(from_link(data)) if "#" in data else {"data": data.lower()}
         state = checked(start | settings)
@@ -49,12 +53,12 @@ class Playground(anywidget.AnyWidget):
         self.response = {"id": request.get("id"), "result": result}
 
 
-def _own_points(X: Any, y: Any) -> dict[str, Any]:
+def _own_points(X: Any, y: Any, positive: object) -> dict[str, Any]:
     n, width = given.shape_of(X)
     if width != 2 or n > MAX_POINTS:
         raise InputError(f"The playground takes two columns, and up to {MAX_POINTS:,} rows.")
     labels = given.label_list(y, n)
-    classes = given.sorted_classes(labels)
+    classes = given.sorted_classes(labels, positive)
     if len(classes) != 2:
         raise InputError(f"The playground takes two classes, not {len(classes)}.")
     rows = zip(as_points(given.cells(X)).floats.tolist(), labels, strict=True)

@@ -13,7 +13,7 @@ from perceptron_lab.rules.vectors import Row, dot
 
 Point = tuple[Fraction, ...]
 MAX_CLIP_DIMENSIONS = 14  # a box has d·2^(d-1) edges, and a plane can cut very many of them
-_TIDY = 1000  # whole coefficients below this read better than the decimals they stand for
+_MAX_WHOLE = 1000  # whole coefficients below this read better than the decimals they stand for
 
 
 def default_names(size: int) -> list[str]:
@@ -88,7 +88,8 @@ class Boundary:
             everywhere = self.b > 0 or (self.b == 0 and tie == "positive")
             return f"{'everywhere' if everywhere else 'nowhere'} (zero weights draw no boundary)"
         left, right, reversed_ = self._sides(names)
-        return f"{left} {('≥≤' if tie == 'positive' else '><')[reversed_]} {right}"
+        above, below = ("≥", "≤") if tie == "positive" else (">", "<")
+        return f"{left} {below if reversed_ else above} {right}"
 
     def equation(self, names: Sequence[str] | None = None) -> str:
         """The boundary itself, such as `x1 + x2 = 0.5`."""
@@ -160,7 +161,9 @@ class Boundary:
             raise InputError(f"There are {size} weights but {len(names)} names.")
         names = [f"[{name}]" if " = " in name else name for name in names]  # 1 if true, else 0
         first, whole = next(filter(None, self.w)), smallest_integers(self.w)
-        scale = next(filter(None, whole)) / first if max(map(abs, whole)) < _TIDY else Fraction(1)
+        scale = (
+            next(filter(None, whole)) / first if max(map(abs, whole)) < _MAX_WHOLE else Fraction(1)
+        )
         scale *= 1 if first > 0 else -1
         left = spell_sum((scale * weight, name) for weight, name in zip(self.w, names, strict=True))
         return left, spell(-scale * self.b), first < 0

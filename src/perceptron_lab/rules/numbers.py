@@ -100,7 +100,7 @@ def spell_ratio(numerator: int, denominator: int) -> str:
         if (common := math.gcd(numerator, denominator)) > 1:
             return spell_ratio(numerator // common, denominator // common)
         return f"{_digits(numerator)}/{_digits(denominator)}"
-    digits, sign = _digits(abs(numerator) * factor), "-" * (numerator < 0)
+    digits, sign = _digits(abs(numerator) * factor), "-" if numerator < 0 else ""
     if places - len(digits) > 8:
         mantissa = f"{digits[0]}.{digits[1:]}".rstrip("0").rstrip(".")
         return f"{sign}{mantissa}e{len(digits) - 1 - places}"
@@ -130,7 +130,7 @@ def spell_sum(terms: Iterable[tuple[Any, str]]) -> str:
             if name:
                 size = name if size == "1" else f"{bracketed(size)}·{name}"
             text += f" {'-' if coefficient < 0 else '+'} {size}"
-    return ("-" * text.startswith(" -") + text[3:]) or "0"
+    return f"-{text[3:]}" if text.startswith(" -") else text[3:] or "0"
 
 
 def bracketed(number: str) -> str:

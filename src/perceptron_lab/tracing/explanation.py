@@ -9,7 +9,7 @@ from perceptron_lab.rules.numbers import bracketed, exact_or_none, spell
 from perceptron_lab.tracing.problem import BROKEN_RULES, PRESETS, RULES, Problem, class_cell
 from perceptron_lab.tracing.record import Dual, alpha_after
 from perceptron_lab.tracing.steps import Step, Steps
-from perceptron_lab.writing.document import Block, Lines, Math, Paragraph, math
+from perceptron_lab.writing.document import MAX_NAME, Block, Lines, Math, Paragraph, math, truncate
 
 
 def convention_line(problem: Problem, dual: bool = False) -> Paragraph:
@@ -22,7 +22,9 @@ def convention_line(problem: Problem, dual: bool = False) -> Paragraph:
         formula = f"w ← w + rate·{RULES[convention.rule]}"
         if dual:
             formula = f"α ← α + {spell(convention.rate_for(1) / convention.rate)}·rate"
-        pieces += ["on a mistake ", Math(formula.replace("+ 1·", "+ ")), " for that row" * dual]
+        pieces += ["on a mistake ", Math(formula.replace("+ 1·", "+ "))]
+        if dual:
+            pieces.append(" for that row")
     else:
         tie = {"positive": "goes to the later class", "negative": "goes to the earlier class"}.get(
             convention.tie, "is a mistake"
@@ -58,7 +60,7 @@ def _opening(problem: Problem) -> str:
 def _class_name(problem: Problem, place: int) -> list[str]:
     code, label = problem.convention.code(2 * place - 1), problem.classes[place]
     same = exact_or_none(label) == problem.convention.codes[place]
-    return [code] if same else [code, f" (class {label})"]
+    return [code] if same else [code, f" (class {truncate(str(label), MAX_NAME)})"]
 
 
 def explain(steps: Steps, number: int, dual: Dual | None = None) -> list[Block]:
@@ -80,7 +82,8 @@ def explain(steps: Steps, number: int, dual: Dual | None = None) -> list[Block]:
 
 
 def _binary(problem: Problem, step: Step) -> Iterator[Paragraph]:
-    yield _line("score = w·x" + " + b" * problem.has_bias, _products(problem, step), step.score)
+    formula = "score = w·x + b" if problem.has_bias else "score = w·x"
+    yield _line(formula, _products(problem, step), step.score)
     yield _verdict(problem, step)
     if step.mistake:
         convention = problem.convention
@@ -97,8 +100,10 @@ def _dual(problem: Problem, step: Step, dual: Dual, alpha: Any) -> Iterator[Para
         for j, size in enumerate(alpha)
         if size
     ]
-    terms += [_factor(step.b_before)] * problem.has_bias
-    formula = "score = Σ α·(±1)·G" + " + b" * problem.has_bias
+    formula = "score = Σ α·(±1)·G"
+    if problem.has_bias:
+        formula += " + b"
+        terms.append(_factor(step.b_before))
     yield _line(formula, " + ".join(terms) or "0", step.score)
     yield _verdict(problem, step)
     if step.mistake:
@@ -165,10 +170,11 @@ def _movement(problem: Problem, step: Step) -> Paragraph:
         return Paragraph("The change is zero, so this mistake is not corrected.")
     before, after = Boundary(step.w_before, step.b_before), Boundary(step.w, step.b)
     angle = before.angle_to(after)
+    moved = ""
     if angle:
         moved = f"The boundary turns by {angle:.3g}°. "
-    else:
-        moved = "The boundary shifts without turning. " * (angle == 0 and before != after)
+    elif angle == 0 and before != after:
+        moved = "The boundary shifts without turning. "
     return Paragraph(moved, "Now the class is positive ", positive_side(problem, after), ".")
 
 
@@ -179,7 +185,9 @@ def positive_side(problem: Problem, boundary: Boundary) -> str:
 
 def _products(problem: Problem, step: Step) -> str:
     terms = [f"{_factor(w)}·{_factor(x)}" for w, x in zip(step.w_before, step.x, strict=True)]
-    return " + ".join(terms + [_factor(step.b_before)] * problem.has_bias)
+    if problem.has_bias:
+        terms.append(_factor(step.b_before))
+    return " + ".join(terms)
 
 
 def _line(formula: str, numbers: str, result: Any) -> Paragraph:

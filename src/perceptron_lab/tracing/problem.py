@@ -204,4 +204,6 @@ def input_names(problem: Problem) -> list[str]:
 def weight_names(problem: Problem) -> list[Math]:
     """The weights that can change: w1, ..., and b if it is learned."""
     names = [f"w{name[1:]}" for name in default_names(len(problem.names))]
-    return list(map(Math, names + ["b"] * problem.convention.learn_bias))
+    if problem.convention.learn_bias:
+        names.append("b")
+    return list(map(Math, names))

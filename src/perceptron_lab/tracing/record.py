@@ -1,7 +1,7 @@
 """A finished run, and what follows from it: the averaged and pocket weights, and the dual form."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, pairwise
@@ -28,7 +28,7 @@ class Cycle(NamedTuple):
     period: int
 
 
-class Kept(NamedTuple):
+class Weights(NamedTuple):
     w: Any
     b: Any
     errors: int  # rows of the data that these weights get wrong
@@ -75,12 +75,12 @@ class TraceRecord:
         return errors(self.steps, self.steps.states[-1])
 
     @cached_property
-    def averaged(self) -> Kept:
+    def averaged(self) -> Weights:
         """The mean of the weights after each step."""
         return averaged(self.steps)
 
     @cached_property
-    def pocket(self) -> Kept:
+    def pocket(self) -> Weights:
         """The first weights of the run with the fewest errors."""
         return pocket(self.steps)
 
@@ -106,7 +106,9 @@ class TraceRecord:
             or not 1 < len(set(labels)) <= MAX_CLASSES
         ):
             return None
-        if convention.rule in BROKEN_RULES:
+        if not list(_wrong_rows(self.steps, self.steps.states[-1], rows)):
+            advice = ", and the final weights are already right on every row shown."
+        elif convention.rule in BROKEN_RULES:
             advice = ", but this rule is not sure to find it."
         elif not convention.learn_bias:
             advice = ", though it may need a learned bias."
@@ -131,16 +133,16 @@ class TraceRecord:
 
 def errors(steps: Steps, state: State, enough: int | None = None, copies: int = 1) -> int:
     """The rows that a state gets wrong, counting no further than `enough`."""
-    integer_run = steps.integer_run
-    wrong = (
-        row
-        for row, target in enumerate(steps.problem.targets)
-        if integer_run.winner(integer_run.scores(state, row, copies)) != target
-    )
+    wrong = _wrong_rows(steps, state, range(len(steps.problem.X)), copies)
     return len(list(islice(wrong, enough)))
 
 
-def averaged(steps: Steps) -> Kept:
+def _wrong_rows(steps: Steps, state: State, rows: Iterable[int], copies: int = 1) -> Iterator[int]:
+    run, targets = steps.integer_run, steps.problem.targets
+    return (row for row in rows if run.winner(run.scores(state, row, copies)) != targets[row])
+
+
+def averaged(steps: Steps) -> Weights:
     """Each state counts once for every step after which it stood."""
     spans = [end - start for start, end in pairwise([0, *steps.mistaken, len(steps)])]
     total = tuple(
@@ -153,10 +155,10 @@ def averaged(steps: Steps) -> Kept:
     mean = tuple(
         tuple(value / len(steps) for value in unit) for unit in steps.integer_run.real(total)
     )
-    return Kept(*split(mean), errors(steps, total, copies=len(steps)))
+    return Weights(*split(mean), errors(steps, total, copies=len(steps)))
 
 
-def pocket(steps: Steps) -> Kept:
+def pocket(steps: Steps) -> Weights:
     states = list(dict.fromkeys(steps.states))
     best = states[0]
     if len(states) * len(steps.problem.X) * len(best) * len(best[0]) > MAX_POCKET_WORK:
@@ -168,7 +170,7 @@ def pocket(steps: Steps) -> Kept:
     for state in states[1:]:
         if (wrong := errors(steps, state, enough=fewest)) < fewest:
             best, fewest = state, wrong
-    return Kept(*split(steps.integer_run.real(best)), fewest)
+    return Weights(*split(steps.integer_run.real(best)), fewest)
 
 
 def dual_of(steps: Steps) -> Dual:

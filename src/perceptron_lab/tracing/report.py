@@ -4,56 +4,62 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.rules.vectors import Number
 from perceptron_lab.tracing.explanation import convention_line, positive_side
-from perceptron_lab.tracing.problem import Problem, class_cell, input_names, weight_names
-from perceptron_lab.tracing.record import Dual, Kept, TraceRecord
+from perceptron_lab.tracing.problem import Problem, Vector, class_cell, input_names, weight_names
+from perceptron_lab.tracing.record import Dual, TraceRecord, Weights
 from perceptron_lab.tracing.steps import FormattedStep, StepFormatter, Steps, split
 from perceptron_lab.writing.document import Block, Math, Paragraph, TableBlock, count, listing, math
 from perceptron_lab.writing.formats import write
 
 KEPT_NAMES = {"last": "Final", "average": "Averaged", "pocket": "Pocket"}
 
-Columns = Callable[[FormattedStep], Iterable[str]]  # gives the cells after the prediction
+RowEnding = Callable[[FormattedStep], Iterable[str]]  # gives the cells after the prediction
 _ZERO = Math("0")
 
 
-class View(NamedTuple):
+class ReportOptions(NamedTuple):
     updates_only: bool = False
     dual: bool = False
     keep: str = "last"
     most: int | None = None
 
 
-def lines(run: TraceRecord, format: str, view: View, standalone: bool = False) -> Iterator[str]:
-    if view.keep not in KEPT_NAMES:
-        raise InputError(f"keep must be one of {', '.join(KEPT_NAMES)}, not {view.keep!r}.")
+def lines(
+    run: TraceRecord, format: str, options: ReportOptions, standalone: bool = False
+) -> Iterator[str]:
+    if options.keep not in KEPT_NAMES:
+        raise InputError(f"keep must be one of {', '.join(KEPT_NAMES)}, not {options.keep!r}.")
     if format == "json":
-        return _json(run, view)
-    blocks = document(run, view)
+        return _json(run, options)
+    blocks = document(run, options)
     if format == "csv":
         # The convention heads an empty last column, where it is in no program's way.
-        table = update_table(run.steps, view.updates_only, view.dual)
-        header = [*table.header, "".join(convention_line(run.problem, view.dual))]
+        table = update_table(run.steps, options.updates_only, options.dual)
+        header = [*table.header, "".join(convention_line(run.problem, options.dual))]
         blocks = [TableBlock(header, lambda: ([*row, ""] for row in table.rows()))]
     return write(blocks, format, standalone)
 
 
-def document(run: TraceRecord, view: View) -> list[Block]:
-    blocks: list[Block] = [convention_line(run.problem, view.dual)]
-    if view.dual:
+def document(run: TraceRecord, options: ReportOptions) -> list[Block]:
+    blocks: list[Block] = [convention_line(run.problem, options.dual)]
+    if options.dual:
         blocks += [
             Paragraph("The Gram matrix G, of each row times each row:"),
             gram_table(run.dual),
         ]
-    blocks += [update_table(run.steps, view.updates_only, view.dual, view.most), *ending(run)]
-    return blocks + [_weights(run, keep) for keep in dict.fromkeys(["last", view.keep])]
+    blocks += [
+        update_table(run.steps, options.updates_only, options.dual, options.most),
+        *ending(run),
+    ]
+    return blocks + [_weights(run, keep) for keep in dict.fromkeys(["last", options.keep])]
 
 
 def reason(run: TraceRecord) -> str:
@@ -67,7 +73,7 @@ def ending(run: TraceRecord) -> Iterator[Paragraph]:
         unseen = len(run.problem.X) - len(set(run.problem.order))
         yield Paragraph(
             f"Converged after {mistakes}: epoch {run.mistakes.index(0) + 1} had none.",
-            f" The order leaves out {count(unseen, 'row')}." * bool(unseen),
+            f" The order leaves out {count(unseen, 'row')}." if unseen else "",
         )
     elif run.cycle:
         start, period = run.cycle
@@ -103,13 +109,13 @@ def _uncorrected(run: TraceRecord) -> Iterator[Paragraph]:
             continue
         by_cause.setdefault(cause, Counter())[row + 1] = times
     for cause, rows in by_cause.items():
-        place = f"row{'s' * (len(rows) > 1)} {listing(sorted(rows))}"
+        place = f"{'rows' if len(rows) > 1 else 'row'} {listing(sorted(rows))}"
         yield Paragraph(f"{count(rows.total(), 'mistake')} on {place} {cause}.")
 
 
-def _kept(run: TraceRecord, keep: str) -> Kept:
+def _kept(run: TraceRecord, keep: str) -> Weights:
     if keep == "last":
-        return Kept(run.w, run.b, run.errors)
+        return Weights(run.w, run.b, run.errors)
     return run.pocket if keep == "pocket" else run.averaged
 
 
@@ -117,20 +123,26 @@ def _weights(run: TraceRecord, keep: str) -> Paragraph:
     problem, (w, b, errors) = run.problem, _kept(run, keep)
     pieces = [f"{KEPT_NAMES[keep]} weights: "]
     if problem.binary:
-        pieces += [Math(f"w = {math(w)}"), *[", ", Math(f"b = {math(b)}")] * problem.has_bias]
+        pieces += _weight_pieces(problem, w, b)
         pieces += [". The class is positive ", positive_side(problem, Boundary(w, b)), ". "]
     else:
         for label, weights, bias in zip(problem.classes, w, b, strict=True):
-            pieces += [f"class {label} has ", Math(f"w = {math(weights)}")]
-            pieces += [*[", ", Math(f"b = {math(bias)}")] * problem.has_bias, "; "]
+            pieces += [f"class {label} has ", *_weight_pieces(problem, weights, bias), "; "]
         pieces[-1] = ". "
     return Paragraph(*pieces, f"Rows wrong: {errors:,} of {len(problem.X):,}.")
 
 
-def _json(run: TraceRecord, view: View) -> Iterator[str]:
+def _weight_pieces(problem: Problem, w: Vector, b: Number) -> list[str]:
+    pieces: list[str] = [Math(f"w = {math(w)}")]
+    if problem.has_bias:
+        pieces += [", ", Math(f"b = {math(b)}")]
+    return pieces
+
+
+def _json(run: TraceRecord, options: ReportOptions) -> Iterator[str]:
     """One object, with a step to a line so that a long run is never held whole."""
     summary = {
-        "convention": "".join(convention_line(run.problem, view.dual)),
+        "convention": "".join(convention_line(run.problem, options.dual)),
         "columns": run.problem.names,
         "classes": run.problem.classes,
         "outcome": run.outcome,
@@ -140,15 +152,17 @@ def _json(run: TraceRecord, view: View) -> Iterator[str]:
         "mistakes": run.mistakes,
         **_kept(run, "last")._asdict(),
     }
-    if view.keep != "last":
-        summary[view.keep] = _kept(run, view.keep)._asdict()
-    if view.dual:
+    if options.keep != "last":
+        summary[options.keep] = _kept(run, options.keep)._asdict()
+    if options.dual:
         summary |= run.dual._asdict()
-    yield _ENCODER.encode(summary)[:-1] + ', "steps": ['
-    indices = run.steps.mistaken if view.updates_only else range(len(run.steps))
-    for record in _step_records(run.steps, indices):
-        yield _ENCODER.encode(record) + "," * (record["number"] <= indices[-1])
-    yield "]}"
+    opening = _ENCODER.encode(summary)[:-1] + ', "steps": ['
+    indices = run.steps.mistaken if options.updates_only else range(len(run.steps))
+    steps = (
+        _ENCODER.encode(record) + ("," if record["number"] <= indices[-1] else "")
+        for record in _step_records(run.steps, indices)
+    )
+    return chain([opening], steps, ["]}"])
 
 
 def _step_records(steps: Steps, indices: Iterable[int]) -> Iterator[dict[str, Any]]:
@@ -191,7 +205,7 @@ def update_table(
     names = {
         k: class_cell(problem, label) for k, label in [*enumerate(problem.classes), (None, None)]
     }
-    spelling = StepFormatter(steps)
+    formatter = StepFormatter(steps)
     columns = _dual_columns if dual else _primal_columns if problem.binary else _argmax_columns
     scores = ["score"] if problem.binary else [f"score {label}" for label in problem.classes]
     header = ["step", "epoch", "row", *input_names(problem), "label", *scores, "prediction"]
@@ -199,7 +213,7 @@ def update_table(
     def rows() -> Iterator[list[str]]:
         endings = columns(steps)
         indices = islice(steps.mistaken if updates_only else range(len(steps)), most)
-        for step in spelling.steps(indices):
+        for step in formatter.steps(indices):
             yield [
                 str(step.number),
                 str(step.epoch),
@@ -222,20 +236,20 @@ def gram_table(dual: Dual) -> TableBlock:
 def _ending_header(problem: Problem, dual: bool) -> list[str]:
     if dual:
         alphas = [Math(f"α{i + 1}") for i in range(len(problem.X))]
-        return [*alphas, *[Math("b")] * problem.convention.learn_bias]
+        return [*alphas, Math("b")] if problem.convention.learn_bias else alphas
     if problem.binary:
         return [*(Math(f"Δ{name}") for name in weight_names(problem)), *weight_names(problem)]
     kept = "(w, b)" if problem.convention.learn_bias else "w"
     return ["change", "added to", "taken from", *(f"{kept} {label}" for label in problem.classes)]
 
 
-def _primal_columns(steps: Steps) -> Columns:
+def _primal_columns(steps: Steps) -> RowEnding:
     size = len(weight_names(steps.problem))
     no_change = [_ZERO] * size
     return lambda step: (step.change or no_change)[:size] + step.units[0][:size]
 
 
-def _dual_columns(steps: Steps) -> Columns:
+def _dual_columns(steps: Steps) -> RowEnding:
     convention, n_rows = steps.problem.convention, len(steps.problem.X)
     counts, alphas = [0] * n_rows, [_ZERO] * n_rows
 
@@ -243,12 +257,12 @@ def _dual_columns(steps: Steps) -> Columns:
         if step.change:
             counts[step.row] += 1
             alphas[step.row] = math(counts[step.row] * convention.rate_for(1))
-        return alphas + step.units[0][-1:] * convention.learn_bias
+        return [*alphas, step.units[0][-1]] if convention.learn_bias else alphas
 
     return cells
 
 
-def _argmax_columns(steps: Steps) -> Columns:
+def _argmax_columns(steps: Steps) -> RowEnding:
     problem, size = steps.problem, len(weight_names(steps.problem))
     names = [class_cell(problem, label) for label in problem.classes]
 

@@ -51,8 +51,8 @@ class Trace(TraceRecord):
         `keep` adds the "average" or "pocket" weights to the summary. LaTeX and HTML are
         fragments unless `standalone`.
         """
-        view = report.View(updates_only, dual, keep)
-        return "\n".join(report.lines(self, format, view, standalone))
+        options = report.ReportOptions(updates_only, dual, keep)
+        return "\n".join(report.lines(self, format, options, standalone))
 
     def explain(self, step: int, format: str = "text", *, dual: bool = False) -> str:
         """One step, counted from 1, with its numbers put into the formulas."""
@@ -65,7 +65,7 @@ class Trace(TraceRecord):
         return self._preview("html")
 
     def _preview(self, format: str) -> str:
-        blocks = report.document(self, report.View(most=PREVIEW_STEPS))
+        blocks = report.document(self, report.ReportOptions(most=PREVIEW_STEPS))
         if len(self.steps) > PREVIEW_STEPS:
             note = f"The first {PREVIEW_STEPS} of {len(self.steps):,} steps; table() gives all."
             blocks.insert(2, Paragraph(note))
@@ -172,7 +172,7 @@ def run(problem: Problem, epochs: int, stop: bool | str) -> Trace:
     for epoch in range(1, epochs + 1):
         earlier = len(states)
         for row in problem.order_of(epoch):
-            if integer_run.show(W, row):
+            if integer_run.step(W, row):
                 mistaken.append(shown)
                 states.append(tuple(map(tuple, W)))
             shown += 1

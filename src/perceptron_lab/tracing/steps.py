@@ -51,7 +51,7 @@ class IntegerRun:
         )
         self._fixed = [0 if constant else unit[-1] * x_denominator for unit in self.start]
 
-    def show(self, W: list[list[Number]], row: int) -> bool:
+    def step(self, W: list[list[Number]], row: int) -> bool:
         """Apply the rule to `W` in place. Returns whether the row was a mistake."""
         problem, x, tie, fixed = self._problem, self._rows[row], self._tie, self._fixed
         y = problem.sign(row)
@@ -60,7 +60,8 @@ class IntegerRun:
             score, mistake, _ = learn_argmax(W, fixed, x, target, rate, False, tie, 0)
         elif problem.convention.rule == "no-input":
             score, mistake, _ = learn(W[0], fixed[0], x, y, 0, False, tie, 0)
-            update(W[0], fixed[0], self._ones, y, self._rates[y] * mistake, False)
+            if mistake:
+                update(W[0], fixed[0], self._ones, y, self._rates[y], False)
         else:
             score, mistake, _ = learn(W[0], fixed[0], x, y, self._rates[y], False, tie, 0)
         if not (problem.exact or all(map(isfinite, chain([score], *W)))):

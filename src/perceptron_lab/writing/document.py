@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from perceptron_lab.rules.numbers import spell
 
+MAX_NAME = 200  # characters of a user's cell that a report or a note repeats
+
 
 class Math(str):
     """A formula of our own making, in Unicode. Never put a user's words in one."""
@@ -28,7 +30,7 @@ def percent(share: float) -> str:
 
 def listing(items: Sequence[Any], most: int = 10) -> str:
     """`1, 2 and 3`, cut short if there are many."""
-    words = [str(item) for item in items[:most]]
+    words = [truncate(str(item), MAX_NAME) for item in items[:most]]
     if len(items) > most:
         words.append(f"{len(items) - most:,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
@@ -75,6 +77,10 @@ def escape(text: str) -> str:
 
 
 def short(text: object, most: int = 40) -> str:
-    """A user's name or label on one line of bounded length. Its end may tell it from others."""
-    line = escape(str(text))
-    return line if len(line) <= most else f"{line[: most // 2]}…{line[1 - most // 2 :]}"
+    """A user's name or label on one line of bounded length."""
+    return truncate(escape(truncate(str(text), most)), most)
+
+
+def truncate(text: str, most: int) -> str:
+    """The middle is what goes, since the end of a name may tell it from others."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"

@@ -26,6 +26,10 @@ _SIGNATURES: dict[FileKind, bytes] = {
 }
 _NOT_TEXT = rb"%PDF|\{\\rtf|.*\x00"
 _HEAD_BYTES = 8192
+_NOT_TEXT_ENDINGS = frozenset({
+    ".xlsx", ".xls", ".ods", ".parquet", ".pdf", ".doc", ".docx", ".pptx", ".png", ".svg", ".gif",
+    ".jpg", ".zip", ".gz", ".onnx",
+})  # fmt: skip
 _DESCRIPTIONS: dict[FileKind, str] = {
     "text": "a text file",
     "model": "a saved model",
@@ -54,6 +58,8 @@ def check_destinations(
         _check_writable(path)
         _check_not_input(path, inputs)
         _check_kind(path, kind)
+        if kind == "text" and path.suffix.lower() in _NOT_TEXT_ENDINGS:
+            raise InputError(f"Cannot write {path}: this result is text, as in a .csv or .txt.")
 
 
 @contextmanager

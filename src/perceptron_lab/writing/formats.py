@@ -13,10 +13,29 @@ from operator import call
 from unicodedata import combining, east_asian_width
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.writing.document import Block, Heading, Lines, Math, TableBlock, escape
+from perceptron_lab.writing.document import (
+    MAX_NAME,
+    Block,
+    Heading,
+    Lines,
+    Math,
+    Paragraph,
+    TableBlock,
+    escape,
+    truncate,
+)
 
-ENDINGS = {".md": "markdown", ".tex": "latex", ".html": "html", ".csv": "csv", ".json": "json"}
+ENDINGS = {
+    ".txt": "text",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".html": "html",
+    ".csv": "csv",
+    ".json": "json",
+}
 
+_MAX_SENTENCE = 20_000  # enough for a boundary on a thousand columns
+_NUMBER = re.compile(r"[-+\d./e]{,20000}")
 _MARKDOWN_MARKUP = re.compile(r"[\\`*_\[\]<|&$~#@]|:(?=//)|(?<=www)\.")
 
 _LATEX_WRAPPER = (
@@ -77,8 +96,10 @@ _HTML_WRAPPER: tuple[list[str], list[str]] = (
     [],
 )
 
-# A signed number is no formula, and must stay a number.
-_SPREADSHEET_FORMULA = re.compile(r"(?![+-][\d.]+(e[+-]?\d+)?\Z)\s*[=+\-@]|[\t\r]", re.IGNORECASE)
+# A signed number is no formula, and must stay a number. Nor is the class + or -.
+_SPREADSHEET_FORMULA = re.compile(
+    r"(?![+-]([\d.]+(e[+-]?\d+)?)?\Z)\s*[=+\-@]|[\t\r]", re.IGNORECASE
+)
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
@@ -91,12 +112,35 @@ def write(blocks: Iterable[Block], format: str, standalone: bool = False) -> Ite
     for index, block in enumerate(blocks):
         if index and format != "csv":
             yield ""
-        yield from _WRITERS[format](block)
+        yield from _WRITERS[format](block if format == "csv" else _shortened(block))
     yield from closing
 
 
 def render(blocks: Iterable[Block], format: str, standalone: bool = False) -> str:
     return "\n".join(write(blocks, format, standalone))
+
+
+def _shortened(block: Block) -> Block:
+    """A huge cell of a user's file must not make a huge report. Numbers keep every digit."""
+    if isinstance(block, Heading):
+        return block._replace(text=truncate(block.text, MAX_NAME))
+    if isinstance(block, Lines):
+        return Lines([Paragraph(*_cut(line, _MAX_SENTENCE)) for line in block.lines])
+    if isinstance(block, TableBlock):
+        return block._replace(
+            header=_cut(block.header, MAX_NAME),
+            rows=lambda: (_cut(row, MAX_NAME) for row in block.rows()),
+        )
+    return Paragraph(*_cut(block, _MAX_SENTENCE))
+
+
+def _cut(pieces: Sequence[str], most: int) -> Sequence[str]:
+    if len("".join(pieces)) <= most:  # one test a row, since a trace has millions of cells
+        return pieces
+    return [
+        piece if isinstance(piece, Math) or _NUMBER.fullmatch(piece) else truncate(piece, most)
+        for piece in pieces
+    ]
 
 
 def _text_lines(block: Block) -> Iterator[str]:
@@ -176,7 +220,8 @@ def _latex(piece: str) -> str:
 
 def _latex_lines(block: Block) -> Iterator[str]:
     if isinstance(block, Heading):
-        yield r"\clearpage" * block.new_page + rf"\subsection*{{{_latex(block.text)}}}"
+        heading = rf"\subsection*{{{_latex(block.text)}}}"
+        yield rf"\clearpage{heading}" if block.new_page else heading
     elif isinstance(block, Lines):
         yield r"\begin{quote}"
         yield " \\\\\n".join("".join(map(_latex, line)) for line in block.lines)

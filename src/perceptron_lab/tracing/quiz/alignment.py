@@ -9,7 +9,7 @@ from perceptron_lab.tracing.quiz.sheet import COUNTS, Line
 from perceptron_lab.tracing.steps import Steps
 
 Counts = list[int | None]
-_MOST_EXTRA_STEPS = 1000
+_MAX_EXTRA_STEPS = 1000
 
 
 class Alignment(NamedTuple):
@@ -24,7 +24,7 @@ class Alignment(NamedTuple):
 
 def most_steps(key: Steps) -> int:
     """A student's slips may lengthen the run, but an epoch of 200,000 is a typing error."""
-    return len(key) + _MOST_EXTRA_STEPS
+    return len(key) + _MAX_EXTRA_STEPS
 
 
 def alignments(lines: list[Line], key: Steps) -> Iterator[Alignment]:

@@ -54,8 +54,11 @@ def make_exercise(
         X = [grid[int(draw() * len(grid))] for _ in range(rows)]
         *hidden, threshold = (whole(5) for _ in range(inputs + 1))
         scores = [sum(w * v for w, v in zip(hidden, x, strict=True)) for x in X]
-        y = [labels[score > threshold * learn_bias] for score in scores]
-        start = {"w0": [whole(2) for _ in range(inputs)], "b0": whole(2) * learn_bias}
+        *w0, b0 = (whole(2) for _ in range(inputs + 1))
+        if not learn_bias:
+            threshold = b0 = 0
+        y = [labels[score > threshold] for score in scores]
+        start = {"w0": w0, "b0": b0}
         if len(set(X)) < rows or len(set(y)) < 2:
             return None
         # Few epochs keep the table short, and the last of them is clean.
@@ -63,25 +66,27 @@ def make_exercise(
         return trace(X, y, seed=seed, **usual | start | settings)
 
     start_is_given = "w0" in settings and ("b0" in settings or not learn_bias)
-    best, least_miss = list[float](), inf
+    best, least_cost = list[float](), inf
     for tried in range(_TRIES):
         # Long runs without a tie are too rare to draw, so later tries alter the nearest so far.
         if tried < _DRAWS or tried % _CLIMB == 0:
-            best, least_miss = [], inf
+            best, least_cost = [], inf
         draws = [old if random() > 0.2 else random() for old in best]
         draws = draws or [random() for _ in range(rows + 2 * inputs + 2)]
         if (run := attempt(draws)) is None:
             continue
         if start_is_given and not ties and not any(run.problem.start[0]):
             raise InputError("A start at zero always has a tie. Give --ties, or another start.")
-        miss = abs(sum(run.mistakes) - updates) + 3 * (run.outcome != Stop.CONVERGED)
-        if miss <= (least_miss if tried >= _DRAWS else 0):
+        cost = abs(sum(run.mistakes) - updates)
+        if run.outcome != Stop.CONVERGED:
+            cost += 3
+        if cost <= (least_cost if tried >= _DRAWS else 0):
             zeros = sum(step.score == 0 for step in run.steps)
-            miss += 2 * (not zeros if ties else zeros)
-            if not miss:
+            cost += 2 * (not zeros if ties else zeros)
+            if not cost:
                 return run
-            if miss <= least_miss:
-                best, least_miss = draws, miss
+            if cost <= least_cost:
+                best, least_cost = draws, cost
     raise InputError(
         f"Found no exercise with {updates} updates {'and' if ties else 'but no'} ties under these "
         "settings. Try another seed, more rows or inputs, or fewer updates."
@@ -111,4 +116,7 @@ def blank_table(run: Trace) -> TableBlock:
 
 
 def answer_key(run: Trace, title: str, new_page: bool = False) -> list[Block]:
-    return [Heading(f"Answer key: {title}", new_page), *report.document(run, report.View())]
+    return [
+        Heading(f"Answer key: {title}", new_page),
+        *report.document(run, report.ReportOptions()),
+    ]

@@ -30,7 +30,7 @@ def document(key: Trace, marks: Marks) -> Iterator[Block]:
     yield convention_line(key.problem)
     yield Paragraph(
         f"Credit for {marks.credited} of {count(len(steps), 'step')}",
-        f", {followed} of them right given an earlier slip" * bool(followed),
+        f", {followed} of them right given an earlier slip" if followed else "",
         ".",
     )
     yield _reading(marks)
@@ -52,9 +52,9 @@ def _reading(marks: Marks) -> Paragraph:
     read = [name if name == role else f"{name} as {role}" for name, role in marks.columns.items()]
     return Paragraph(
         f"Columns read: {listing(read, len(read))}.",
-        f" Columns ignored: {listing(marks.ignored, 50)}." * bool(marks.ignored),
+        f" Columns ignored: {listing(marks.ignored, 50)}." if marks.ignored else "",
         f" The lines were read as {marks.lines}.",
-        f" Not marked: {listing(marks.skipped)}." * bool(marks.skipped),
+        f" Not marked: {listing(marks.skipped)}." if marks.skipped else "",
     )
 
 

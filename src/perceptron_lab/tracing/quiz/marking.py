@@ -10,8 +10,8 @@ from perceptron_lab.tracing.problem import Problem, class_cell, weight_names
 from perceptron_lab.tracing.quiz.alignment import alignments, most_steps
 from perceptron_lab.tracing.quiz.sheet import (
     Cell,
+    ColumnRole,
     Line,
-    Meaning,
     Sheet,
     column_readings,
     read_answers,
@@ -80,7 +80,7 @@ def mark(key: Trace, sheet: Sheet) -> Marks:
     if not (key.problem.binary and key.problem.exact):
         raise InputError("Marking needs an exact run on two classes.")
     source, found = sheet.table.source, []
-    if len(sheet.table) > 2 * most_steps(key.steps):  # with room for headings and remarks
+    if len(sheet.table) > 2 * most_steps(key.steps):  # allowing for headings and remarks
         raise InputError(
             f"{source} has {len(sheet.table):,} lines, but the exercise has {len(key.steps):,} "
             "steps. Is it the right file?"
@@ -97,10 +97,12 @@ def mark(key: Trace, sheet: Sheet) -> Marks:
             f"{source}: the epoch, step or row numbers fit no order of this exercise, whose rows "
             f"are 1 to {len(key.problem.X)}. Mend them, or remove that column."
         )
-    best = max(found, key=_merit)
+    best = max(found, key=_rank)
     for other in found:
-        if best.credited and _merit(other) == _merit(best) and other.slips != best.slips:
-            raise InputError(f"{source} earns the same marks in two ways: {_doubt(best, other)}")
+        if best.credited and _rank(other) == _rank(best) and other.slips != best.slips:
+            raise InputError(
+                f"{source} earns the same marks in two ways: {_ambiguity(best, other)}"
+            )
     return best
 
 
@@ -139,7 +141,7 @@ class _Student:
         cells = _Cells(line or Line("", {}))
         olds, true_before = [f"old {name}" for name in self._names], (*step.w_before, step.b_before)
         before = cells.numbers(olds, self._state[:size], true_before[:size], self._before)
-        cells.blame("copied")
+        cells.set_cause("copied")
         *w, b = *before, *self._state[size:]
         products = [weight * x for weight, x in zip(w, step.x, strict=True)]
         (on_mistake,) = self._integer_run.real((self._integer_run.change(step.row)[:size],))
@@ -152,28 +154,28 @@ class _Student:
         self._before = before
         cells.label(problem, sign)
         dot = cells.number("w·x", sum(products), step.score - step.b_before)
-        cells.blame(score_slip(dot, products, Fraction(0)))
+        cells.set_cause(score_slip(dot, products, Fraction(0)))
         score = cells.number("score", dot + b, step.score)
-        cells.blame(score_slip(score, products, b))
+        cells.set_cause(score_slip(score, products, b))
         predicted = cells.prediction(
             problem, convention.sign_of(score), convention.sign_of(step.score)
         )
-        cells.blame("tie" if score == 0 else "sign")
+        cells.set_cause("tie" if score == 0 else "sign")
 
         none = [Fraction(0)] * size
         expected, true = (
             on_mistake if wrong else none for wrong in (predicted != sign, step.mistake)
         )
-        # At a score of 0, a change that only another tie rule explains is blamed on that.
+        # At a score of 0, a change that only another tie rule explains is put down to that.
         tied = score == 0 and not ("prediction" in line.cells and predicted != sign)
         facts = on_mistake, sign * convention.rate_for(sign), tied, convention.learn_bias
         change = cells.numbers([f"Δ{name}" for name in self._names], expected, true, none)
-        cells.blame(change_slip(change, expected, *facts))
+        cells.set_cause(change_slip(change, expected, *facts))
 
         after = [weight + part for weight, part in zip(before, change, strict=True)]
         after = cells.numbers(self._names, after, (*step.w, step.b)[:size], before)
         moved = [new - old for new, old in zip(after, before, strict=True)]
-        cells.blame(change_slip(moved, change, *facts))
+        cells.set_cause(change_slip(moved, change, *facts))
 
         self._state[:size] = after
         self.clean = 0 if any(moved) else self.clean + 1
@@ -224,7 +226,7 @@ class _Cells:
             expected = class_cell(problem, problem.classes[right > 0])
             self._note(cell, expected, "copied" if sign else _no_class(cell))
 
-    def blame(self, cause: str) -> None:
+    def set_cause(self, cause: str) -> None:
         """Give a cause to a slip just found."""
         if self.slip and not self.slip.cause:
             self.slip = self.slip._replace(cause=cause)
@@ -297,16 +299,18 @@ def change_slip(
     return "input" if given == [step_size] * len(expected) else "arithmetic"
 
 
-def _merit(marks: Marks) -> tuple[int, int, int]:
+def _rank(marks: Marks) -> tuple[int, int, int]:
     return marks.credited, -len(marks.slips), -len(marks.steps)
 
 
-def _words(meaning: Meaning) -> str:
-    words = "-" * (meaning.sign < 0) + ", ".join(meaning.roles)
+def _words(meaning: ColumnRole) -> str:
+    words = ", ".join(meaning.roles)
+    if meaning.sign < 0:
+        words = f"-{words}"
     return f"({words})" if len(meaning.roles) > 1 else words
 
 
-def _doubt(one: Marks, other: Marks) -> str:
+def _ambiguity(one: Marks, other: Marks) -> str:
     for name, meaning in one.columns.items():
         if other.columns[name] != meaning:
             return f"column {name!r} may hold {meaning} or {other.columns[name]}. Rename it."

@@ -129,7 +129,7 @@ def read_cell(text: str, digits: str | None, column: str, size: int, sign: int) 
     return [Cell(text, number and sign * number, column, sign) for number in numbers]
 
 
-class Meaning(NamedTuple):
+class ColumnRole(NamedTuple):
     roles: tuple[str, ...]  # our names: score, Δw1, old b, ...; several for a vector
     sign: int = 1
 
@@ -141,7 +141,7 @@ class _Weights(NamedTuple):
     either_order: bool = False  # a vector with the bias at one end or the other
 
 
-def column_readings(sheet: Sheet, problem: Problem) -> list[dict[str, Meaning]]:
+def column_readings(sheet: Sheet, problem: Problem) -> list[dict[str, ColumnRole]]:
     """Each way to read the header, the likeliest first. All of them read the same columns."""
     source, weights = sheet.table.source, weight_names(problem)
     keys = {name: _key(name) for name in sheet.written if name not in problem.names}
@@ -163,8 +163,9 @@ def column_readings(sheet: Sheet, problem: Problem) -> list[dict[str, Meaning]]:
     for name, key in keys.items():
         roles = next((roles for names, roles in _NAMES.items() if re.fullmatch(names, key)), [])
         if roles:
-            roles = [*roles, *["w·x"] * (apart and "score" in roles)]
-            readings = _extended(readings, name, [Meaning((role,)) for role in roles], source)
+            if apart and "score" in roles:
+                roles = [*roles, "w·x"]
+            readings = _extended(readings, name, [ColumnRole((role,)) for role in roles], source)
     unique = {tuple(reading.items()): reading for reading in readings}
     return [{name: each[name] for name in keys if name in each} for each in unique.values()]
 
@@ -217,7 +218,9 @@ def _weight_column(key: str, cells: list[str], weights: Sequence[str]) -> _Weigh
     elif match["both"]:
         shapes = [list(weights), ["b"]]
     else:
-        shapes = [["b"]] * bool(match["theta"]) + [inputs, [*weights]] * ("threshold" not in key)
+        shapes = [["b"]] if match["theta"] else []
+        if "threshold" not in key:
+            shapes += [inputs, [*weights]]
     names = max(shapes, key=lambda shape: sum(bool(numbers_in(c, len(shape))) for c in cells))
     if not set(names) <= set(weights):
         return None
@@ -227,16 +230,16 @@ def _weight_column(key: str, cells: list[str], weights: Sequence[str]) -> _Weigh
 
 def _weight_readings(
     found: dict[str, _Weights], weights: Sequence[str], source: str
-) -> Iterator[dict[str, Meaning]]:
+) -> Iterator[dict[str, ColumnRole]]:
     for bias_first, theta_sign, lone in product((False, True), (-1, 1), ("", "old ")):
-        reading: dict[str, Meaning] = {}
+        reading: dict[str, ColumnRole] = {}
         for name, column in found.items():
             names = column.names
             if bias_first and column.either_order:
                 names = ("b", *names[:-1])
             when = _when(name, found, lone)
             sign = theta_sign if column.threshold else 1
-            meaning = Meaning(tuple(when + weight for weight in names), sign)
+            meaning = ColumnRole(tuple(when + weight for weight in names), sign)
             (reading,) = _extended([reading], name, [meaning], source)
         roles = {role for meaning in reading.values() for role in meaning.roles}
         if all(w in roles or {f"old {w}", f"Δ{w}"} <= roles for w in weights):
@@ -257,8 +260,8 @@ def _when(name: str, found: dict[str, _Weights], lone: str) -> str:
 
 
 def _extended(
-    readings: list[dict[str, Meaning]], name: str, meanings: list[Meaning], source: str
-) -> list[dict[str, Meaning]]:
+    readings: list[dict[str, ColumnRole]], name: str, meanings: list[ColumnRole], source: str
+) -> list[dict[str, ColumnRole]]:
     """The readings with one more column, in which no two columns hold the same thing."""
     extended, clashes = [], []
     for reading, meaning in product(readings, meanings):
@@ -279,7 +282,7 @@ class Line(NamedTuple):
     cells: dict[str, Cell]  # by our name for the column: score, Δw1, b, ...
 
 
-def read_answers(sheet: Sheet, columns: dict[str, Meaning]) -> tuple[list[Line], list[str]]:
+def read_answers(sheet: Sheet, columns: dict[str, ColumnRole]) -> tuple[list[Line], list[str]]:
     """The lines that are steps, and the places of the others: headings, the start, a summary."""
     table, lines, skipped = sheet.table, list[Line](), []
     digits = {name: table.exact(name) for name in columns}
