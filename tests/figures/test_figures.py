@@ -45,7 +45,8 @@ def shaded(ax, *spots):
     ax.figure.canvas.draw()
     pixels = np.asarray(ax.figure.canvas.buffer_rgba())[::-1, :, :3] / 255
     found = [pixels[round(y), round(x)] for x, y in ax.transData.transform(spots)]
-    return [next(k for k in range(20) if np.allclose(c, style.tint(k), atol=0.01)) for c in found]
+    tints = list(map(style.tint, style.class_colours(range(20))))
+    return [next(k for k in range(20) if np.allclose(c, tints[k], atol=0.01)) for c in found]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_fourteen_classes_in_a_frame_each_look_different():
     assert len({to_hex(kind.get_facecolor()[0]) for kind in kinds}) == 14
     assert len({kind.get_paths()[0].vertices.tobytes() for kind in kinds}) == 14
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("length", "width")
-    assert len(set(map(style.colour, range(200)))) == 200
+    assert len(set(style.class_colours(range(200)))) == 200
 
 
 def test_dollars_and_underscores_stay_text(tmp_path):

@@ -73,9 +73,9 @@ def test_a_failed_drawing_keeps_the_old_file(perceptron, monkeypatch):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(Figure, "savefig", half_written)
-    Path("f.png").write_text("old")
+    Path("f.png").write_bytes(b"\x89PNG old")
     assert "No space" in perceptron.error("plot", "activations", "-o", "f.png")
-    assert [path.read_text() for path in Path().iterdir()] == ["old"]
+    assert [path.read_bytes() for path in Path().iterdir()] == [b"\x89PNG old"]
 
 
 def test_matplotlib_loads_only_for_a_figure():

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -35,19 +36,20 @@ def test_notes_with_nowhere_to_go_spare_the_result(perceptron, notes):
 @pytest.mark.parametrize(
     "command",
     [
-        "train xor -o old.csv",
-        "solve or -o old.csv",
+        "train xor -o old.model",
+        "solve or -o old.model",
         "predict model or -o old.csv",
         "export model -o old.py",
         "trace or -o old.csv",
     ],
 )
-def test_a_disk_that_fills_midway_spares_the_old_file(perceptron, file, command):
+def test_a_disk_that_fills_midway_spares_the_old_file(perceptron, command):
     import resource
 
     perceptron("train", "or", "-o", "model")
     perceptron(*command.split())  # so that caches are written beforehand
-    old = file("precious", name=command.split()[-1])
+    old = Path(command.split()[-1])
+    old.write_bytes(precious := old.read_bytes() + b"precious")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (10, limits[1]))
     try:
@@ -55,14 +57,14 @@ def test_a_disk_that_fills_midway_spares_the_old_file(perceptron, file, command)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert f"Cannot write {old.name}: File too large" in message
-    assert (old.read_text(), sorted(os.listdir())) == ("precious\n", ["model", old.name])
+    assert (old.read_bytes(), sorted(os.listdir())) == (precious, ["model", old.name])
 
 
 def test_a_kill_during_a_save_spares_the_old_file(file):
     old = file("precious")
     script = (
         "import os, sys; from perceptron_lab.writing.files import replacing\n"
-        "with replacing(sys.argv[1], 'model') as f: f.write(bytes(10**6)); os.kill(os.getpid(), 9)"
+        "with replacing(sys.argv[1], 'text') as f: f.write(bytes(10**6)); os.kill(os.getpid(), 9)"
     )
     assert subprocess.run([sys.executable, "-c", script, old]).returncode == -signal.SIGKILL
     assert old.read_text() == "precious\n"
@@ -83,14 +85,14 @@ def test_ctrl_c_while_waiting_for_input(perceptron):
 
 
 @pytest.mark.parametrize("n_jobs", [None, 1])  # side by side, or one waiting for the other
-def test_ctrl_c_stops_both_fits_of_train(perceptron, file, interrupted, n_jobs):
+def test_ctrl_c_stops_both_fits_of_train(perceptron, interrupted, n_jobs):
     from perceptron_lab.cli.learning import Learning
     from perceptron_lab.cli.train import train
 
-    perceptron("train", "moons")
-    old, endless = file("precious"), Learning(max_iter=10**9, stop="never", n_jobs=n_jobs)
+    perceptron("train", "moons", "-o", old := Path("old.model"))
+    precious, endless = old.read_bytes(), Learning(max_iter=10**9, stop="never", n_jobs=n_jobs)
     interrupted(lambda: train("moons", output=old, learning=endless))
-    assert old.read_text() == "precious\n"
+    assert old.read_bytes() == precious
 
 
 def test_small_files_that_would_fill_the_memory(perceptron, tmp_path):
