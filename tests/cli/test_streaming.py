@@ -12,11 +12,11 @@ import pytest
 from sklearn.datasets import load_svmlight_file
 
 import perceptron_lab as lab
-from perceptron_lab.data.chunks import files, source
 from perceptron_lab.data.columns.words import buckets_of
+from perceptron_lab.data.readers import files, source, svmlight
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.streaming import checkpoint, pieces, scanning, store, trainee
+from perceptron_lab.training.streaming import checkpoint, pieces, store, trainee
 
 
 @pytest.fixture(autouse=True)
@@ -121,21 +121,21 @@ def test_the_scanner_agrees_with_scikit_learn(monkeypatch):
     random = np.random.default_rng(0)
     numbers = [f"{x:.{i % 12}f}" for i, x in enumerate(random.normal(size=500) * 100)]
     text = "".join(f"-1 0:{x} 7:.5 12:3. \n+2\n" for x in numbers).encode()
-    monkeypatch.delattr(scanning, "parse_svmlight")
-    table, (X, y) = scanning.scan_svmlight(text, "f", 0, 1), load_svmlight_file(io.BytesIO(text))
+    monkeypatch.delattr(svmlight, "parse_svmlight")
+    table, (X, y) = svmlight.scan_svmlight(text, "f", 1), load_svmlight_file(io.BytesIO(text))
     for ours, theirs in [
         (table.sparse.values, X.data),
         (table.sparse.indices, X.indices),
         (table.sparse.indptr, X.indptr),
     ]:
         assert ours.tolist() == theirs.tolist()
-    assert table.text("label").cast(float).to_list() == y.tolist()
+    assert table.cells(0).cast(float).to_list() == y.tolist()
 
 
 @pytest.mark.parametrize("line", ["1 2:", "1 2:-", "1 2:1 2:1", "1 2:1:3", "1,2 3:1", "1 2", "2:1"])
 def test_the_scanner_leaves_faults_to_the_reader(line):
     with pytest.raises(InputError, match="line 11"):
-        scanning.scan_svmlight(f"1 1:1\n{line}\n".encode(), "f", 0, 10)
+        svmlight.scan_svmlight(f"1 1:1\n{line}\n".encode(), "f", 10)
 
 
 def test_held_out_rows_teach_the_measuring_model_nothing(perceptron, monkeypatch):
@@ -272,6 +272,7 @@ def test_a_last_row_of_totals(perceptron, write):
         pl.concat([frame, frame.select(pl.exclude("kind").sum(), kind=pl.lit("Total"))]), "data.csv"
     )
     assert same_as_in_memory(perceptron)["classes"] == ["no", "yes"]
+    perceptron("train", "data.csv", "--stream")
     assert "it holds the totals" in perceptron.err
 
 
@@ -300,10 +301,4 @@ def test_rows_with_no_values_are_predicted_wherever_a_chunk_ends(perceptron, fil
     noisy(100).write_csv("train.csv")
     perceptron("train", "train.csv", "-o", "model")
     path = file("a,b,c,d", *["1,2,3,4", *[",,,", '"",,,'] * 3000] * 3)
-    assert perceptron.json("predict", "model", path, "--stream")["rows"] == 2 * 6001 + 1
-
-
-def test_prose_streams_sooner_than_numbers(file, monkeypatch):
-    monkeypatch.setattr(files, "_memory", lambda: 16 * 2000)
-    assert files.would_not_fit(file(*["so it goes on and,1"] * 100))
-    assert not files.would_not_fit(file(*["1.5 2.5 3.5 4.5 6 1"] * 100))
+    assert perceptron.json("predict", "model", path, "--stream")["rows"] == 3 * 6001

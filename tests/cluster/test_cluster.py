@@ -85,7 +85,7 @@ def test_the_command_trains_on_the_cluster(cluster, perceptron):
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr("perceptron_lab.data.chunks.source.CHUNK_BYTES", 100_000)
+    monkeypatch.setattr("perceptron_lab.data.readers.source.CHUNK_BYTES", 100_000)
 
 
 def test_the_workers_read_a_folder_themselves(cluster, perceptron, small_chunks, monkeypatch):
@@ -99,7 +99,7 @@ def test_the_workers_read_a_folder_themselves(cluster, perceptron, small_chunks,
     frame[7000:9000].to_csv("parts/2.csv.gz", index=False)
     frame[9000:].to_parquet("parts/3.parquet", index=False)
     here = perceptron.json("train", "parts", "-o", "here")
-    monkeypatch.delattr("perceptron_lab.data.chunks.text.TextFile._parse")  # in the client alone
+    monkeypatch.delattr("perceptron_lab.data.readers.text.TextReader._parse")  # in the client alone
     train = "train", "parts", "--scheduler", cluster.scheduler_address
     there = perceptron.json(*train, "-o", "there")
     for key in ("rows", "classes", "columns", "filled", "validation_rows"):

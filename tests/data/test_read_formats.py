@@ -14,7 +14,7 @@ import polars as pl
 import pytest
 from sklearn.datasets import load_svmlight_file
 
-from perceptron_lab.data.readers import assembly, read, source
+from perceptron_lab.data.readers import assembly, files, read
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 
@@ -197,8 +197,8 @@ def test_bad_options_are_named(file, option):
 @pytest.mark.parametrize(
     ("module", "limit", "content"),
     [
-        (source, "MAX_BYTES", b"1,2\n" * 1000),
-        (source, "MAX_BYTES", gzip.compress(b"1,2\n" * 1000)),
+        (files, "MAX_BYTES", b"1,2\n" * 1000),
+        (files, "MAX_BYTES", gzip.compress(b"1,2\n" * 1000)),
         (assembly, "MAX_COLUMNS", b"1," * 2000),
     ],
     ids=["plain", "gzip", "columns"],
@@ -215,7 +215,12 @@ def test_names_and_paths(tmp_path, monkeypatch):
     (tmp_path / "iris").mkdir()
     assert read("xor").names == ["a", "b"]
     assert len(read("iris")) == 150
-    causes = {".": "is a folder", "circle": "mean circles", "zzz": "built-in", "a/b": "no file"}
+    causes = {
+        "iris/": "no file with data",
+        "circle": "mean circles",
+        "zzz": "built-in",
+        "a/b": "no file",
+    }
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             read(name)

@@ -255,9 +255,9 @@ def test_exact_keeps_every_digit(load):
 
 def test_a_layout_parses_later_chunks():
     layout = decide_layout(b"Title\na;b\n1,5;x\n", ReadOptions(), "f")
-    grid = parse_delimited(b"2,5;y\n\n3,5;z\n", layout, "f", skip=0, first_line=100)
-    assert grid.lines.tolist() == [100, 102]
-    assert grid.cells(1).to_list() == ["y", "z"]
+    raw = parse_delimited(b"2,5;y\n\n3,5;z\n", layout, "f", skip=0, first_line=100)
+    assert raw.lines.tolist() == [100, 102]
+    assert raw.cells(1).to_list() == ["y", "z"]
 
 
 def test_wide_tables_and_huge_cells(load):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from perceptron_lab.data.chunks.files import files_of, would_not_fit
+from perceptron_lab.data.readers.files import files_of, would_not_fit
 from perceptron_lab.errors import InputError
 
 Stream = Annotated[

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from threading import Thread
@@ -18,7 +18,6 @@ from perceptron_lab.cli.streaming import Streaming
 from perceptron_lab.writing.document import count
 
 if TYPE_CHECKING:
-    from perceptron_lab.data.chunks.source import Overview
     from perceptron_lab.data.columns.schema import Schema
     from perceptron_lab.data.table import Table
     from perceptron_lab.training.cluster.remote import Cluster
@@ -78,6 +77,18 @@ def train_whole(job: Job, cluster: Cluster | None, show: Callable[..., None]) ->
     return Done(table, schema, trained, material)
 
 
+@dataclass(frozen=True)
+class Overview:
+    """What a report needs of a table that was never whole."""
+
+    source: str
+    rows: int
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return self.rows
+
+
 def train_streamed(
     job: Job,
     files: list[str],
@@ -86,7 +97,8 @@ def train_streamed(
     show: Callable[..., None],
 ) -> Done:
     from perceptron_lab.cli.loading import overrides_of
-    from perceptron_lab.data.chunks.source import Overview, Source
+    from perceptron_lab.data.columns.schema import infer_schema
+    from perceptron_lab.data.readers.source import Source
     from perceptron_lab.data.table import ReadOptions
     from perceptron_lab.training.settings import seed_of
     from perceptron_lab.training.streaming.checkpoint import Checkpoint
@@ -101,7 +113,8 @@ def train_streamed(
     if cluster:
         cluster.check_files(files := list(map(os.path.abspath, files)))
     source = Source(job.data, files, ReadOptions(**vars(job.reading)))
-    schema, seed = source.schema(overrides_of(job.columns)), seed_of(job.settings)
+    schema = infer_schema(source.sample, overrides_of(job.columns), head=source.head)
+    seed = seed_of(job.settings)
     recipe = Recipe.of(schema, job.columns.features, job.holdout, seed)
     progress = epoch_progress(show, job.settings.max_iter)
     rows: Any

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ class ReadOptions:
     expected_names: Sequence[str] = ()
     """A model's column names, which settle the header of a file too small to show it."""
     keep_empty_rows: bool = False
-    """Whether a row with every cell empty is kept, if any values follow it."""
+    """Whether every row is wanted, as for predictions: even an empty one, or one like totals."""
 
 
 class Numbers(NamedTuple):
@@ -71,23 +73,58 @@ class SparseColumn:
     """Gives `values` as text for `Fraction`, with every digit."""
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RawTable:
+    """What a format's parser gives: cells as written, in columns that are known by position."""
+
+    header: Sequence[str] | None
+    width: int
+    cells: Callable[[int], pl.Series]
+    parsed: Mapping[int, pl.Series]
+    """Floats for the columns that the parser has read as numbers already."""
+    lines: NDArray[np.int64]
+    spelling: Spelling
+    notes: list[str]
+    line_word: str = "line"
+    sparse: SparseColumn | None = None
+    files: Sequence[tuple[int, str]] = ()
+    """If the rows come from several files, the first row of each and its name."""
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Named columns, each readable as text or as numbers, and where every row came from."""
 
     source: str
     columns: Mapping[str, Column] = field(repr=False)
-    has_header: bool
-    lines: NDArray[np.int64] = field(repr=False)
-    """The line or sheet row, from 1, on which each row starts in the user's file."""
-    notes: list[str]
-    line_word: str = "line"
-    sparse: SparseColumn | None = field(default=None, repr=False)
-    """For svmlight, whose only named column is "label", if its rows have one."""
-    names: list[str] = field(init=False)
+    raw: RawTable = field(repr=False)
+    """The same columns in the same order, as they were written."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "names", list(self.columns))
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    @property
+    def has_header(self) -> bool:
+        return self.raw.header is not None
+
+    @property
+    def lines(self) -> NDArray[np.int64]:
+        """The line or sheet row, from 1, on which each row starts in the user's file."""
+        return self.raw.lines
+
+    @property
+    def line_word(self) -> str:
+        return self.raw.line_word
+
+    @property
+    def notes(self) -> list[str]:
+        return self.raw.notes
+
+    @property
+    def sparse(self) -> SparseColumn | None:
+        """For svmlight, whose only named column is "label", if its rows have one."""
+        return self.raw.sparse
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -104,8 +141,41 @@ class Table:
         return self.columns[name].exact()
 
     def where(self, row: int, name: str | None = None) -> str:
-        place = f"{self.source}, {self.line_word} {self.lines[row]}"
+        started = [file for first_row, file in self.raw.files if first_row <= row]
+        place = f"{started[-1] if started else self.source}, {self.line_word} {self.lines[row]}"
         if name is None:
             return place
         unnamed = name.removeprefix("column ").isdigit() and name.startswith("column ")
         return f"{place}, {name}" if unnamed else f"{place}, column {name!r}"
+
+
+Chunk = Callable[[], Table | None]
+"""Parses some rows when it is called. Gives None if they turn out to hold no data."""
+FileSplit = Callable[[], Iterable[Chunk]]
+"""A part of a file. It holds none of the rows, so it can be sent to another machine."""
+
+
+class FileReader(ABC):
+    """One file in one format. A format that can only be read whole is a single chunk."""
+
+    @property
+    @abstractmethod
+    def has_rows(self) -> bool: ...
+
+    @abstractmethod
+    def read(self) -> Table: ...
+
+    def head(self) -> Table:
+        return self.read()
+
+    def chunks(self, size: int) -> Iterator[Chunk]:
+        """All the rows in order, about `size` bytes at a time."""
+        yield self.read
+
+    @abstractmethod
+    def splits(self, size: int) -> list[FileSplit]:
+        """The same chunks, in groups that can be read apart."""
+
+    def samples(self, count: int, size: int) -> Iterator[Table]:
+        """Up to `count` runs of rows of about `size` bytes, evenly spaced and not overlapping."""
+        yield self.read()

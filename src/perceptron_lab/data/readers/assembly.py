@@ -1,39 +1,23 @@
-"""The last step of every reader of tables: from cells by position to named columns."""
+"""The last step of every reader: from cells by position to a table, and from tables to one."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from perceptron_lab.data.readers.column import CellColumn
-from perceptron_lab.data.readers.number_formats import Spelling
-from perceptron_lab.data.table import Table
+from perceptron_lab.data.table import RawTable, ReadOptions, SparseColumn, Table
 from perceptron_lab.errors import InputError
 
 MAX_COLUMNS = 1_000_000
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt):?", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Grid:
-    header: Sequence[str] | None
-    width: int
-    cells: Callable[[int], pl.Series]
-    """Gives a column as written."""
-    parsed: Mapping[int, pl.Series]
-    """Floats for the columns that the reader has parsed already."""
-    lines: NDArray[np.int64]
-    spelling: Spelling
-    notes: list[str]
-    line_word: str = "line"
-    earlier: Callable[[], Iterable[Table]] = tuple
-    """For the last chunk of a file, gives the chunks before it."""
 
 
 def check_width(width: int, source: str) -> None:
@@ -53,41 +37,92 @@ def skipped_note(skipped: Sequence[tuple[int, str]], line_word: str) -> list[str
     return [f"Skipped {line_word} {line} ({text.strip()[:40]!r}){more}: not part of the table."]
 
 
-def assemble(grid: Grid, source: str, expected_names: Sequence[str] = ()) -> Table:
-    if not len(grid.lines):
-        raise InputError(f"{source} has a header but no rows.")
-    names, notes = _unique_names(grid.header or [""] * grid.width)
-    # Trailing separators make columns with neither a name nor a value. Only those at the right
-    # go, so that the others keep the numbers they have in the file.
-    while len(names) > 1 and names[-1] not in expected_names and _is_void(grid, len(names) - 1):
-        names.pop()
-    table = _table(grid, names, source, notes)
-    if not _ends_in_totals(table, grid):
-        return table
-    notes.append(f"Skipped {grid.line_word} {grid.lines[-1]}: it holds the totals.")
-    parsed = {index: values[:-1] for index, values in grid.parsed.items()}
-    cut = replace(grid, cells=lambda i: grid.cells(i)[:-1], parsed=parsed, lines=grid.lines[:-1])
-    return _table(cut, names, source, notes)
-
-
-def _table(grid: Grid, names: list[str], source: str, notes: list[str]) -> Table:
-    # Columns that referred to their own table would keep every chunk of a stream alive.
-    bare = Table(
-        source, {}, grid.header is not None, grid.lines, grid.notes + notes, grid.line_word
-    )
-    columns = {
-        name: CellColumn(
-            partial(grid.cells, index),
-            grid.spelling,
-            grid.parsed.get(index),
-        )
-        for index, name in enumerate(names)
-    }
-    return replace(bare, columns=columns)
-
-
 def header_note(has_header: bool) -> str:
     return "The first row names the columns." if has_header else "There is no header row."
+
+
+def assemble(
+    raw: RawTable, source: str, options: ReadOptions, is_first: bool = True, is_last: bool = True
+) -> Table:
+    """`is_first` and `is_last` say where these rows lie in their file."""
+    if not len(raw.lines):
+        raise InputError(f"{source} has {'a header but ' if raw.header else ''}no rows.")
+    names, notes = _unique_names(raw.header or [""] * raw.width)
+    # Trailing separators make columns with neither a name nor a value. Only those at the right
+    # go, so that the others keep the numbers they have in the file.
+    wanted = options.expected_names
+    while len(names) > 1 and names[-1] not in wanted and _is_void(raw, len(names) - 1):
+        names.pop()
+    table = _named(replace(raw, width=len(names), notes=raw.notes + notes), names, source)
+    if is_last and not options.keep_empty_rows and _ends_in_totals(table, is_first):
+        note = f"Skipped {raw.line_word} {raw.lines[-1]}: it holds the totals."
+        return _named(_without_rows(table.raw, [len(table) - 1], [note]), names, source)
+    return table
+
+
+def _named(raw: RawTable, names: Sequence[str], source: str) -> Table:
+    columns = {
+        name: CellColumn(partial(raw.cells, index), raw.spelling, raw.parsed.get(index))
+        for index, name in enumerate(names)
+    }
+    return Table(source, columns, raw)
+
+
+def select(table: Table, names: Sequence[str], constants: Mapping[str, str]) -> Table:
+    """These columns, in this order. One that the table lacks is filled with its constant."""
+    if table.names == names:
+        return table
+    raw, old = table.raw, {name: index for index, name in enumerate(table.names)}
+
+    def cells(index: int) -> pl.Series:
+        if (name := names[index]) in old:
+            return raw.cells(old[name])
+        return pl.repeat(constants[name], len(raw.lines), dtype=pl.String, eager=True)
+
+    parsed = {i: raw.parsed[old[n]] for i, n in enumerate(names) if old.get(n) in raw.parsed}
+    header = names if table.has_header else None
+    selected = replace(raw, header=header, width=len(names), cells=cells, parsed=parsed)
+    return _named(selected, names, table.source)
+
+
+def concat(tables: Sequence[Table], source: str | None = None) -> Table:
+    """The rows of tables with the same columns. Messages still name each row's own file."""
+    first, raws = tables[0], [table.raw for table in tables]
+    by_decimal = {table.raw.spelling.decimal: table.source for table in tables}
+    if "," in by_decimal and "." in by_decimal:
+        raise InputError(
+            f"{by_decimal[',']} writes numbers with a decimal comma, but {by_decimal['.']} with a "
+            "point. Save them in the same way."
+        )
+    spelling = replace(
+        first.raw.spelling,
+        decimal=first.raw.spelling.decimal if len(by_decimal) == 1 else None,
+        typed=all(raw.spelling.typed for raw in raws),
+    )
+    numeric = set(first.raw.parsed).intersection(*(raw.parsed for raw in raws))
+    pairs = [raw.sparse for raw in raws if raw.sparse]
+    starts = accumulate(map(len, tables), initial=0)
+    joined = replace(
+        first.raw,
+        cells=cache(lambda index: pl.concat([raw.cells(index) for raw in raws], rechunk=True)),
+        parsed={i: pl.concat([raw.parsed[i] for raw in raws], rechunk=True) for i in numeric},
+        lines=np.concatenate([raw.lines for raw in raws]),
+        spelling=spelling,
+        notes=list(dict.fromkeys(note for raw in raws for note in raw.notes)),
+        sparse=_concat_sparse(pairs) if pairs else None,
+        files=[(start, table.source) for start, table in zip(starts, tables, strict=False)],
+    )
+    return _named(joined, first.names, source or first.source)
+
+
+def _concat_sparse(columns: Sequence[SparseColumn]) -> SparseColumn:
+    lengths = np.concatenate([[0], *(np.diff(column.indptr) for column in columns)])
+    return SparseColumn(
+        np.cumsum(lengths, dtype=np.int64),
+        np.concatenate([column.indices for column in columns]),
+        np.concatenate([column.values for column in columns]),
+        lambda: [value for column in columns for value in column.exact_values()],
+    )
 
 
 def _unique_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -108,30 +143,75 @@ def _unique_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
     return names, notes
 
 
-def _is_void(grid: Grid, index: int) -> bool:
-    if (grid.header and grid.header[index]) or (
-        index in grid.parsed and grid.parsed[index].count()
-    ):
+def _is_void(raw: RawTable, index: int) -> bool:
+    if (raw.header and raw.header[index]) or (index in raw.parsed and raw.parsed[index].count()):
         return False
-    return (grid.cells(index).str.strip_chars() == "").all()
+    return (raw.cells(index).str.strip_chars() == "").all()
 
 
-def _ends_in_totals(table: Table, grid: Grid) -> bool:
-    """Whether the last row is called a total, and some column does add up to it."""
-    leftmost = range(min(grid.width, 20))
+def without_repeated_header(raw: RawTable) -> RawTable:
+    """Files joined end to end have a copy of the header at each join."""
+    named = [index for index, name in enumerate(raw.header or ()) if name]
+    if not raw.header or len(named) < 2:
+        return raw
+    rows = np.arange(0)
+    for index in sorted(named, key=lambda index: index not in raw.parsed):
+        name, numbers = raw.header[index], raw.parsed.get(index)
+        if numbers is not None and not numbers.has_nulls() and name[:1].isalpha():
+            return raw  # The word is nowhere among these numbers, so no text need be read.
+        if not len(rows):
+            rows = raw.cells(index).str.contains(name, literal=True).arg_true().to_numpy()
+        cells = raw.cells(index).gather(rows).str.strip_chars(' \t"#\ufeff')
+        rows = rows[(cells == name.strip("# ")).arg_true().to_numpy()]
+        if not len(rows):
+            return raw
+    notes = skipped_note([(raw.lines[row], "the header again") for row in rows], raw.line_word)
+    return _without_rows(raw, rows.tolist(), notes)
+
+
+def without_units(raw: RawTable, lines: Sequence[int]) -> RawTable:
+    """Empties the rows of units on these lines, which stay so that predictions line up."""
+    if not len(rows := np.flatnonzero(np.isin(raw.lines[:100], lines))):
+        return raw
+    return replace(
+        raw,
+        cells=lambda index: raw.cells(index).clone().scatter(rows, None),
+        parsed={i: numbers.clone().scatter(rows, np.nan) for i, numbers in raw.parsed.items()},
+        notes=[*raw.notes, f"{raw.line_word.title()} {lines[0]} holds units, not values."],
+    )
+
+
+def _without_rows(raw: RawTable, rows: list[int], notes: list[str]) -> RawTable:
+    kept: NDArray[np.bool_] = np.ones(len(raw.lines), bool)
+    kept[rows] = False
+    mask = pl.Series(kept)
+    return replace(
+        raw,
+        cells=lambda index: raw.cells(index).filter(mask),
+        parsed={index: numbers.filter(mask) for index, numbers in raw.parsed.items()},
+        lines=raw.lines[kept],
+        notes=raw.notes + notes,
+    )
+
+
+def _ends_in_totals(table: Table, is_whole: bool) -> bool:
+    """Whether the last row alone is called a total and, where all rows are at hand, adds up."""
+    raw = table.raw
+    if len(table) < 3 or raw.sparse:
+        return False
     # The word stands in a column of text, or in the first column whatever that holds.
-    worded = [
-        i for i in leftmost if i not in grid.parsed or (i == 0 and grid.parsed[0][-1] is None)
-    ]
-    starts = (grid.cells(index)[-1] for index in worded)
-    if not any(_TOTAL.fullmatch((cell or "").strip()) for cell in starts):
+    columns = (
+        raw.cells(index)
+        for index in range(min(raw.width, 20))
+        if index not in raw.parsed or (index == 0 and raw.parsed[0][-1] is None)
+    )
+    worded = next((cells for cells in columns if _TOTAL.fullmatch((cells[-1] or "").strip())), None)
+    if worded is None or (worded == worded[-1]).sum() > 1:
         return False
-    columns = [table.numbers(name).values for name in table.names]
+    numbers = [table.numbers(name).values for name in table.names]
+    last = np.array([values[-1] for values in numbers])
+    if not is_whole:
+        return bool(np.isfinite(last).any())
     with np.errstate(all="ignore"):
-        rows, sums = len(table), np.array([np.nansum(values[:-1]) for values in columns])
-        for chunk in grid.earlier():
-            rows += len(chunk)
-            for index, name in enumerate(chunk.names[: len(sums)]):
-                sums[index] += np.nansum(chunk.numbers(name).values)
-        last = np.array([values[-1] for values in columns])
-        return rows >= 3 and bool((np.isclose(sums, last, rtol=1e-3) & (last != 0)).any())
+        sums = np.array([np.nansum(values[:-1]) for values in numbers])
+        return bool((np.isclose(sums, last, rtol=1e-3) & (last != 0)).any())

@@ -8,15 +8,20 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from perceptron_lab.data.readers.assembly import Grid, skipped_note
-from perceptron_lab.data.readers.layout import Layout, line_offset
+from perceptron_lab.data.readers.assembly import (
+    skipped_note,
+    without_repeated_header,
+    without_units,
+)
+from perceptron_lab.data.readers.layout import TextLayout, decide_layout, line_offset
 from perceptron_lab.data.readers.records import (
-    CACHE_SIZED,
     Records,
+    count_characters,
     join_lines,
     split_lines,
     to_records,
 )
+from perceptron_lab.data.table import RawTable, ReadOptions
 from perceptron_lab.errors import InputError
 
 _REMARK = r"^\s*(?:#(?:\s|#|$)|```)"
@@ -32,9 +37,19 @@ class _Rows:
     notes: list[str]
 
 
+class DelimitedParser:
+    def __init__(self, start: bytes, options: ReadOptions, source: str) -> None:
+        self._layout, self._source = decide_layout(start, options, source), source
+        self.lines_above = self._layout.lines_above
+
+    def parse(self, text: bytes, skip: int, first_line: int) -> RawTable:
+        raw = parse_delimited(text, self._layout, self._source, skip, first_line)
+        return without_repeated_header(without_units(raw, self._layout.unit_lines))
+
+
 def parse_delimited(
-    text: bytes, layout: Layout, source: str, skip: int, first_line: int = 1
-) -> Grid:
+    text: bytes, layout: TextLayout, source: str, skip: int, first_line: int = 1
+) -> RawTable:
     """The rows below the first `skip` lines of `text`, whose own first line is `first_line`."""
     start = line_offset(text, skip)
     if start == len(text):
@@ -61,18 +76,15 @@ def parse_delimited(
     if records.spans_lines:
         notes.append("Some quoted cells span several lines.")
     parsed = {index: cells for index, cells in enumerate(columns) if cells.dtype == pl.Float64}
-    cells = cache(_LazyCells(rows, layout, columns))
-    return Grid(layout.header, layout.width, cells, parsed, rows.lines, layout.spelling, notes)
-
-
-def count_characters(data: bytes, start: int, characters: str) -> list[int]:
-    """As bytes.count, in a fifth of the time."""
-    codes = np.frombuffer(data, np.uint8)
-    totals = [0] * len(characters)
-    for at in range(start, len(data), CACHE_SIZED):
-        for index, character in enumerate(characters):
-            totals[index] += int(np.count_nonzero(codes[at : at + CACHE_SIZED] == ord(character)))
-    return totals
+    return RawTable(
+        header=layout.header,
+        width=layout.width,
+        cells=cache(_LazyCells(rows, layout, columns)),
+        parsed=parsed,
+        lines=rows.lines,
+        spelling=layout.spelling,
+        notes=notes,
+    )
 
 
 def _needs_a_closer_look(last_column: pl.Series) -> bool:
@@ -83,7 +95,7 @@ def _needs_a_closer_look(last_column: pl.Series) -> bool:
     return (last_column.str.strip_chars() == "").any()
 
 
-def _settle_quotes(body: bytes, layout: Layout, source: str, first_line: int) -> Records:
+def _settle_quotes(body: bytes, layout: TextLayout, source: str, first_line: int) -> Records:
     """Tells a cell that spans lines from two stray quotes, which would swallow rows."""
     spanning = to_records(body, layout.dialect, layout.multiline is not False)
     if layout.multiline or not spanning.spans_lines:
@@ -107,7 +119,7 @@ def _settle_quotes(body: bytes, layout: Layout, source: str, first_line: int) ->
     )
 
 
-def _classify(lines: pl.Series, layout: Layout) -> pl.DataFrame:
+def _classify(lines: pl.Series, layout: TextLayout) -> pl.DataFrame:
     separator, line = layout.dialect.separator, pl.col(lines.name)
     cells = line.str.count_matches(separator, literal=True) + 1
     blank = line.str.contains(f"^[\\s\\x00\\x{ord(separator):02x}]*$")
@@ -118,7 +130,7 @@ def _classify(lines: pl.Series, layout: Layout) -> pl.DataFrame:
     )
 
 
-def _check_each_row(rows: _Rows, layout: Layout, source: str) -> _Rows:
+def _check_each_row(rows: _Rows, layout: TextLayout, source: str) -> _Rows:
     """The rows without empty lines and comments. Refuses a ragged row."""
     lines = split_lines(rows.records.data)[rows.skip :]
     kinds = _classify(lines, layout)
@@ -128,10 +140,7 @@ def _check_each_row(rows: _Rows, layout: Layout, source: str) -> _Rows:
         written = rows.records.restore(lines[row : row + 1]).item()
         raise InputError(_ragged_message(place, written, kinds["cells"][row], row, layout))
     if layout.keeps_empty_rows:
-        # Those below the last values are only what a spreadsheet left behind.
-        above_values = (~(kinds["blank"] | kinds["remark"])).cum_sum(reverse=True) > 0
-        is_row = above_values & (kinds["cells"] == layout.width)
-        kinds = kinds.with_columns(blank=kinds["blank"] & ~is_row)
+        kinds = kinds.with_columns(blank=kinds["blank"] & (kinds["cells"] != layout.width))
     kept = ~(kinds["blank"] | kinds["remark"])
     if kept.all():
         return rows
@@ -143,7 +152,7 @@ def _check_each_row(rows: _Rows, layout: Layout, source: str) -> _Rows:
     return _Rows(records, 0, rows.lines[kept.to_numpy()], notes)
 
 
-def _ragged_message(place: str, written: str, cells: int, row: int, layout: Layout) -> str:
+def _ragged_message(place: str, written: str, cells: int, row: int, layout: TextLayout) -> str:
     if row == 0 and layout.header is None:
         advice = "If the table starts below this line, give --skip; else mend it, or --separator."
     elif cells < layout.width:
@@ -159,7 +168,7 @@ def _ragged_message(place: str, written: str, cells: int, row: int, layout: Layo
     )
 
 
-def _parse(rows: _Rows, layout: Layout) -> list[pl.Series]:
+def _parse(rows: _Rows, layout: TextLayout) -> list[pl.Series]:
     """Among floats, NaN is a gap and null a cell that has yet to be looked at as text."""
     spelling = layout.spelling
     # polars would take 1.234 for a fraction even when told of decimal commas.
@@ -177,7 +186,7 @@ def _parse(rows: _Rows, layout: Layout) -> list[pl.Series]:
 
 def _scan(
     rows: _Rows,
-    layout: Layout,
+    layout: TextLayout,
     numeric: frozenset[int] = frozenset(),
     commas: bool = False,
     strict: bool = False,
@@ -205,7 +214,7 @@ class _LazyCells:
 
     SINGLE_FETCHES = 2
 
-    def __init__(self, rows: _Rows, layout: Layout, columns: list[pl.Series]) -> None:
+    def __init__(self, rows: _Rows, layout: TextLayout, columns: list[pl.Series]) -> None:
         self._rows, self._layout, self._columns = rows, layout, list(columns)
         self._fetches = 0
 

@@ -1,43 +1,128 @@
-"""Reads data whose columns come with names and types: Parquet, frames and the built-in sets."""
+"""Reads columns that come with names and types: frames, dicts, and what polars has parsed."""
 
-from collections.abc import Mapping
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 import polars as pl
 
-from perceptron_lab.data.builtin import Dataset
-from perceptron_lab.data.readers.assembly import Grid
 from perceptron_lab.data.readers.number_formats import Spelling, own_markers
-from perceptron_lab.data.table import ReadOptions
+from perceptron_lab.data.table import RawTable, ReadOptions
+from perceptron_lab.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def read_dataset(dataset: Dataset, options: ReadOptions) -> Grid:
-    columns = dict(zip(dataset.columns, dataset.X.T, strict=True)) | {dataset.label: dataset.y}
-    return read_columns(columns, options)
+@runtime_checkable
+class NamedColumns(Protocol):
+    """A pandas frame or a dict. Neither needs pandas to be imported."""
+
+    def items(self) -> Iterable[tuple[object, object]]: ...
 
 
-def read_columns(columns: Mapping[str, Any], options: ReadOptions) -> Grid:
-    def series(name: str, values: Any) -> pl.Series:
-        if values.dtype == object:  # its missing values print as nan, <NA>, NaT or None
-            texts = [None if cell is None else str(cell) for cell in values]
-            return pl.Series(name, texts, pl.String).replace(["nan", "<NA>", "NaT"], None)
-        return pl.Series(name, values)
-
-    return grid_of(pl.DataFrame([series(*column) for column in columns.items()]), options, [])
+Frame = pl.DataFrame | pl.LazyFrame | NamedColumns | Sequence[Mapping[str, object]]
+_GAPS = frozenset({"None", "nan", "<NA>", "NaT"})  # as Python, NumPy and pandas print them
 
 
-def _as_float64(column: pl.Series) -> pl.Series:
-    """A narrow float means the decimal that it prints as, just as it would in a CSV."""
-    plain = column.dtype == pl.Float64 or column.dtype.is_integer()
-    return (column if plain else column.cast(pl.String)).cast(pl.Float64).fill_null(np.nan)
+def from_python(frame: Frame, options: ReadOptions) -> RawTable:
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
+        names, columns = frame.columns, frame.get_columns()
+    else:
+        named = _named_columns(frame)
+        names, columns = [str(name) for name, _ in named], [_series(c) for _, c in named]
+    if not columns:
+        raise InputError("The frame has no columns.")
+    for name, column in zip(names, columns, strict=True):
+        if len(column) != len(columns[0]):
+            raise InputError(
+                f"Column {name!r} has {len(column):,} values, but {names[0]!r} has "
+                f"{len(columns[0]):,}."
+            )
+    return from_polars(names, columns, options, floats_as_printed=False)
 
 
-def grid_of(frame: pl.DataFrame, options: ReadOptions, notes: list[str]) -> Grid:
-    columns = frame.get_columns()
+def _named_columns(frame: object) -> list[tuple[object, object]]:
+    if isinstance(frame, Mapping) or (
+        isinstance(frame, NamedColumns) and hasattr(frame, "columns")
+    ):
+        # A dict of single values is one row.
+        return [(name, cells if _is_column(cells) else [cells]) for name, cells in frame.items()]
+    if isinstance(frame, Sequence) and all(isinstance(row, Mapping) for row in frame):
+        names = dict.fromkeys(name for row in frame for name in row)
+        return [(name, [row.get(name) for row in frame]) for name in names]
+    raise InputError(
+        "The data must be a path, a pandas or polars frame, a dict or a list of dicts, not "
+        f"{type(frame).__name__}."
+    )
+
+
+def _is_column(cells: object) -> bool:
+    return isinstance(cells, Iterable) and not isinstance(cells, str | bytes | Mapping)
+
+
+def _series(cells: object) -> pl.Series:
+    if isinstance(cells, pl.Series):
+        return cells
+    if hasattr(cells, "iloc"):
+        return _from_pandas(cells)
+    if isinstance(cells, np.ndarray) and cells.ndim == 1:
+        if cells.dtype.kind in "mM":  # polars knows only some of NumPy's units.
+            return pl.Series(cells.astype(f"{cells.dtype.kind}8[us]"))
+        if cells.dtype.kind in "biuf":
+            return pl.Series(cells)
+        cells = cells.tolist()
+    assert isinstance(cells, Iterable)
+    values = list(cells)
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {str}:
+        return pl.Series(values, dtype=pl.String)
+    if kinds == {float}:
+        return pl.Series(values, dtype=pl.Float64)
+    # Each cell is written by itself, so that 1 does not become 1.0 because of another row.
+    return pl.Series([_as_text(cell) for cell in values], dtype=pl.String)
+
+
+def _as_text(cell: object) -> str | None:
+    if isinstance(cell, str):
+        return str(cell)
+    return None if (text := str(cell)) in _GAPS else text
+
+
+def _from_pandas(column: pd.Series) -> pl.Series:
+    """polars' own conversion needs pyarrow for all but the plainest types."""
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype):
+        return _series(column.to_numpy())
+    gaps = pl.Series(column.isna().to_numpy())
+    if dtype.name == "category":
+        codes = pl.Series(column.cat.codes.to_numpy()).cast(pl.Int64).set(gaps, None)
+        return _series(dtype.categories.to_series()).gather(codes)
+    if getattr(dtype, "storage", None) == "pyarrow":
+        return pl.Series(column.array.__arrow_array__())
+    if getattr(dtype, "tz", None):
+        return _series(column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
+    if dtype.name.startswith("period"):  # as its number, which is what Parquet holds
+        return pl.Series(column.array.asi8).set(gaps, None)
+    if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
+        return pl.Series(column.to_numpy(dtype.numpy_dtype, na_value=0)).set(gaps, None)
+    return _series(column.to_numpy(object, na_value=None))
+
+
+def from_polars(
+    names: Sequence[str],
+    columns: Sequence[pl.Series],
+    options: ReadOptions,
+    floats_as_printed: bool = True,
+) -> RawTable:
+    """With `floats_as_printed`, a float32 means the decimal that it would be in a CSV."""
+    columns, notes = [_with_plain_type(column) for column in columns], []
     for index, column in enumerate(columns):
-        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
-            notes.append(f"Column {column.name!r} holds {column.dtype}, so it is read as empty.")
+        if column.dtype.is_nested() or column.dtype == pl.Binary:
+            notes.append(f"Column {names[index]!r} holds {column.dtype}, so it is read as empty.")
             columns[index] = pl.repeat(None, len(column), dtype=pl.String, eager=True)
 
     def cells(index: int) -> pl.Series:
@@ -46,7 +131,32 @@ def grid_of(frame: pl.DataFrame, options: ReadOptions, notes: list[str]) -> Grid
             return column.dt.to_string()
         return column.cast(pl.String)
 
-    parsed = {i: _as_float64(c) for i, c in enumerate(columns) if c.dtype.is_numeric()}
-    spelling = Spelling(options.decimal, own_markers(options.missing), typed=True)
-    lines = np.arange(1, frame.height + 1, dtype=np.int64)
-    return Grid(frame.columns, frame.width, cells, parsed, lines, spelling, notes, "row")
+    def floats(column: pl.Series) -> pl.Series:
+        is_narrow = column.dtype.is_float() and column.dtype != pl.Float64
+        if column.dtype.is_decimal() or (is_narrow and floats_as_printed):
+            column = column.cast(pl.String)
+        if column.dtype != pl.Float64:
+            column = column.cast(pl.Float64)
+        return column.fill_null(np.nan) if column.has_nulls() else column
+
+    return RawTable(
+        header=names,
+        width=len(columns),
+        cells=cells,
+        parsed={i: floats(column) for i, column in enumerate(columns) if column.dtype.is_numeric()},
+        lines=np.arange(1, len(columns[0]) + 1 if columns else 1, dtype=np.int64),
+        spelling=Spelling(options.decimal, own_markers(options.missing), typed=True),
+        notes=notes,
+        line_word="row",
+    )
+
+
+def _with_plain_type(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if isinstance(dtype, pl.BaseExtension):  # such as pandas' periods, which are numbered
+        return column.ext.storage()
+    if isinstance(dtype, pl.Datetime) and (dtype.time_zone or "").startswith(("+", "-")):
+        return column.dt.convert_time_zone("UTC")  # polars cannot print such a zone.
+    if dtype == pl.Object:
+        return _series(column.to_list())
+    return column

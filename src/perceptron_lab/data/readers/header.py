@@ -23,7 +23,7 @@ _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 
 
 @dataclass(frozen=True)
-class Top:
+class TableStart:
     header: Row | None
     """One cell for each column."""
     first_row: int
@@ -31,6 +31,8 @@ class Top:
     width: int
     skipped: list[int]
     """The rows above it, other than the header, that hold anything."""
+    units: list[int]
+    """The rows of units that stay among the data because every row is wanted."""
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -42,7 +44,7 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(counts, key=lambda width: counts[width] * (1 if width > 1 else 0.3), default=1)
 
 
-def find_top(rows: Sequence[Row], options: ReadOptions, source: str) -> Top:
+def find_start(rows: Sequence[Row], options: ReadOptions, source: str) -> TableStart:
     """Anything in doubt stays in the data, where a ragged row or a stray word will be reported."""
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not filled:
@@ -52,14 +54,22 @@ def find_top(rows: Sequence[Row], options: ReadOptions, source: str) -> Top:
     sample = _Sample([rows[index] for index in filled], above_gap, options, source)
     start = 0 if options.skip is not None else sample.start()
     header = sample.header_at(start)
-    first = start + (header is not None)
+    first = below_header = start + (header is not None)
     while header is not None and first + 1 < len(filled) and sample.is_units(first):
         first += 1
+    units = []
+    if options.keep_empty_rows:
+        units = [
+            at for at in filled[below_header:first] if not all(map(sample.is_missing, rows[at]))
+        ]
+        first = below_header
+        if header is None:  # Then nothing shows that a row of the table's width is a title.
+            first = next((i for i in range(start) if len(sample.rows[i]) == sample.width), start)
     skipped = [at for i, at in enumerate(filled[:first]) if i != start or header is None]
     first_row = filled[first] if first < len(filled) else len(rows)
     if options.keep_empty_rows and (header is not None or not skipped):
         first_row = filled[first - 1] + 1 if first else 0
-    return Top(header, first_row, sample.width, skipped)
+    return TableStart(header, first_row, sample.width, skipped, units)
 
 
 class _Sample:
@@ -94,6 +104,8 @@ class _Sample:
     def start(self) -> int:
         """The row below any titles, comments and export details."""
         first_full = next(filter(self._is_full, range(len(self.rows))), 0)
+        if first_full and self._is_header_like_a_comment(first_full - 1):
+            return first_full - 1
         # The header may be this row, or lie below a row of group names or a long title.
         leading = [first_full]
         if any(self.numeric):
@@ -105,12 +117,13 @@ class _Sample:
         best = max(leading, key=lambda i: len(set(self._names(i) or ()) - {""}))
         if not any(map(self._resembles_data, range(best))) and self._is_header(best):
             return best
-        start = next(i for i in range(first_full + 1) if i == first_full or not self._is_title(i))
-        # NumPy and gnuplot write the names in a last comment.
-        above = self.rows[start - 1]
-        if start and above[0].startswith("#") and self._names(start - 1) and any(self.numeric):
-            return start - self._is_header(start - 1)
-        return start
+        return next(i for i in range(first_full + 1) if i == first_full or not self._is_title(i))
+
+    def _is_header_like_a_comment(self, index: int) -> bool:
+        """NumPy and gnuplot write the names in a last comment, and a name may be %fat."""
+        if not COMMENT.match(self.rows[index][0]) or not (self.width > 1 or any(self.numeric)):
+            return False
+        return not self._looks_like_header(index + 1) and self._is_header(index)
 
     def _is_full(self, index: int) -> bool:
         row = self.rows[index]
@@ -147,7 +160,7 @@ class _Sample:
     def _names(self, index: int) -> Row | None:
         """The row as one name for each column, if it has the cells for that."""
         row = self.rows[index]
-        if row[0] == "#" and len(row) == self.width + 1:
+        if row[0] in ("#", "%") and len(row) == self.width + 1:
             return row[1:]
         row = [row[0].removeprefix("# "), *row[1:]]
         if not any(row[self.width :]) and len(row) >= self.width:
@@ -189,9 +202,19 @@ class _Sample:
         return bare_units or all(map(_UNIT_OR_RULE.fullmatch, row))
 
     def _is_header(self, index: int) -> bool:
-        row = self._names(index)
-        if row is None or self.options.header is not None:
-            return row is not None and bool(self.options.header)
+        if self.options.header is not None:
+            return self.options.header and self._names(index) is not None
+        if (verdict := self._looks_like_header(index)) is None:
+            raise InputError(
+                f"{self.source}: the row that starts with {self.rows[index][0][:60]!r} may hold "
+                "column names or data. Say which with --header or --no-header."
+            )
+        return verdict
+
+    def _looks_like_header(self, index: int) -> bool | None:
+        """None if the rows leave it in doubt."""
+        if (row := self._names(index)) is None:
+            return False
         expected = {name.casefold() for name in self.options.expected_names}
         matches = [cell for cell in row if cell.casefold() in expected]
         if not all(map(is_number, matches)) or len(set(matches)) >= max(2, len(expected) - 1):
@@ -203,7 +226,9 @@ class _Sample:
             (c, column) for c, column in zip(row, columns, strict=True) if c and not is_number(c)
         ]
         # A second copy of the header, from joining two files, does not make the names values.
-        copies = self.rows[index + 1 :].count(self.rows[index]) if any(self.numeric) else 0
+        copies = self.rows[index + 1 :].count(self.rows[index])
+        if not any(self.numeric) and 10 * copies > len(self.rows):
+            copies = 0  # Rows of categories repeat too, and more often.
         new = [(cell, column) for cell, column in text if column.count(cell) <= copies]
         if any(cell.lower() in COMMON_NAMES for cell, _ in new):
             return True
@@ -217,12 +242,7 @@ class _Sample:
             return not known and _are_numeric_names(row, numbers, columns, named)
         if known or (expected and not matches) or any(starmap(_is_one_more_message, new)):
             return False
-        if heads_categories:
-            return True
-        raise InputError(
-            f"{self.source}: the row that starts with {row[0]!r} may hold column names or data. "
-            "Say which with --header or --no-header."
-        )
+        return True if heads_categories else None
 
 
 def _are_numeric_names(row: Row, numbers: Row, columns: list[Row], others_named: bool) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from perceptron_lab.data.readers.assembly import MAX_COLUMNS, check_width, header_note, skipped_note
-from perceptron_lab.data.readers.header import COMMENT, COMMON_NAMES, Row, find_top, usual_width
+from perceptron_lab.data.readers.header import COMMENT, COMMON_NAMES, Row, find_start, usual_width
 from perceptron_lab.data.readers.number_formats import (
     PLAIN_NUMBER,
     Spelling,
@@ -30,7 +30,7 @@ _EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\n', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     """All that is needed to parse any run of whole rows from one file."""
 
     dialect: Dialect
@@ -47,6 +47,8 @@ class Layout:
     """How those columns usually mark a missing value."""
     notes: list[str]
     keeps_empty_rows: bool
+    unit_lines: list[int]
+    """The lines of units that are kept among the rows."""
 
 
 def line_offset(text: bytes, lines: int) -> int:
@@ -72,7 +74,7 @@ def sample_lines(text: bytes, start: int = 0) -> list[str]:
     return lines
 
 
-def decide_layout(text: bytes, options: ReadOptions, source: str) -> Layout:
+def decide_layout(text: bytes, options: ReadOptions, source: str) -> TextLayout:
     """`text` is the file, or whole lines from its start, as `to_utf8` gives it."""
     hint = _EXCEL_HINT.match(text)
     skip = max(options.skip or 0, bool(hint))
@@ -89,18 +91,27 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> Layout:
     separator = dialect.separator.encode()
     check_width(max(line.count(separator) for line in records.data.split(b"\n")) + 1, source)
     rows = records.rows()
-    top = find_top(rows, options, source)
+    start = find_start(rows, options, source)
     above = [*(records.offsets(len(rows)) + skip).tolist(), len(lines) + skip]
-    body = [row for row in rows[top.first_row :] if len(row) == top.width]
-    spelling, numeric, gap = _decide_numbers(body, top.header, dialect, options)
+    body = [row for row in rows[start.first_row :] if len(row) == start.width]
+    spelling, numeric, gap = _decide_numbers(body, start.header, dialect, options)
     notes = [_dialect_note(dialect)]
-    notes += skipped_note([(above[i] + 1, lines[above[i] - skip]) for i in top.skipped], "line")
-    notes.append(header_note(top.header is not None))
+    notes += skipped_note([(above[i] + 1, lines[above[i] - skip]) for i in start.skipped], "line")
+    notes.append(header_note(start.header is not None))
     if spelling.decimal == ",":
         notes.append("Numbers have a decimal comma.")
-    shape = above[top.first_row], top.header, top.width
-    return Layout(
-        dialect, multiline, *shape, spelling, numeric, gap, notes, options.keep_empty_rows
+    return TextLayout(
+        dialect=dialect,
+        multiline=multiline,
+        lines_above=above[start.first_row],
+        header=start.header,
+        width=start.width,
+        spelling=spelling,
+        numeric=numeric,
+        gap=gap,
+        notes=notes,
+        keeps_empty_rows=options.keep_empty_rows,
+        unit_lines=[above[row] + 1 for row in start.units],
     )
 
 
@@ -177,12 +188,22 @@ def _detect_separator(lines: list[str]) -> str:
     present = [separator for separator in SEPARATORS.values() if separator in excerpt]
     if all(re.search("[^,;|]\t", line) for line in excerpt.split("\n")):
         present = ["\t"]  # Unlike commas, tabs are not typed into every cell of a column.
+    if " " in present and any(_divides_evenly(lines[-16:], mark) for mark in ",;|"):
+        present.remove(" ")  # The spaces are inside cells, as in 08 Dec 2021 06:22.
     if len(present) < 2:  # There is no choice to make, and the import takes 0.15 s.
         return present[0] if present else ONE_COLUMN
     import clevercsv
 
     dialect = clevercsv.Detector().detect(excerpt, delimiters=present)
     return (dialect and dialect.delimiter) or ONE_COLUMN
+
+
+def _divides_evenly(lines: list[str], separator: str) -> bool:
+    """Whether every line has as many of these, and they are not just the commas of numbers."""
+    counts = {line.count(separator) for line in lines}
+    if len(lines) < 2 or len(counts) > 1 or 0 in counts:
+        return False
+    return not all(is_number(word) for line in lines for word in line.split() if separator in word)
 
 
 def _share_regular(rows: list[Row]) -> float:

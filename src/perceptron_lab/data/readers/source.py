@@ -1,120 +1,185 @@
-"""Fetches a file's bytes, unpacks gzip, and turns text of any encoding into UTF-8."""
+"""Chooses a file's format by its content, and reads several files as one table."""
 
-import codecs
-import gzip
-import io
 import os
 import re
-import sys
-import zlib
-from itertools import islice
-from typing import BinaryIO
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
+import numpy as np
+
+from perceptron_lab.data.columns.names import listing
+from perceptron_lab.data.readers import files
+from perceptron_lab.data.readers.assembly import concat, select
+from perceptron_lab.data.readers.delimited import DelimitedParser
+from perceptron_lab.data.readers.files import File
+from perceptron_lab.data.readers.layout import line_offset, sample_lines
+from perceptron_lab.data.readers.svmlight import SvmlightParser, looks_like_svmlight
+from perceptron_lab.data.readers.text import Parser, TextReader
+from perceptron_lab.data.table import Chunk, FileReader, FileSplit, ReadOptions, Table
 from perceptron_lab.errors import InputError
 
-MAX_BYTES = 4 * 2**30
-# Past the first figure, data that grows by more than the second is more likely a mishap.
-ALWAYS_UNPACKED, MAX_GROWTH = 256 * 2**20, 200
-BLOCK = 2**16
-# NULs after two characters are a fixed-width export's padding; after one, they may be UTF-16.
-_ASCII_CELLS = re.compile(
-    rb"(?<![^\n\r,;\t])(?:[ -~\t\r\n\x1b]|(?<=[ -~]{2})\x00++)*(?:[\n\r,;\t]|\Z)"
-)
+FORMATS = ("csv", "tsv", "text", "xlsx", "parquet", "svmlight")
+_FORMAT_ALIASES = {"txt": "text", "whitespace": "text", "libsvm": "svmlight", "xls": "xlsx"}
+_SIGNATURES = dict.fromkeys(files.WORKBOOKS, "xlsx") | {files.PARQUET: "parquet"}
+_JSON_OR_MARKUP = re.compile(rb'\s*+(?:(?:\[\s*)?\{\s*"|\[\s*\[|<(?i:\?xml|!doctype|html))')
+CHUNK_BYTES = 8 * 2**20
+_SAMPLE_PLACES, _SAMPLE_BYTES = 32, 2**17
 
 
-def fetch(path: str, source: str) -> bytes:
-    """The unpacked content of a path, or of standard input for "-"."""
-    try:
-        if path != "-":
-            with open(path, "rb") as file:
-                data = _read_all(file, source)
-        elif sys.stdin is None or sys.stdin.isatty():
-            raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
-        else:
-            data = _read_all(sys.stdin.buffer, source)
-    except IsADirectoryError:
-        raise InputError(f"{source} is a folder. Name a file inside it.") from None
-    except OSError as error:
-        raise InputError(f"{source} cannot be read: {error.strerror or error}.") from None
-    return _gunzip(data, source) if data.startswith(b"\x1f\x8b") else data
+def checked_options(options: ReadOptions) -> ReadOptions:
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f"--decimal must be . or , and not {options.decimal!r}.")
+    if options.skip is not None and options.skip < 0:
+        raise InputError(f"--skip must be 0 or more, not {options.skip}.")
+    if options.format is None:
+        return options
+    format = _FORMAT_ALIASES.get(options.format.lower(), options.format.lower())
+    if format not in FORMATS:
+        raise InputError(f"--format must be one of {', '.join(FORMATS)}, not {options.format!r}.")
+    return replace(options, format=format)
 
 
-def check_unpacked_size(unpacked: int, packed: int, source: str) -> None:
-    limit = min(MAX_BYTES, max(ALWAYS_UNPACKED, MAX_GROWTH * packed))
-    if unpacked > limit:
-        raise InputError(
-            f"{source} unpacks to more than {limit // 2**20:,} MiB, the limit for a compressed "
-            "file of its size. Unpack it, or save it as plain CSV."
-        )
+def format_of(file: File, options: ReadOptions) -> str | None:
+    """The format asked for, or that the first bytes show. Text shows none."""
+    return options.format or _SIGNATURES.get(file.start(4))
 
 
-def _read_all(file: BinaryIO, source: str) -> bytes:
-    try:
-        size = os.fstat(file.fileno()).st_size
-    except OSError:  # A stream in memory has no descriptor.
-        size = 0
-    # A pipe has no size, so it is measured as it comes.
-    blocks: list[bytes] = []
-    total = 0
-    while max(size, total) <= MAX_BYTES:
-        if not (block := file.read(max(size - total, 16 * BLOCK))):
-            return b"".join(blocks)
-        blocks.append(block)
-        total += len(block)
-    raise InputError(f"{source} is over the limit of {MAX_BYTES / 2**30:g} GiB. Use a part of it.")
+def open_file(file: File, options: ReadOptions) -> FileReader:
+    options = checked_options(options)
+    match format_of(file, options):
+        case "xlsx":
+            from perceptron_lab.data.readers.workbook import WorkbookReader
+
+            return WorkbookReader(file, options)
+        case "parquet":
+            from perceptron_lab.data.readers.parquet import ParquetReader
+
+            return ParquetReader(file, options)
+        case _:
+            return TextReader(file, options, _parser_for)
 
 
-def _gunzip(packed: bytes, source: str) -> bytes:
-    unpacked = io.BytesIO()
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
-            while block := file.read(16 * BLOCK):
-                unpacked.write(block)
-                check_unpacked_size(unpacked.tell(), len(packed), source)
-    except (EOFError, OSError, zlib.error) as error:
-        raise InputError(f"{source} is a truncated or damaged gzip file ({error}).") from None
-    return unpacked.getvalue()
+def _parser_for(start: bytes, options: ReadOptions, source: str) -> Parser:
+    format = options.format
+    if not format and not options.separator:
+        if _JSON_OR_MARKUP.match(start):
+            raise InputError(f"{source} holds JSON, XML or a web page. Save the table as CSV.")
+        if looks_like_svmlight(sample_lines(start, line_offset(start, options.skip or 0))):
+            format = "svmlight"
+    parsers = {"svmlight": SvmlightParser}
+    return parsers.get(format or "", DelimitedParser)(start, options, source)
 
 
-def detect_encoding(data: bytes, source: str) -> str:
-    import chardet
+class Source:
+    """A file, folder or glob: a sample to decide from, and then all of it, in chunks or whole."""
 
-    # ASCII looks the same in most encodings, and columns of digits drown the few bytes that
-    # differ, so the sample is the other cells.
-    blocks = (data[at : at + BLOCK] for at in range(0, len(data), BLOCK))
-    sample = b"".join(islice((block for block in blocks if not block.isascii()), 8))
-    encoding = chardet.detect(
-        _ASCII_CELLS.sub(b"", sample or data[:BLOCK]),
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        prefer_superset=True,
-        exclude_encodings=["utf-7"],
-    )["encoding"]
-    if encoding is None:
-        raise InputError(
-            f"{source} holds binary data, not CSV, TSV, svmlight, xlsx or Parquet. "
-            "If it is text, name its encoding with --encoding."
-        )
-    return encoding
+    def __init__(self, name: str, paths: Sequence[str], options: ReadOptions) -> None:
+        self.name, self.paths = name, paths
+        # Exports by day or by partition have some files with only a header.
+        for path in paths:
+            if (reader := open_file(File(path), options)).has_rows:
+                break
+        head, root = reader.head(), files.root_of(name)
+        partition = {} if head.sparse else files.partition_of(path, root)
+        if not head.sparse:
+            options = replace(options, expected_names=head.names, header=head.has_header)
+        # The first and last columns stay so, as that is where an index or a label is looked for.
+        added = [column for column in partition if column not in head.columns]
+        self.head = select(head, [*head.names[:-1], *added, *head.names[-1:]], partition)
+        self.open = _Opener(options, root, path, _columns(self.head), self.head.names, CHUNK_BYTES)
+        """Takes one of the paths. It can be sent to another machine."""
+
+    def read(self) -> Table:
+        files.check_size(sum(map(os.path.getsize, self.paths)), self.name)
+        opened = map(self.open, self.paths)
+        return concat([file.read() for file in opened if file.reader.has_rows], self.name)
+
+    def chunks(self) -> Iterator[Chunk]:
+        for path in self.paths:
+            yield from self.open(path).chunks()
+
+    @cached_property
+    def sample(self) -> Table:
+        """Rows from all over the data, since the start of a sorted file shows one class."""
+        if self.head.sparse:
+            return self.head
+        paths = self.paths[:: -(-len(self.paths) // _SAMPLE_PLACES)]
+        count = _SAMPLE_PLACES // len(paths)
+        runs = [run for path in paths for run in self.open(path).samples(count)]
+        if not runs or (len(paths) == 1 and sum(map(len, runs)) <= len(self.head)):
+            return self.head
+        return concat([_as_sampled(run) for run in runs], self.name)
 
 
-def to_utf8(data: bytes, encoding: str, source: str, first_line: int = 1) -> bytes:
-    """The text in UTF-8, with no byte-order mark, and one \\n after every line."""
-    try:
-        same_in_utf8 = codecs.lookup(encoding).name in ("utf-8", "cp1252") and data.isascii()
-        if not same_in_utf8:
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + first_line
-        raise InputError(
-            f"{source}, line {line}: byte {data[error.start]:#04x} is not {encoding} text. "
-            "Name the file's encoding with --encoding, such as cp1252."
-        ) from None
-    except (LookupError, UnicodeError):
-        raise InputError(f"--encoding {encoding} is unknown. Try utf-8 or cp1252.") from None
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if not data.endswith(b"\n") or data.endswith(b"\n\n"):
-        data = data.rstrip(b"\n\x1a") + b"\n"  # \x1a ends a DOS file.
-    if data.isspace():
-        raise InputError(f"{source} is empty.")
-    return data
+def _as_sampled(run: Table) -> Table:
+    """The lines of a run from the middle of a file have not been counted."""
+    lines = np.arange(1, len(run) + 1)
+    return replace(run, raw=replace(run.raw, lines=lines, line_word="sampled row", notes=[]))
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """One of a source's files, whose tables have the source's columns in the source's order."""
+
+    reader: FileReader
+    names: list[str]
+    partition: dict[str, str]
+    chunk_bytes: int
+
+    def read(self) -> Table:
+        return select(self.reader.read(), self.names, self.partition)
+
+    def samples(self, count: int) -> Iterator[Table]:
+        if self.reader.has_rows:
+            for run in self.reader.samples(count, _SAMPLE_BYTES):
+                yield select(run, self.names, self.partition)
+
+    def chunks(self) -> Iterator[Chunk]:
+        if self.reader.has_rows:
+            whole = partial(self.reader.chunks, self.chunk_bytes)
+            yield from _selected_chunks(whole, self.names, self.partition)
+
+    def splits(self) -> list[FileSplit]:
+        splits = self.reader.splits(self.chunk_bytes) if self.reader.has_rows else []
+        return [partial(_selected_chunks, split, self.names, self.partition) for split in splits]
+
+
+def _selected_chunks(
+    split: FileSplit, names: list[str], partition: dict[str, str]
+) -> Iterator[Chunk]:
+    for chunk in split():
+        yield partial(_selected, chunk, names, partition)
+
+
+def _selected(chunk: Chunk, names: list[str], partition: dict[str, str]) -> Table | None:
+    return None if (table := chunk()) is None else select(table, names, partition)
+
+
+@dataclass(frozen=True)
+class _Opener:
+    """Opens a file, and checks it against the first."""
+
+    options: ReadOptions
+    root: str
+    first_path: str
+    columns: list[str]
+    names: list[str]
+    chunk_bytes: int
+
+    def __call__(self, path: str) -> SourceFile:
+        reader = open_file(File(path), self.options)
+        partition = files.partition_of(path, self.root)
+        if path != self.first_path and reader.has_rows:
+            head = reader.head()
+            own = _columns(head) + [c for c in partition if not (head.sparse or c in head.columns)]
+            if set(own) != set(self.columns):
+                raise InputError(
+                    f"{path} has {listing(own)}, but {self.first_path} has "
+                    f"{listing(self.columns)}. Every file needs the same columns."
+                )
+        return SourceFile(reader, self.names, partition, self.chunk_bytes)
+
+
+def _columns(table: Table) -> list[str]:
+    return [*table.names, "svmlight pairs"] if table.sparse else table.names

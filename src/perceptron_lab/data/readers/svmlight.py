@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from perceptron_lab.data.readers.column import CellColumn
 from perceptron_lab.data.readers.number_formats import Spelling
-from perceptron_lab.data.readers.records import join_lines, split_lines
-from perceptron_lab.data.table import SparseColumn, Table
+from perceptron_lab.data.readers.records import count_characters, join_lines, split_lines
+from perceptron_lab.data.table import RawTable, ReadOptions, SparseColumn
 from perceptron_lab.errors import InputError
 
 MAX_INDEX = 100_000_000
-_LABEL = r"[^\s:,;]+"
+SCANNED_FROM = 4 * 2**20  # bytes; less is parsed sooner than Numba is loaded
+_LABEL = r"(?:[0-9]+(?:,[0-9]+)+|[^\s:,;]+)"
 _PAIR = r"[0-9]+:[^\s:]+"
 _LINE = re.compile(rf"(?:{_LABEL}\s+)?(?:qid:\S+\s+)?(?:[0-9]+:[^\s:,;]+(?:\s+|$))++")
 _PAIR_PER_LINE = bytes.maketrans(b" \t", b"\n\n")
@@ -30,16 +29,41 @@ def looks_like_svmlight(sample: list[str]) -> bool:
     return 2 * sum(bool(_LINE.fullmatch(line)) for line in lines) >= len(lines)
 
 
-def parse_svmlight(text: bytes, source: str, skip: int = 0, first_line: int = 1) -> Table:
-    """The rows below the first `skip` lines of `text`, whose own first line is `first_line`."""
+class SvmlightParser:
+    def __init__(self, start: bytes, options: ReadOptions, source: str) -> None:
+        self.lines_above, self._source = options.skip or 0, source
+
+    def parse(self, text: bytes, skip: int, first_line: int) -> RawTable:
+        if len(text) >= SCANNED_FROM and not skip:
+            return scan_svmlight(text, self._source, first_line)
+        return parse_svmlight(text, self._source, skip, first_line)
+
+
+def scan_svmlight(text: bytes, source: str, first_line: int) -> RawTable:
+    """As `parse_svmlight`, which still gets all but the plainest text, but compiled."""
+    from perceptron_lab.compiled.svmlight import LABEL_BYTES, scan_pairs
+
+    n_rows, n_pairs = count_characters(text, 0, "\n:")
+    labels, indptr = np.zeros((n_rows, LABEL_BYTES), np.uint8), np.zeros(n_rows + 1, np.int64)
+    indices, values = np.empty(n_pairs, np.int32), np.empty(n_pairs)
+    codes = np.frombuffer(text, np.uint8)
+    if not scan_pairs(codes, MAX_INDEX, labels, indptr[1:], indices, values):
+        return parse_svmlight(text, source, 0, first_line)
+    packed, which = np.unique(labels.view(np.uint64).ravel(), return_inverse=True)
+    names = pl.Series(packed.view(f"S{LABEL_BYTES}").astype(str).tolist())
+    pairs = SparseColumn(
+        indptr, indices, values, lambda: re.findall(r":(\S+)", text.decode("ascii"))
+    )
+    return _raw_table(first_line + np.arange(n_rows), names[which], pairs)
+
+
+def parse_svmlight(text: bytes, source: str, skip: int, first_line: int) -> RawTable:
     rows = _split_rows(text, skip, first_line)
     lines = rows["line"].to_numpy().astype(np.int64)
 
     def refuse(row: int, cause: str) -> InputError:
         return InputError(f"{source}, line {lines[row]}: {cause}")
 
-    if rows.is_empty():
-        raise InputError(f"{source} has no rows.")
     _check_rows(rows, refuse)
     indptr = np.concatenate([[0], np.cumsum(rows["count"].to_numpy(), dtype=np.int64)])
     pairs_text = join_lines(rows["pairs"]).translate(_PAIR_PER_LINE)
@@ -68,26 +92,23 @@ def parse_svmlight(text: bytes, source: str, skip: int = 0, first_line: int = 1)
         written = _parse_pairs(pairs_text, pl.String())["value"]
         return (written if order is None else written.gather(order)).to_list()
 
-    labels = rows["label"] if rows["label"].count() else None
-    notes = ["Read as svmlight: a label, then index:value pairs."]
-    if labels is None:
-        notes = ["Read as svmlight, with no labels."]
-    return sparse_table(
-        source, lines, notes, labels, SparseColumn(indptr, indices, values, exact_values)
+    return _raw_table(lines, rows["label"], SparseColumn(indptr, indices, values, exact_values))
+
+
+def _raw_table(lines: NDArray[np.int64], labels: pl.Series, pairs: SparseColumn) -> RawTable:
+    header, note = [], "Read as svmlight, with no labels."
+    if labels.count():
+        header, note = ["label"], "Read as svmlight: a label, then index:value pairs."
+    return RawTable(
+        header=header,
+        width=len(header),
+        cells=lambda _: labels,
+        parsed={},
+        lines=lines,
+        spelling=Spelling(),
+        notes=[note],
+        sparse=pairs,
     )
-
-
-def sparse_table(
-    source: str,
-    lines: NDArray[np.int64],
-    notes: list[str],
-    labels: pl.Series | None,
-    pairs: SparseColumn,
-) -> Table:
-    table = Table(source, {}, True, lines, notes, sparse=pairs)
-    if labels is None:
-        return table
-    return replace(table, columns={"label": CellColumn(lambda: labels, Spelling())})
 
 
 def _split_rows(text: bytes, skip: int, first_line: int) -> pl.DataFrame:

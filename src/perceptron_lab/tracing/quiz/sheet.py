@@ -12,12 +12,12 @@ from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
 
-from perceptron_lab.data.readers import checked_options, content_of, format_of
-from perceptron_lab.data.readers.assembly import Grid, assemble
+from perceptron_lab.data.readers.assembly import assemble
 from perceptron_lab.data.readers.delimited import parse_delimited
+from perceptron_lab.data.readers.files import File, detect_encoding, to_utf8
 from perceptron_lab.data.readers.layout import decide_layout
-from perceptron_lab.data.readers.source import detect_encoding, to_utf8
-from perceptron_lab.data.table import ReadOptions, Table
+from perceptron_lab.data.readers.source import checked_options, format_of
+from perceptron_lab.data.table import RawTable, ReadOptions, Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact_or_none
 from perceptron_lab.tracing.problem import Problem, weight_names
@@ -63,14 +63,15 @@ class Sheet(NamedTuple):
 
 def read_sheet(path: str, options: ReadOptions) -> Sheet:
     options = checked_options(replace(options, header=True))
-    data, source = content_of(path)
-    if format_of(data, options) == "xlsx":
+    file = File.of(path)
+    data, source = file.read(), file.name
+    if format_of(file, options) == "xlsx":
         from perceptron_lab.data.readers.workbook import read_workbook
 
         grid = read_workbook(data, options, source)
     else:
         grid = _read_text(data, options, source)
-    table = assemble(grid, source)
+    table = assemble(grid, source, options)
     written = {
         name: [
             (cell or "").strip(" \t\0\u00a0\u200b\ufeff") for cell in grid.cells(i)[: len(table)]
@@ -80,7 +81,7 @@ def read_sheet(path: str, options: ReadOptions) -> Sheet:
     return Sheet(table, written)
 
 
-def _read_text(data: bytes, options: ReadOptions, source: str) -> Grid:
+def _read_text(data: bytes, options: ReadOptions, source: str) -> RawTable:
     text = to_utf8(data, options.encoding or detect_encoding(data, source), source)
     layout = decide_layout(text, options, source)
     separator = layout.dialect.separator.encode()

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.chunks.source import Source
-from perceptron_lab.data.chunks.text import Cutting, Part
+from perceptron_lab.data.readers.source import Source
+from perceptron_lab.data.table import FileSplit
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.training.cluster.graphs import fetched, held, reduced, shared, task
 from perceptron_lab.training.cluster.mixing import fit_shards
@@ -18,7 +18,6 @@ from perceptron_lab.training.outcome import Fit, Progress
 from perceptron_lab.training.settings import Settings
 from perceptron_lab.training.streaming.ledger import Ledger
 from perceptron_lab.training.streaming.pieces import Piece, Recipe, Summary, read_piece
-from perceptron_lab.training.streaming.scanning import scan_svmlight
 from perceptron_lab.training.streaming.settled import Rows, Settled
 
 _BATCH = 32  # parts whose answers the client holds at once
@@ -31,8 +30,8 @@ class SpreadRows:
         self, source: Source, recipe: Recipe, cluster: Cluster, show: Callable[[str], None]
     ) -> None:
         self._cluster, self.ledger = cluster, Ledger(recipe, source.name)
-        opener, cutting, sent = map(shared, (source.open, source.cutting(scan_svmlight), recipe))
-        files = fetched([task(_parts, opener, path, cutting) for path in source.paths])
+        opener, sent = map(shared, (source.open, recipe))
+        files = fetched([task(_parts, opener, path) for path in source.paths])
         parts = held([task(_pieces, part, sent) for parts in files for part in parts])
         self._parts = []  # those with a row to learn from
         for part, summaries in zip(parts, _asked(_summaries, parts), strict=True):
@@ -68,11 +67,11 @@ def _asked(question: Callable[[list[Piece]], Any], parts: list[Any]) -> Iterator
         yield from fetched([task(question, part) for part in parts[first : first + _BATCH]])
 
 
-def _parts(opener: Callable[[str], Any], path: str, cutting: Cutting) -> Any:
-    return opener(path).parts(cutting)
+def _parts(opener: Callable[[str], Any], path: str) -> Any:
+    return opener(path).splits()
 
 
-def _pieces(part: Part, recipe: Recipe) -> list[Piece]:
+def _pieces(part: FileSplit, recipe: Recipe) -> list[Piece]:
     return [piece for chunk in part() if (piece := read_piece(chunk, recipe))]
 
 

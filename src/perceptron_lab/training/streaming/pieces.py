@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from perceptron_lab.data.chunks.text import Chunk
 from perceptron_lab.data.columns.categories import ABSENT, levels_of
 from perceptron_lab.data.columns.encoder import side_by_side
 from perceptron_lab.data.columns.kinds import Kind
@@ -19,7 +18,7 @@ from perceptron_lab.data.expansion import formulas_for
 from perceptron_lab.data.formulas import BadValue, Formula
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.data.readers.svmlight import MAX_INDEX
-from perceptron_lab.data.table import Table
+from perceptron_lab.data.table import Chunk, Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.training.streaming.scanning import scan_words
 from perceptron_lab.training.table_training import hold_out

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from perceptron_lab.data.chunks.source import Source
-from perceptron_lab.data.chunks.text import Chunk
 from perceptron_lab.data.columns.matching import match_columns
-from perceptron_lab.data.table import ReadOptions, Table
+from perceptron_lab.data.readers.source import Source
+from perceptron_lab.data.table import Chunk, ReadOptions, Table
 from perceptron_lab.models.model import Model, Predictions
 from perceptron_lab.training.streaming.overlap import PARSING_THREADS, ahead
 

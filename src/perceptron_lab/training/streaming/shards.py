@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from perceptron_lab.data.chunks.source import Source
+from perceptron_lab.data.readers.source import Source
 from perceptron_lab.training.streaming.ledger import Ledger
 from perceptron_lab.training.streaming.overlap import PARSING_THREADS, ahead
 from perceptron_lab.training.streaming.pieces import Recipe, read_piece
-from perceptron_lab.training.streaming.scanning import scan_svmlight
 from perceptron_lab.training.streaming.settled import STORED_WIDTH, Rows
 from perceptron_lab.training.streaming.store import Store
 
@@ -17,7 +16,7 @@ class Shards:
         self, source: Source, recipe: Recipe, store: Store, show: Callable[[str], None]
     ) -> None:
         self._store, self.ledger = store, Ledger(recipe, source.name)
-        jobs = (partial(read_piece, chunk, recipe) for chunk in source.chunks(scan_svmlight))
+        jobs = (partial(read_piece, chunk, recipe) for chunk in source.chunks())
         for piece in filter(None, ahead(jobs, PARSING_THREADS)):
             self.ledger.add(piece.summary)
             store.add(*self.ledger.renumbered(piece))
