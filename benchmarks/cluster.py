@@ -17,9 +17,9 @@ from distributed import Client, LocalCluster
 import perceptron_lab as lab
 from benchmarks import datasets
 from benchmarks.measuring import header, race, row, seconds
-from perceptron_lab.training.cluster.graphs import fetched, held, task
-from perceptron_lab.training.cluster.mixing import fit_shards
-from perceptron_lab.training.cluster.shards import Shard, census
+from perceptron_lab.training.cluster.dataset import DaskDataset, persist, task
+from perceptron_lab.training.dataset import Batch
+from perceptron_lab.training.driver import fit
 from perceptron_lab.training.settings import Settings
 
 EPOCHS = 9
@@ -89,8 +89,8 @@ def _costs():
 def _epoch(X, y, parts, shuffle=True):
     """An epoch's seconds and bytes, and the bytes to the end of the first, given placed rows."""
     pieces = zip(np.array_split(X, parts), np.array_split(np.int32(y > 0), parts), strict=True)
-    shards = held([task(Shard, *piece) for piece in pieces])
-    fetched([task(census, shard) for shard in shards])
+    data = DaskDataset(persist([task(Batch, *piece) for piece in pieces]), 2)
+    assert data.n_rows == len(y)  # waits for the rows to arrive
     marks = []
 
     def mark(*_):
@@ -98,7 +98,7 @@ def _epoch(X, y, parts, shuffle=True):
         marks.append((time.perf_counter(), (counters.get("lo") or counters["lo0"]).bytes_sent))
 
     mark()
-    fit_shards(shards, 2, Settings(max_iter=EPOCHS, stop="never", shuffle=shuffle), progress=mark)
+    fit(data, Settings(max_iter=EPOCHS, stop="never", shuffle=shuffle), progress=mark)
     first, *others = np.diff(marks, axis=0)
     return *np.median(others, axis=0), first[1]
 

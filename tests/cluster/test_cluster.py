@@ -190,7 +190,7 @@ def test_scaling_is_that_of_all_the_rows():
     X[:, 0] += 1.7e9
     X[400:, 1] = 0  # full in the first partitions, but under half full in all
     model = lab.Perceptron(max_iter=1, shuffle=False).fit(*chunked(20, X, y))
-    centre, factor, _ = model._stream._learner.scaler.scaling
+    centre, factor, _ = model._online.weights.scaler.scaling
     mean, spread = X.mean(axis=0), X.std(axis=0)
     mean[1], spread[1] = 0, np.sqrt(np.mean(X[:400, 1] ** 2))
     assert centre == pytest.approx(mean)
@@ -198,12 +198,13 @@ def test_scaling_is_that_of_all_the_rows():
 
 
 def test_the_reshuffle_deals_every_row_once_and_fairly(monkeypatch):
-    from perceptron_lab.training.cluster import graphs, shards
+    from perceptron_lab.training.cluster import dataset
+    from perceptron_lab.training.dataset import Batch
 
-    monkeypatch.setattr(graphs, "FAN", 3)
+    monkeypatch.setattr(dataset, "FAN", 3)
     rows = np.arange(1100).reshape(11, 100)
-    given = [graphs.task(shards.Shard, part[:, None], part // 100) for part in rows]
-    dealt = graphs.fetched(graphs.reshuffled(given, 0))
+    given = [dataset.task(Batch, part[:, None], part // 100) for part in rows]
+    dealt = dataset.compute(dataset.reshuffled(given, 0))
     assert sorted(np.concatenate([shard.X[:, 0] for shard in dealt])) == list(range(1100))
     for shard in dealt:
         assert (shard.X[:, 0] // 100 == shard.codes).all()

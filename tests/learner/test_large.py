@@ -1,4 +1,4 @@
-"""Large dense data goes through the relay and the sieve. Neither may change a single weight."""
+"""Large dense data is double-buffered and screened. Neither may change a single weight."""
 
 import math
 import multiprocessing
@@ -9,7 +9,7 @@ import pytest
 from sklearn.linear_model import Perceptron
 
 import perceptron_lab as lab
-from perceptron_lab.training import large_run, relay, sieve
+from perceptron_lab.learners import large
 
 
 def plane(n, d, noise=0.0, seed=0):
@@ -20,15 +20,15 @@ def plane(n, d, noise=0.0, seed=0):
 
 @pytest.fixture
 def reads(monkeypatch):
-    """The share of its rows that each call of the sieve read."""
-    shares, sift = [], sieve.sift
+    """The share of its rows that each screened pass read."""
+    shares, learn_screened = [], large.learn_screened
 
     def counted(source, rows, *rest):
-        picked, read, bad_row = sift(source, rows, *rest)
+        picked, read, bad_row = learn_screened(source, rows, *rest)
         shares.append(read / len(rows))
         return picked, read, bad_row
 
-    monkeypatch.setattr(sieve, "sift", counted)
+    monkeypatch.setattr(large, "learn_screened", counted)
     return shares
 
 
@@ -68,9 +68,9 @@ def test_any_settings_give_the_plain_runs_weights(monkeypatch, reads, seed):
         stop="never",
     )
     plain = outcome(model.fit(X, y, sample_weight=weights))
-    monkeypatch.setattr(large_run, "_LARGE_BYTES", 0)
-    monkeypatch.setattr(relay, "_TRAY_ROWS", 50)
-    monkeypatch.setattr(sieve, "_FEW_MISTAKES", math.inf)  # sift even where it does not pay
+    monkeypatch.setattr(large, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(large, "_BUFFER_ROWS", 50)
+    monkeypatch.setattr(large, "_FEW_MISTAKES", math.inf)  # screen even where it does not pay
     assert outcome(model.fit(X, y, sample_weight=weights)) == plain
     assert reads
 
@@ -83,7 +83,7 @@ def test_rows_on_the_boundary_are_never_skipped(monkeypatch, reads):
     X[::50] -= (X[::50] @ w.T) * w / (w @ w.T)
     X, y = X.astype(np.float32), (X @ w[0] > 0)
     plain = outcome(model.fit(X, y, coef_init=w))
-    monkeypatch.setattr(large_run, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(large, "_LARGE_BYTES", 0)
     assert outcome(model.fit(X, y, coef_init=w)) == plain
     assert min(plain[2]) > 0
     assert max(reads) < 0.1

@@ -40,10 +40,11 @@ def test_ctrl_c_ends_a_long_fit_within_half_a_second(interrupted, n_classes, kee
 
 FIT = """
 import numpy as np
-from perceptron_lab.training.fitting import fit
+from perceptron_lab.training.dataset import MemoryDataset
+from perceptron_lab.training.driver import fit
 from perceptron_lab.training.settings import Settings
 settings = Settings(scale=False, shuffle=False, keep="last", max_iter=1)
-print(fit(np.eye(2), np.arange(2), 2, settings).model.coef.tolist())
+print(fit(MemoryDataset(np.eye(2), np.arange(2), 2), settings).predictor.coef.tolist())
 """
 
 
@@ -67,7 +68,7 @@ def test_the_cache_is_used_survives_damage_and_notices_a_new_rule(install):
     package, run = install
     assert run() == ("[[-1.0, 1.0]]", True)
     assert run() == ("[[-1.0, 1.0]]", False)
-    for path in package.rglob("readout*.nbi"):
+    for path in package.rglob("*read_out*.nbi"):
         path.write_bytes(path.read_bytes()[:40])
     assert run() == ("[[-1.0, 1.0]]", True)
     rule = package / "rules" / "update.py"

@@ -20,7 +20,16 @@ import perceptron_lab as lab
 GATE, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
 
 
-@estimator_checks.parametrize_with_checks([lab.MLP(), lab.KernelPerceptron(), lab.Features()])
+ORDER_MATTERS = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "one long step is not several short ones"
+    for kind in ("dense", "sparse")
+}
+
+
+@estimator_checks.parametrize_with_checks(
+    [lab.MLP(), lab.KernelPerceptron(), lab.Features()],
+    expected_failed_checks=lambda _: ORDER_MATTERS,
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -91,10 +100,10 @@ def test_raw_and_sparse_data_work_by_default_and_survive_saving(model, tmp_path)
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_kernel_perceptron_matches_a_naive_one(kernel, keep, n_classes, monkeypatch):
     # One block that keeps all its kernel values; one that runs out of room; and small blocks.
-    run = "perceptron_lab.training.kernel_run"
+    run = "perceptron_lab.learners.kernel"
     if keep == "average":
-        monkeypatch.setattr(f"{run}._KNOWN_BYTES", 0)
-        monkeypatch.setattr(f"{run}._KNOWN_BYTES_A_ROW", 800)
+        monkeypatch.setattr(f"{run}._CACHE_BYTES", 0)
+        monkeypatch.setattr(f"{run}._CACHE_BYTES_A_ROW", 800)
     elif keep == "voted":
         monkeypatch.setattr(f"{run}._ONE_NARROW_BLOCK", 0)
     monkeypatch.setattr("perceptron_lab.models.kernel._TILE_ROWS", 2)
@@ -161,7 +170,7 @@ def test_dense_rows_that_are_mostly_zeros_train_the_same_network(monkeypatch):
     X = rng.random((1100, 1000)) * (rng.random((1100, 1000)) < 0.1)
     model, y = lab.MLP((64,), max_iter=1, stop="never"), X[:, :500].sum(axis=1) > 25
     skipping = model.fit(X, y).predict_proba(X)
-    monkeypatch.setattr("perceptron_lab.training.network_fitting._SPARSE_UNITS", 65)
+    monkeypatch.setattr("perceptron_lab.learners.mlp._SPARSE_UNITS", 65)
     assert_allclose(model.fit(X, y).predict_proba(X), skipping, atol=1e-8)
 
 

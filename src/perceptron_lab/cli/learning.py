@@ -59,9 +59,9 @@ class Learning:
         Literal["zeros", "random"] | None,
         Parameter(group=_PERCEPTRON, help="The starting weights."),
     ] = None
-    class_weight: Annotated[
-        Words | None, Parameter(group=_PERCEPTRON, help="balanced, or CLASS=WEIGHT for each.")
-    ] = None
+    class_weight: Annotated[Words | None, Parameter(help="balanced, or CLASS=WEIGHT for each.")] = (
+        None
+    )
     fit_intercept: Annotated[
         bool | None,
         Parameter(group=_PERCEPTRON, name="--bias", negative="--no-bias", help="Learn a bias."),

@@ -112,7 +112,8 @@ def _line(w: Sequence[int | Fraction], b: int | Fraction) -> dict[str, Any]:
 
 def _real_run(proof: Proof, seconds: float) -> RealRun | None:
     """The textbook algorithm that the theorem is about, in float64."""
-    from perceptron_lab.training.fitting import fit
+    from perceptron_lab.training.dataset import MemoryDataset
+    from perceptron_lab.training.driver import fit
     from perceptron_lab.training.settings import Settings
 
     points, positive = proof.question.points, proof.question.positive
@@ -120,7 +121,9 @@ def _real_run(proof: Proof, seconds: float) -> RealRun | None:
     deadline = Deadline(seconds)
     with suppress(OutOfReach, InputError):  # numbers may be beyond the range of a float
         codes = positive.astype(np.int32)
-        result = fit(points.floats, codes, 2, settings, progress=lambda *_: deadline.check())
+        result = fit(
+            MemoryDataset(points.floats, codes, 2), settings, progress=lambda *_: deadline.check()
+        )
         if result.converged:
             return RealRun(sum(result.mistakes), len(result.mistakes))
     return None

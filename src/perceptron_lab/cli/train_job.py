@@ -54,7 +54,7 @@ def train_whole(job: Job, cluster: Cluster | None, show: Callable[..., None]) ->
 
     # Numba loads while the file is parsed. Ctrl-C must not wait for that: it may leave this thread
     # holding the import lock.
-    loader = Thread(target=import_module, args=["perceptron_lab.training.fitting"], daemon=True)
+    loader = Thread(target=import_module, args=["perceptron_lab.training.driver"], daemon=True)
     loader.start()
     try:
         table, schema = load_table(job.data, job.reading, job.columns)
@@ -72,7 +72,7 @@ def train_whole(job: Job, cluster: Cluster | None, show: Callable[..., None]) ->
     settings = job.settings_for(material.classes)
     whole_truth_table = builtin.is_meant(job.data) and builtin.load(job.data).complete
     share = 0 if whole_truth_table else job.holdout
-    progress, fit = epoch_progress(show, settings.max_iter), cluster.fit if cluster else None
+    progress, fit = epoch_progress(show, settings.max_iter), cluster.scatter if cluster else None
     trained = train_table(material, formulas, settings, share, progress, fit)
     return Done(table, schema, trained, material)
 

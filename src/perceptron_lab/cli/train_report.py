@@ -93,7 +93,7 @@ def _diagnosis(
 ) -> "Diagnosis | None":
     from perceptron_lab.proofs.diagnosis import diagnose_fit
 
-    if trained.X is None or not (trained.fit.converged or trained.fit.mistakes[-1]):
+    if trained.X is None or not (trained.fit.converged or trained.fit.last_mistakes):
         return None
     return diagnose_fit(
         table,
@@ -109,7 +109,7 @@ def _diagnosis(
 
 def _heaviest(trained: "Trained") -> list[dict[str, Any]]:
     """Weights are ranked, and given, in scaled units too, which makes columns comparable."""
-    model, factor, found = trained.model, trained.fit.details.scaler.scaling.factor, []
+    model, factor, found = trained.model, trained.fit.factors, []
     binary = len(model.classes) == 2
     for label, coef in zip(model.classes[binary:], model.predictor.coef, strict=True):
         scaled, most = coef / factor, min(10 if binary else 3, len(coef))

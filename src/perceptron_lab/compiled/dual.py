@@ -2,8 +2,12 @@
 
 from typing import NamedTuple
 
-from perceptron_lab.compiled.jit import kernel
+from perceptron_lab.compiled.jit import inlined, kernel
 from perceptron_lab.compiled.rows import Array
+from perceptron_lab.rules.update import TIES, is_mistake
+
+inlined(is_mistake)
+_TIE = TIES["mistake"]
 
 
 class Block(NamedTuple):
@@ -11,31 +15,32 @@ class Block(NamedTuple):
 
     scores: Array  # [unit][row]
     signs: Array  # [row][unit]: the right answer, as ±1
-    slots: Array  # for each row, its place in `known`, or -1
-    known: Array  # [slot][row]: kernel values
+    weights: Array  # each row's step
+    slots: Array  # for each row, its place in `cache`, or -1
+    cache: Array  # [slot][row]: kernel values
 
 
 @kernel
-def show_rows(
+def learn_rows(
     block: Block, first: int, clock: int, times: Array, changes: Array, logged: int
 ) -> tuple[int, int, int]:
-    """Show rows from `first`, until the end or a mistake whose kernel values are not known.
+    """Show rows from `first`, until the end or a mistake whose kernel values are not cached.
 
     Each mistake is logged with its time and its ±1 for each unit that erred. Returns the row
     reached, the log's new length, and the updates made.
     """
-    scores, signs, slots, known = block
+    scores, signs, weights, slots, cache = block
     updates = 0
     for i in range(first, len(signs)):
         before = updates
         for unit in range(len(scores)):
             sign = signs[i, unit]
-            if sign * scores[unit, i] <= 0:
+            if is_mistake(scores[unit, i], sign, _TIE, 0.0):
                 if slots[i] < 0:
                     return i, logged, updates
-                values, own = known[slots[i]], scores[unit]
+                values, own, step = cache[slots[i]], scores[unit], sign * weights[i]
                 for k in range(len(own)):
-                    own[k] += sign * values[k]
+                    own[k] += step * values[k]
                 changes[logged, unit] = sign
                 updates += 1
         if updates > before:

@@ -1,4 +1,8 @@
-"""Compile on first use, and keep the result on disk where that is possible."""
+"""Compile on first use, and cache the result on disk where that is possible.
+
+Every private name of Numba that the package uses is here, and is why its version has an upper
+bound. So are the instructions that Python cannot express: a prefetch, and atomic operations.
+"""
 
 import hashlib
 import logging
@@ -9,14 +13,19 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 from numba.core.caching import FunctionCache, NullCache
-from numba.extending import register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Where nothing is allocated, reference counting (_nrt) would only slow each row's view.
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 INLINED = {**OPTIONS, "forceinline": True}
+# For code that returns an array. It counts references, so it must not call `rows.row`.
+ALLOCATING = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -42,6 +51,22 @@ def _cached(function: Function, dispatcher: Any) -> Function:
 def inlined(function: Function, **options: Any) -> Function:
     """Let kernels call a plain Python function."""
     return cast(Function, register_jitable(**INLINED, **options)(function))
+
+
+def implements(
+    function: Callable[..., Any], options: dict[str, Any] = INLINED
+) -> Callable[[Function], Function]:
+    """Decorates a function from argument types to the body that kernels run for `function`."""
+    return overload(function, jit_options=options, strict=False)  # type: ignore[no-any-return]
+
+
+def blas_products(dtype: Any) -> tuple[Any, Any]:
+    """Numba's bindings of BLAS's gemm and gemv, for kernels to call."""
+    from numba.np.linalg import _BLAS
+
+    values, size = types.CPointer(dtype), types.intp
+    gemv = types.intc(types.char, types.char, size, size, values, values, size, *[values] * 3)
+    return _BLAS().numba_xxgemm(dtype), types.ExternalFunction("numba_xxgemv", gemv)
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]
@@ -89,3 +114,66 @@ def _source_digest() -> str:
 @cache
 def _announce(message: str) -> None:
     logging.getLogger("perceptron_lab").warning(message)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Of `array[index]`, which are the first two arguments."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [arguments[1]])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to load `array[index]` into its cache. It never faults."""
+
+    def generate(context: Any, builder: Any, *call: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, *call), cgutils.voidptr_t)
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # read, keep close, data
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def atomic_load(typing_context: Any, counters: Any, index: Any) -> Any:
+    """`counters[index]`. What its last writer had written before it is then visible too."""
+
+    def generate(context: Any, builder: Any, *call: Any) -> Any:
+        return builder.load_atomic(_address(context, builder, *call), "acquire", align=8)
+
+    return types.int64(counters, types.intp), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def compare_and_swap(typing_context: Any, counters: Any, index: Any, old: Any, new: Any) -> Any:
+    """If `counters[index]` is `old`, make it `new`, in one step. Returns whether it was."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        outcome = builder.cmpxchg(address, arguments[2], arguments[3], "acq_rel", "acquire")
+        return builder.extract_value(outcome, 1)
+
+    return types.boolean(counters, types.intp, types.int64, types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def data_pointer(typing_context: Any, array: Any) -> Any:
+    """Where an array's data begins. Views made from that compile far sooner than `reshape`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.make_array(array)(context, builder, arguments[0]).data
+
+    return types.CPointer(array.dtype)(array), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def trailing_zeros(typing_context: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return bits(bits), generate

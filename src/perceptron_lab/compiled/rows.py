@@ -1,16 +1,14 @@
-"""Rows of dense and CSR matrices: all that a kernel knows about storage.
+"""Rows of dense and CSR matrices: all that a kernel knows about storage and order.
 
-Each plain function here is a name for kernels to call. Its `overload` picks the body
-from the argument types when the kernel is compiled.
+A function that only raises is a name for kernels to call. The one that `implements` it picks
+the body from the argument types when the kernel is compiled.
 """
 
 from typing import Any, NamedTuple, TypeAlias
 
 from numba import types, uint64
-from numba.extending import overload
 
-from perceptron_lab.compiled.jit import INLINED, inlined
-from perceptron_lab.compiled.processor import prefetch
+from perceptron_lab.compiled.jit import implements, inlined, kernel, prefetch
 from perceptron_lab.rules import vectors
 from perceptron_lab.rules.vectors import Row
 
@@ -33,14 +31,14 @@ inlined(vectors.dot, fastmath={"reassoc", "contract"})
 inlined(vectors.add, fastmath={"contract"})
 
 
-@overload(vectors.column, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
+@implements(vectors.column)
 def _column(columns: Any, entry: Any) -> Any:
     if columns == types.none:
         return lambda columns, entry: uint64(entry)
     return lambda columns, entry: columns[entry]
 
 
-@overload(vectors.like, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
+@implements(vectors.like)
 def _like(w: Any, number: Any) -> Any:
     width = w.dtype
     return lambda w, number: width(number)
@@ -51,7 +49,7 @@ def row(X: Matrix, i: int) -> Row:
     raise TypeError("only kernels can call this")
 
 
-@overload(row, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
+@implements(row)
 def _row(X: Any, i: Any) -> Any:
     if isinstance(X, types.Array):
         return lambda X, i: Row(X[i], None)
@@ -68,7 +66,7 @@ def prefetch_row(X: Matrix, soon: int, later: int) -> None:
     raise TypeError("only kernels can call this")
 
 
-@overload(prefetch_row, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
+@implements(prefetch_row)
 def _prefetch_row(X: Any, soon: Any, later: Any) -> Any:
     if isinstance(X, types.Array):
         return lambda X, soon, later: _prefetch_head(X[soon])
@@ -93,7 +91,7 @@ def prefetch_lines(array: Array, first: int, count: int) -> None:
     raise TypeError("only kernels can call this")
 
 
-@overload(prefetch_lines, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
+@implements(prefetch_lines)
 def _prefetch_lines(array: Any, first: Any, count: Any) -> Any:
     step = CACHE_LINE * 8 // array.dtype.bitwidth
 
@@ -105,3 +103,27 @@ def _prefetch_lines(array: Any, first: Any, count: Any) -> Any:
         prefetch(array, end - 1)  # a row seldom starts where a line does
 
     return body
+
+
+@inlined
+def shuffle(order: Array, seed: int, epoch: int) -> None:
+    """Fisher-Yates, in place, drawing from SplitMix64 (Steele, Lea and Flood, 2014)."""
+    state = _mix(_mix(uint64(seed)) + uint64(epoch))
+    for size in range(len(order), 1, -1):
+        state += uint64(0x9E3779B97F4A7C15)
+        pick = ((_mix(state) >> uint64(32)) * uint64(size)) >> uint64(32)
+        last = uint64(size - 1)
+        order[last], order[pick] = order[pick], order[last]
+
+
+@kernel
+def shuffle_kernel(order: Array, seed: int, epoch: int) -> None:
+    """The same shuffle, for Python to call."""
+    shuffle(order, seed, epoch)
+
+
+@inlined
+def _mix(bits: int) -> int:
+    bits = (bits ^ (bits >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> uint64(31))  # type: ignore[no-any-return]

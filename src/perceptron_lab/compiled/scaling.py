@@ -4,15 +4,17 @@ import math
 from typing import Any, NamedTuple
 
 from numba import types
-from numba.extending import overload
 
-from perceptron_lab.compiled.jit import INLINED, inlined, kernel
+from perceptron_lab.compiled.jit import implements, inlined, kernel
 from perceptron_lab.compiled.rows import Array, Matrix, row
 from perceptron_lab.rules.vectors import Row, column
 
-# The rows of a tally, which describes each column's non-zero values. Distances are taken
+# The rows of `stats`, which describe each column's non-zero values. Distances are taken
 # from an origin near those values, so that timestamps keep their digits.
-COUNT, ORIGIN, SUM, SQUARES, SIZES = range(TALLY_ROWS := 5)
+COUNT, ORIGIN, SUM, SQUARES, SIZES = range(N_STATS := 5)
+# A standard deviation of this many epsilons of the mean is rounding error, as in a sum of shares.
+# One that is not also tiny may be meant: large timestamps differ in their last digits alone.
+_ROUNDING_EPSILONS, _TINY = 8, 0.01
 
 
 class Scaling(NamedTuple):
@@ -24,10 +26,10 @@ class Scaling(NamedTuple):
 
 
 @kernel
-def tally_columns(X: Matrix, rows: Array, tally: Array, first: bool) -> None:
-    """Add the given rows to the tally. The first row ever gives the origins."""
-    counts, origins, sums = tally[COUNT], tally[ORIGIN], tally[SUM]
-    squares, sizes = tally[SQUARES], tally[SIZES]
+def add_column_stats(X: Matrix, rows: Array, stats: Array, first: bool) -> None:
+    """Add the given rows to the stats. The first row ever gives the origins."""
+    counts, origins, sums = stats[COUNT], stats[ORIGIN], stats[SUM]
+    squares, sizes = stats[SQUARES], stats[SIZES]
     if first:
         x = row(X, rows[0])
         for entry in range(len(x.values)):
@@ -46,9 +48,10 @@ def tally_columns(X: Matrix, rows: Array, tally: Array, first: bool) -> None:
 
 @kernel
 def choose_scaling(
-    tally: Array,
+    stats: Array,
     n_rows: int,
     may_centre: bool,
+    epsilon: float,
     only: Array,
     centre: Array,
     factor: Array,
@@ -59,27 +62,30 @@ def choose_scaling(
     A column that is mostly non-zero is standardised. Any other keeps its zeros and is divided
     by the RMS of the rest, which treats dense and sparse alike and does not inflate rare words.
     Unless it is empty, `only` lists the columns to revisit, in order, perhaps with repeats.
+    `epsilon` is that of the data's floats.
     """
     n_centred = 0
     for place in range(len(only) or len(centre)):
         j = only[place] if len(only) else place
         if len(only) and place and j == only[place - 1]:
             continue
-        count = max(tally[COUNT, j], 1)
-        shift, mean_square = tally[SUM, j] / count, tally[SQUARES, j] / count
-        mean = tally[ORIGIN, j] + shift
+        count = max(stats[COUNT, j], 1)
+        shift, mean_square = stats[SUM, j] / count, stats[SQUARES, j] / count
+        mean = stats[ORIGIN, j] + shift
         if 1e-290 < mean_square < math.inf:
             deviation = math.sqrt(max(mean_square - shift * shift, 0))
             # Move the origin to the mean, so that a pickled model holds no training row.
-            tally[ORIGIN, j], tally[SUM, j], tally[SQUARES, j] = mean, 0, count * deviation**2
-            tally[SIZES, j] = count * deviation
+            stats[ORIGIN, j], stats[SUM, j], stats[SQUARES, j] = mean, 0, count * deviation**2
+            stats[SIZES, j] = count * deviation
         else:  # the squares left the range of a float
-            deviation = tally[SIZES, j] / count
-        share = min(tally[COUNT, j] / n_rows, 1)
-        # The lower bar keeps a half-full column from switching back and forth in a stream.
+            deviation = stats[SIZES, j] / count
+        share = min(stats[COUNT, j] / n_rows, 1)
+        # Hysteresis, or a half-full column would switch back and forth in a stream.
         if may_centre and share > (0.25 if centre[j] else 0.5):
             centre[j] = share * mean
             spread = math.sqrt(share) * math.hypot(deviation, math.sqrt(1 - share) * mean)
+            if 0 < spread <= min(_ROUNDING_EPSILONS * epsilon * abs(mean), _TINY):
+                spread = max(abs(mean), 1.0)  # a constant, whose noise must not become a feature
             centred[n_centred] = j
             n_centred += 1
         else:
@@ -91,10 +97,10 @@ def choose_scaling(
 
 
 @inlined
-def write_scaled(x: Row, scaling: Scaling, room: Array) -> None:
+def write_scaled(x: Row, scaling: Scaling, buffer: Array) -> None:
     """A dense row in scaled units."""
     for j in range(len(x.values)):
-        room[j] = (x.values[j] - scaling.centre[j]) * scaling.factor[j]
+        buffer[j] = (x.values[j] - scaling.centre[j]) * scaling.factor[j]
 
 
 def scaled(x: Row, wanted: bool, scaling: Scaling, scratch: Row) -> Row:
@@ -102,7 +108,7 @@ def scaled(x: Row, wanted: bool, scaling: Scaling, scratch: Row) -> Row:
     raise TypeError("only kernels can call this")
 
 
-@overload(scaled, jit_options=INLINED, strict=False)  # type: ignore[untyped-decorator]
+@implements(scaled)
 def _scaled(x: Any, wanted: Any, scaling: Any, scratch: Any) -> Any:
     def dense(x: Row, wanted: bool, scaling: Scaling, scratch: Row) -> Row:
         values = x.values

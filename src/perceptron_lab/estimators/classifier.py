@@ -10,10 +10,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from perceptron_lab.errors import InputError
 from perceptron_lab.estimators.inputs import as_features, is_dask
-from perceptron_lab.estimators.labels import as_labels, class_numbers, find_classes
+from perceptron_lab.estimators.labels import (
+    as_labels,
+    check_comparable,
+    class_numbers,
+    find_classes,
+    weights_by_number,
+)
 from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.training.outcome import Fit
+from perceptron_lab.training.dataset import MemoryDataset, sample_weights
+from perceptron_lab.training.driver import fit
+from perceptron_lab.training.result import FitResult
+from perceptron_lab.training.settings import KernelSettings, NetworkSettings
 
 _UNFINISHED = Stop.PLATEAU, Stop.LIMIT
 
@@ -29,6 +39,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     _holder: str
     _needs_floats = True  # to predict from
     stop: str
+    class_weight: Any
     classes_: NDArray[Any]
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -43,8 +54,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if is_dask(X):
             return float(on_dask().accuracy(self, X, y, sample_weight))
         predicted = self.predict(X)
-        right = predicted == as_labels(y, len(predicted))
-        return float(np.average(right, weights=sample_weight))
+        y, weights = as_labels(y, len(predicted)), sample_weights(sample_weight, len(predicted))
+        check_comparable(y, self.classes_)
+        if weights is not None and not weights.any():
+            raise InputError("No row has a weight above zero, so there is nothing to score.")
+        return float(np.average(predicted == y, weights=weights))
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._holder in self.__dict__
@@ -66,18 +80,33 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         scores = self._model().scores(as_features(self, X, reset=False, widen=self._needs_floats))
         return scores[:, 0] if scores.shape[1] == 1 else scores  # type: ignore[no-any-return]
 
-    def _fit_with(self, fit: Any, settings: Any, X: Any, y: Any) -> Fit:
+    def _dataset(
+        self, X: Any, y: Any, sample_weight: Any, warm: bool = False
+    ) -> tuple[NDArray[Any], MemoryDataset]:
+        """The classes, which a `warm` start keeps, and the rows with their class numbers."""
+        X = as_features(self, X, reset=not warm)
+        y = as_labels(y, X.shape[0])
+        classes = self.classes_ if warm else find_classes(y)
+        codes = class_numbers(y, classes, found=not warm)
+        return classes, MemoryDataset(
+            X, codes, len(classes), None, sample_weights(sample_weight, len(y))
+        )
+
+    def _fit(
+        self, kind: type[KernelSettings | NetworkSettings], X: Any, y: Any, sample_weight: Any
+    ) -> FitResult:
         with Unchanged(self):
-            X = as_features(self, X, reset=True)
-            y = as_labels(y, X.shape[0])
-            self.classes_ = find_classes(y)
-            codes = class_numbers(y, self.classes_, found=True)
-            result: Fit = fit(X, codes, len(self.classes_), settings)
-        self._hold(result.model)
-        self._tell(result.mistakes, result.reason, result.message, stacklevel=4)
+            self.classes_, data = self._dataset(X, y, sample_weight)
+            values = {name: getattr(self, name) for name in kind._fields}
+            values["class_weight"] = weights_by_number(self.class_weight, self.classes_)
+            result = fit(data, kind(**values))
+        self._hold(result.predictor)
+        self._record_ending(result.mistakes, result.reason, result.message, stacklevel=4)
         return result
 
-    def _tell(self, mistakes: list[int], reason: Stop, message: str, stacklevel: int = 3) -> None:
+    def _record_ending(
+        self, mistakes: list[int], reason: Stop, message: str, stacklevel: int = 3
+    ) -> None:
         self.mistakes_, self.n_iter_ = np.array(mistakes), len(mistakes)
         self.converged_ = reason is Stop.CONVERGED
         self.stop_reason_, self.message_ = str(reason), message

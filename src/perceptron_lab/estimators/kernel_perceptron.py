@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.estimators.classifier import Classifier
-from perceptron_lab.training.kernel_fitting import fit_kernel
 from perceptron_lab.training.settings import KernelSettings
 
 
@@ -31,6 +30,8 @@ class KernelPerceptron(Classifier):
         Shuffle the rows, once.
     stop, scale, random_state
         As for `Perceptron`.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies what a mistake adds to αi, as ``sample_weight`` does.
 
     Attributes
     ----------
@@ -61,6 +62,7 @@ class KernelPerceptron(Classifier):
         scale: bool = True,
         shuffle: bool = True,
         random_state: Any = 0,
+        class_weight: Any = None,
     ) -> None:
         self.kernel = kernel
         self.degree = degree
@@ -72,10 +74,11 @@ class KernelPerceptron(Classifier):
         self.scale = scale
         self.shuffle = shuffle
         self.random_state = random_state
+        self.class_weight = class_weight
 
-    def fit(self, X: Any, y: Any) -> Self:
-        settings = KernelSettings._make(getattr(self, name) for name in KernelSettings._fields)
-        self.n_support_ = len(self._fit_with(fit_kernel, settings, X, y).model.weights)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        self._fit(KernelSettings, X, y, sample_weight)
+        self.n_support_ = len(self._model().weights)
         return self
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:

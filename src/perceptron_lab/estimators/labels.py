@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import count
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -63,15 +64,35 @@ def class_numbers(y: NDArray[Any], classes: NDArray[Any], found: bool = False) -
     return np.asarray(y == classes[1] if len(classes) == 2 else classes.searchsorted(y), np.int32)
 
 
+def check_comparable(y: NDArray[Any], classes: NDArray[Any]) -> None:
+    """Refuse labels to score against that no prediction could equal, such as "1" beside 1."""
+    found = find_classes(y, fewest=0)
+    if y.dtype.kind in "Mm" and np.isnat(found).any():
+        raise InputError(f"y has no label at row {np.argmax(np.isnat(y))}: it is NaT.")
+    if len(found) and _label_type(found[0]) != _label_type(classes[0]):
+        raise InputError(
+            f"y holds {_label_type(found[0])}, but the classes are {_label_type(classes[0])}: "
+            f"{classes.tolist()[:5]}. Give y the type of the training labels."
+        )
+
+
+def _label_type(label: Any) -> str:
+    if isinstance(label, str):
+        return "text"
+    if isinstance(label, bytes):
+        return "bytes"
+    return "numbers" if isinstance(label, Number | np.bool_) else "dates or other objects"
+
+
 def weights_by_number(class_weight: Any, classes: NDArray[Any]) -> Any:
     """A dict of class weights keyed by class number. Anything else passes through."""
     if not isinstance(class_weight, Mapping):
         return class_weight
     labels = classes.tolist()
-    strangers = [label for label in class_weight if label not in labels]
-    # A fold may lack a class; a stranger beside a class with no weight is a misspelling.
-    if strangers and len(class_weight) - len(strangers) < len(labels):
-        raise InputError(f"class_weight names {strangers}, but the classes are {labels}.")
+    unknown = [label for label in class_weight if label not in labels]
+    # A fold may lack a class; an unknown name beside a class with no weight is a misspelling.
+    if unknown and len(class_weight) - len(unknown) < len(labels):
+        raise InputError(f"class_weight names {unknown}, but the classes are {labels}.")
     return {code: class_weight.get(label, 1) for code, label in enumerate(labels)}
 
 

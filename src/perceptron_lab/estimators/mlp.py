@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.estimators.classifier import Classifier
-from perceptron_lab.training.network_fitting import fit_network
 from perceptron_lab.training.settings import NetworkSettings
 
 
@@ -36,6 +35,8 @@ class MLP(Classifier):
         or the loss stops falling. "never" runs ``max_iter`` epochs.
     restarts : int or "auto", default="auto"
         How many new starts to try while rows are still wrong. "auto" is 30 for a tiny problem.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the loss of each class's rows, as ``sample_weight`` does of each row.
 
     Attributes
     ----------
@@ -73,6 +74,7 @@ class MLP(Classifier):
         stop: str = "auto",
         restarts: int | str = "auto",
         random_state: Any = 0,
+        class_weight: Any = None,
     ) -> None:
         self.hidden = hidden
         self.activation = activation
@@ -89,11 +91,11 @@ class MLP(Classifier):
         self.stop = stop
         self.restarts = restarts
         self.random_state = random_state
+        self.class_weight = class_weight
 
-    def fit(self, X: Any, y: Any) -> Self:
-        settings = NetworkSettings._make(getattr(self, name) for name in NetworkSettings._fields)
-        attempt = self._fit_with(fit_network, settings, X, y).details
-        self.loss_curve_, self.restarts_ = np.array(attempt.losses), attempt.restarts
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        result = self._fit(NetworkSettings, X, y, sample_weight)
+        self.loss_curve_, self.restarts_ = np.array(result.losses), result.restarts
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:

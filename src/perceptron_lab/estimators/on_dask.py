@@ -1,9 +1,9 @@
 """Dask arrays and frames as an estimator's input. Each partition is checked where it lies."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from functools import partial
+from operator import getitem
 from typing import Any
 
 import dask.array as da
@@ -15,36 +15,34 @@ from perceptron_lab.data.matrices import check_finite
 from perceptron_lab.errors import InputError
 from perceptron_lab.estimators.inputs import as_features, is_dask
 from perceptron_lab.estimators.labels import as_labels, class_numbers, find_classes
-from perceptron_lab.training.cluster.graphs import fetched, held, shared, task
-from perceptron_lab.training.cluster.mixing import check_for_cluster, fit_shards
-from perceptron_lab.training.cluster.shards import Shard
-from perceptron_lab.training.examples import row_weights
-from perceptron_lab.training.outcome import Fit
+from perceptron_lab.training.cluster.dataset import DaskDataset, compute, persist, shared, task
+from perceptron_lab.training.cluster.mixing import check_for_cluster
+from perceptron_lab.training.dataset import Batch, sample_weights
 from perceptron_lab.training.settings import Settings
 
 
 def prepare(
     estimator: Any, X: Any, y: Any, sample_weight: Any, warm: bool
-) -> tuple[NDArray[Any], Callable[..., Fit]]:
-    """The classes, and `fit_shards` bound to this data."""
+) -> tuple[NDArray[Any], DaskDataset]:
+    """The classes, and the rows with their class numbers."""
     check_for_cluster(Settings._make(getattr(estimator, name) for name in Settings._fields))
     reader = clone(estimator)
     for each in (estimator, reader):
         as_features(each, _outline(X), reset=each is reader or not warm)
     sent = shared(reader)
-    parts = held([task(_read, sent, *part) for part in _partitions(X, y, sample_weight)])
-    labels = fetched([task(_labels_in, part, number) for number, part in enumerate(parts)])
+    parts = persist([task(_read, sent, *part) for part in _partitions(X, y, sample_weight)])
+    labels = compute([task(_labels_in, part, number) for number, part in enumerate(parts)])
     if not (filled := [number for number, found in enumerate(labels) if len(found)]):
         raise InputError("X has no rows.")
     found = np.concatenate([labels[number] for number in filled])
     classes = estimator.classes_ if warm else find_classes(found)
-    return classes, partial(fit_shards, [task(_coded, parts[k], classes) for k in filled])
+    return classes, DaskDataset([task(_coded, parts[k], classes) for k in filled], len(classes))
 
 
 def lazily(estimator: Any, method: str, X: Any) -> Any:
     """`predict` or `decision_function` as a Dask array, with a chunk for each partition."""
     sent, empty = _sendable(estimator, X), getattr(estimator, method)(_outline(X))[:0]
-    blocks = _blocks(X)
+    blocks = _blocks(X if isinstance(X, da.Array) else X.simplify())
     lengths = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(blocks)
     chunks = [
         da.from_delayed(
@@ -57,7 +55,7 @@ def lazily(estimator: Any, method: str, X: Any) -> Any:
 
 def accuracy(estimator: Any, X: Any, y: Any, sample_weight: Any) -> float:
     sent = _sendable(estimator, X)
-    tallies = fetched([task(_tally, sent, *part) for part in _partitions(X, y, sample_weight)])
+    tallies = compute([task(_tally, sent, *part) for part in _partitions(X, y, sample_weight)])
     right, total = np.sum(tallies, axis=0)
     if not total:
         raise InputError("No row has a weight above zero, so there is nothing to score.")
@@ -68,7 +66,7 @@ def _sendable(estimator: Any, X: Any) -> Any:
     """The model as it is now, without what only training needs, once it is known to fit X."""
     estimator.predict(_outline(X))
     light = copy(estimator)
-    light.__dict__.pop("_stream", None)
+    light.__dict__.pop("_online", None)
     return shared(light)
 
 
@@ -99,7 +97,28 @@ def _partitions(X: Any, y: Any, sample_weight: Any) -> Iterator[tuple[Any, ...]]
     blocks = _blocks(X)
     size = len(blocks)
     labels, weights = _beside(X, size, y, "y"), _beside(X, size, sample_weight, "sample_weight")
-    return zip(blocks, labels, weights, range(size), strict=True)
+    if _is_frame(X) and _is_frame(y) and (_is_frame(sample_weight) or np.ndim(sample_weight) == 0):
+        # Simplifying drops the columns that go unused before they are read. It must see all three
+        # at once: apart, each would get a shuffle or a merge of its own, in another order.
+        together = X.map_partitions(
+            _together,
+            y,
+            sample_weight,
+            meta=(None, object),
+            align_dataframes=False,
+            enforce_metadata=False,
+        )
+        parts = _blocks(together.simplify())
+        blocks, labels, weights = ([task(getitem, part, k) for part in parts] for k in range(3))
+    return zip(blocks, labels, weights, range(len(blocks)), strict=True)
+
+
+def _is_frame(data: Any) -> bool:
+    return is_dask(data) and not isinstance(data, da.Array)
+
+
+def _together(*parts: Any) -> tuple[Any, ...]:
+    return parts
 
 
 def _beside(X: Any, size: int, values: Any, name: str) -> list[Any]:
@@ -133,21 +152,21 @@ def _in_partition(number: int) -> Iterator[None]:
         raise InputError(f"In partition {number}: {error}") from None
 
 
-def _read(reader: Any, X: Any, y: Any, sample_weight: Any, number: int) -> Shard:
-    """A shard that holds labels in place of class numbers."""
+def _read(reader: Any, X: Any, y: Any, sample_weight: Any, number: int) -> Batch:
+    """A batch that holds labels in place of class numbers."""
     with _in_partition(number):
         y = as_labels(y, X.shape[0])
         if len(y):
             check_finite(X := as_features(reader, X, reset=False))
-        return Shard(X, y, row_weights(y, 0, sample_weight, None))
+        return Batch(X, y, sample_weights(sample_weight, len(y)))
 
 
-def _labels_in(part: Shard, number: int) -> NDArray[Any]:
+def _labels_in(part: Batch, number: int) -> NDArray[Any]:
     with _in_partition(number):
         return find_classes(part.codes, fewest=0)
 
 
-def _coded(part: Shard, classes: NDArray[Any]) -> Shard:
+def _coded(part: Batch, classes: NDArray[Any]) -> Batch:
     return part._replace(codes=class_numbers(part.codes, classes))
 
 
@@ -160,6 +179,6 @@ def _tally(estimator: Any, X: Any, y: Any, sample_weight: Any, number: int) -> t
     """The weight of the rows predicted right, and of all."""
     with _in_partition(number):
         y = as_labels(y, X.shape[0])
-        weights = row_weights(y, 0, sample_weight, None)
+        weights = sample_weights(sample_weight, len(y))
         total = len(y) if weights is None else weights.sum()
         return (total * estimator.score(X, y, weights) if total else 0), total

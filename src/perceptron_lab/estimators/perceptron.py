@@ -13,17 +13,16 @@ from perceptron_lab.estimators.inputs import as_features, is_dask
 from perceptron_lab.estimators.labels import (
     as_labels,
     class_numbers,
-    find_classes,
     stream_classes,
     weights_by_number,
 )
+from perceptron_lab.learners.online import OnlinePerceptron
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.units import unit_count
-from perceptron_lab.training.examples import row_weights
-from perceptron_lab.training.fitting import fit
+from perceptron_lab.training.dataset import Batch, class_weights, sample_weights
+from perceptron_lab.training.driver import fit
 from perceptron_lab.training.settings import Settings, check
-from perceptron_lab.training.stream import Stream
 
 _setting_values = attrgetter(*Settings._fields)
 
@@ -145,24 +144,20 @@ class Perceptron(Classifier):
         """
         with Unchanged(self):
             warm = self.warm_start and hasattr(self, "coef_")
-            if spread := is_dask(X):
-                classes, fit_spread = on_dask().prepare(self, X, y, sample_weight, warm)
+            if is_dask(X):
+                classes, data = on_dask().prepare(self, X, y, sample_weight, warm)
             else:
-                X = as_features(self, X, reset=not warm)
-                y = as_labels(y, X.shape[0])
-                classes = self.classes_ if warm else find_classes(y)
-                codes = class_numbers(y, classes, found=not warm)
+                classes, data = self._dataset(X, y, sample_weight, warm)
             start = self._model() if warm else None
             if coef_init is not None or intercept_init is not None:
                 start = _given_start(coef_init, intercept_init, len(classes), self.n_features_in_)
-            settings, size = self._settings(classes), len(classes)
-            if spread:
-                result = fit_spread(size, settings, start=start)
-            else:
-                result = fit(X, codes, size, settings, sample_weight=sample_weight, start=start)
+            settings = self._settings(classes)
+            result = fit(data, settings, start=start)
+        model = result.predictor
+        assert isinstance(model, LinearModel)
         self.classes_ = classes
-        self._hold(result.model, Stream(len(classes), settings, result.model, result.details))
-        self._tell(result.mistakes, result.reason, result.message)
+        self._hold(model, OnlinePerceptron(len(classes), settings, model, result.weights))
+        self._record_ending(result.mistakes, result.reason, result.message)
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -208,33 +203,35 @@ class Perceptron(Classifier):
                 "partial_fit cannot balance classes that it has not counted yet: "
                 "pass class_weight as a dict."
             )
-        stream = self._resumed_stream(settings)
-        weights = row_weights(codes, stream.n_classes, sample_weight, settings.class_weight)
-        model, mistakes = stream.learn(X, codes, weights)
-        self._hold(model, stream)
-        self._tell([mistakes], Stop.BATCH, "Made one pass over a batch.")
+        online = self._resumed(settings)
+        batch = Batch(X, codes, sample_weights(sample_weight, len(codes)))
+        if settings.class_weight is not None:
+            batch = batch.weighted(class_weights(settings.class_weight, online.n_classes))
+        model, mistakes = online.learn(batch)
+        self._hold(model, online)
+        self._record_ending([mistakes], Stop.BATCH, "Made one pass over a batch.")
         return self
 
-    def _resumed_stream(self, settings: Settings) -> Stream:
-        """The stream so far, or a new one from `coef_` if that or the settings were changed."""
-        stream: Stream | None = self.__dict__.get("_stream")
-        if not (stream and stream.settings == settings):
+    def _resumed(self, settings: Settings) -> OnlinePerceptron:
+        """The state so far, or a new one from `coef_` if that or the settings were changed."""
+        online: OnlinePerceptron | None = self.__dict__.get("_online")
+        if not (online and online.settings == settings):
             check(settings)
         if (
-            stream
-            and stream.intact
-            and stream.model
-            and stream.model.coef is self.coef_
-            and stream.model.intercept is self.intercept_
-            and (stream.settings == settings or stream.adopt(settings))
+            online
+            and online.intact
+            and online.model
+            and online.model.coef is self.coef_
+            and online.model.intercept is self.intercept_
+            and (online.settings == settings or online.adopt(settings))
         ):
-            return stream
+            return online
         start = self._model() if "coef_" in self.__dict__ else None
-        return Stream(len(self.classes_), settings, start)
+        return OnlinePerceptron(len(self.classes_), settings, start)
 
-    def _hold(self, model: LinearModel, stream: Stream | None = None) -> None:
+    def _hold(self, model: LinearModel, online: OnlinePerceptron | None = None) -> None:
         self.coef_, self.intercept_, _ = model
-        self._stream = stream
+        self._online = online
 
 
 def _given_start(coef: Any, intercept: Any, n_classes: int, width: int) -> LinearModel:

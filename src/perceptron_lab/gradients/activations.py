@@ -10,7 +10,7 @@ ACTIVATIONS = ("step", "sigmoid", "tanh", "relu", "identity", "softmax")
 STEP, SIGMOID, TANH, RELU, IDENTITY, SOFTMAX = range(len(ACTIVATIONS))
 NO_SLOPE = (
     "Step units cannot be trained by backpropagation: a step is flat wherever it has a slope at "
-    "all, so no blame passes through it. The perceptron rule cannot train them either, since it "
+    "all, so no gradient passes through it. The perceptron rule cannot train them either, since it "
     "needs each unit's right answer and a hidden unit has none. Use sigmoid, a smooth step; or "
     "tanh or relu. For step units from a truth table, use `perceptron gate` (lab.synthesize)."
 )
@@ -63,6 +63,6 @@ def activate(kind: int, sums: Array, biases: Array) -> Array:
     return scores
 
 
-def times_slope(kind: int, outputs: Array, blame: Array) -> Array:
-    """The blame on each unit's output, carried back to its score."""
-    return blame * slope_at(kind, outputs)
+def times_slope(kind: int, outputs: Array, delta: Array) -> Array:
+    """The chain rule: from the loss's slope for each unit's output to that for its score."""
+    return delta * slope_at(kind, outputs)

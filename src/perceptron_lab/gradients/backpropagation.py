@@ -1,4 +1,4 @@
-"""The forward pass, and the backward pass that shares out the blame (Rumelhart et al., 1986).
+"""The forward pass, and the backward pass that finds each unit's delta (Rumelhart et al., 1986).
 
 A network is a list of weight matrices W[unit][input], a list of biases, and each layer's kind.
 """
@@ -24,14 +24,14 @@ def forward(
 def backward(
     weights: list[Array], kinds: Array, outputs: list[Array], targets: Array, loss: int
 ) -> list[Array]:
-    """Each layer's blame: how fast each example's loss grows with each unit's score."""
+    """Each layer's delta: how fast each example's loss grows with each unit's score."""
     # Under cross-entropy the slope of a sigmoid or softmax cancels, which leaves the error itself.
-    blames = [error(outputs[-1], targets)] * len(weights)
+    deltas = [error(outputs[-1], targets)] * len(weights)
     if loss == SQUARED:
-        blames[-1] = times_slope(kinds[-1], outputs[-1], blames[-1])
+        deltas[-1] = times_slope(kinds[-1], outputs[-1], deltas[-1])
     for k in range(len(weights) - 1, 0, -1):
-        blames[k - 1] = times_slope(kinds[k - 1], outputs[k], passed_back(blames[k], weights[k]))
-    return blames
+        deltas[k - 1] = times_slope(kinds[k - 1], outputs[k], backpropagated(deltas[k], weights[k]))
+    return deltas
 
 
 def weighted(inputs: Array, W: Array) -> Array:
@@ -43,15 +43,15 @@ def error(outputs: Array, targets: Array) -> Array:
     return outputs - targets
 
 
-def passed_back(blame: Array, W: Array) -> Array:
-    """The blame on each input: that of the units it feeds, through their weights."""
-    return blame @ W
+def backpropagated(delta: Array, W: Array) -> Array:
+    """The loss's slope for each input: the deltas of the units it feeds, times their weights."""
+    return delta @ W
 
 
-def gradient(blame: Array, inputs: Array, of_weights: Array, of_biases: Array) -> None:
-    """Fill in a layer's gradient, summed over the examples: a weight's is blame × input."""
-    np.dot(blame.T, inputs, of_weights)
-    np.dot(np.ones(len(blame), blame.dtype), blame, of_biases)
+def gradient(delta: Array, inputs: Array, of_weights: Array, of_biases: Array) -> None:
+    """Fill in a layer's gradient, summed over the examples: a weight's is delta × input."""
+    np.dot(delta.T, inputs, of_weights)
+    np.dot(np.ones(len(delta), delta.dtype), delta, of_biases)
 
 
 def loss_of(loss: int, kind: int, output: Array, target: Array) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from perceptron_lab.gradients.activations import Array
 
 SOLVERS = ("adam", "sgd")
-# The pace of each running average, epsilon, and a floor that keeps idle ones off subnormals.
+# 1 - β₁, 1 - β₂, epsilon, and a floor that keeps idle averages off subnormals.
 ADAM = (0.1, 0.001, 1e-8, 1e-30)
 
 
@@ -30,9 +30,9 @@ def adam_step(
     w: Array, slope: Array, mean: Array, square: Array, rate: float, constants: Array = ADAM
 ) -> tuple[Array, Array, Array]:
     """Kingma and Ba (2015). `constants` is ADAM, in the weights' own width."""
-    mean_pace, square_pace, epsilon, floor = constants
-    mean = mean + mean_pace * (slope - mean) + floor
-    square = square + square_pace * (slope * slope - square) + floor
+    mean_decay, square_decay, epsilon, floor = constants
+    mean = mean + mean_decay * (slope - mean) + floor
+    square = square + square_decay * (slope * slope - square) + floor
     return w - rate * mean / (np.sqrt(square) + epsilon), mean, square
 
 

@@ -29,3 +29,9 @@ def patience(fewest: int) -> int:
     and is how separable data with a thin margin looks, so it earns a long wait.
     """
     return max(3, 2000 // fewest)
+
+
+def loss_has_stalled(losses: list[float], steps_per_epoch: int) -> bool:
+    """Whether ten epochs, and at least 200 steps, have not lowered a loss by 1%."""
+    wait = max(10, 200 // steps_per_epoch)
+    return len(losses) > wait and min(losses[-wait:]) > 0.99 * min(losses[:-wait])

@@ -1,6 +1,6 @@
-"""Training rows, labels and weights, laid out as the kernels need them."""
+"""A batch, laid out as the compiled loops need it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ from perceptron_lab.compiled.rows import Csr, Matrix
 from perceptron_lab.data.matrices import Features, check_structure, unsigned
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.vectors import Row
+from perceptron_lab.training.dataset import Batch, Dataset
 
+NOTHING_TO_LEARN = "Every row has a weight of zero, so there is nothing to learn."
 _UNWEIGHTED = np.empty(0)
 _FEW_ROWS = 16
 _BYTES_AHEAD = 2048
@@ -20,13 +22,8 @@ _SLICE_WORK = 1 << 25  # multiply-adds in one kernel call: hundredths of a secon
 class Examples:
     """A view of the rows to learn from. A row of weight zero is not one of them."""
 
-    def __init__(
-        self,
-        X: Features,
-        codes: NDArray[Any],
-        weights: NDArray[np.float64] | None = None,
-        rows: NDArray[Any] | None = None,
-    ) -> None:
+    def __init__(self, batch: Batch) -> None:
+        X, codes, weights, _ = batch
         self.X = X
         self.labels = np.array(
             codes, np.int32, order="C", copy=None if codes.flags.writeable else True
@@ -44,16 +41,16 @@ class Examples:
             self.row_size = int(starts[-1]) // X.shape[0] + 1
         self.row_bytes: int = self.row_size * self.dtype.itemsize
 
-        if rows is None:
-            self.rows = np.arange(X.shape[0], dtype=np.uint32)
-        else:
-            self.rows = np.array(rows, np.uint32)
-        self.weights, self.typical_weight = _UNWEIGHTED, 1.0
+        rows = batch.used_rows()
+        self.rows = (
+            np.arange(len(codes), dtype=np.uint32) if rows is None else np.array(rows, np.uint32)
+        )
+        if not len(self.rows):
+            raise InputError(NOTHING_TO_LEARN)
+        self.weights, self.mean_weight = _UNWEIGHTED, 1.0
         if weights is not None:
-            self.weights, self.rows = weights, self.rows[weights[self.rows] > 0]
-            if not len(self.rows):
-                raise InputError("Every row has a weight of zero, so there is nothing to learn.")
-            self.typical_weight = float(weights[self.rows].mean())
+            self.weights = np.require(weights, np.float64, ["C", "W"])
+            self.mean_weight = float(weights[self.rows].mean())
 
     def refill(self, X: Features, codes: NDArray[Any]) -> bool:
         """Write another dense batch over this one, if it has the same shape and type."""
@@ -78,7 +75,7 @@ class Examples:
         return [rows[start : start + size] for start in range(0, len(rows), size)]
 
     def scratch(self, n_centred: int) -> Row:
-        """Room for any one row in scaled units."""
+        """A buffer for any one row in scaled units."""
         if self.dense:
             return Row(np.empty(self.row_size, self.dtype))
         size = int(np.diff(self.matrix.starts).max()) + n_centred
@@ -97,39 +94,11 @@ def lookahead(row_bytes: int) -> int:
     return _BYTES_AHEAD // (row_bytes + 64) + 2
 
 
-def row_weights(
-    codes: NDArray[Any],
-    n_classes: int,
-    sample_weight: Any,
-    class_weight: str | Mapping[int, float] | None,
-    rows: NDArray[Any] | None = None,
-) -> NDArray[np.float64] | None:
-    """Each row's sample weight times its class's weight, or None if neither is given."""
-    if sample_weight is None and class_weight is None:
-        return None
-    weights = np.array(1 if sample_weight is None else sample_weight, np.float64)
-    if weights.ndim == 0:
-        weights = np.full(len(codes), weights)
-    if weights.shape != codes.shape:
-        raise InputError(f"sample_weight has shape {weights.shape}; expected {codes.shape}.")
-    _check_weights(weights, "sample_weight at row")
-    if isinstance(class_weight, str):
-        used = slice(None) if rows is None else rows
-        totals = np.bincount(codes[used], weights[used], n_classes)
-        fair_share = totals.sum() / max(np.count_nonzero(totals), 1)
-        weights *= (fair_share / np.where(totals > 0, totals, 1))[codes]
-    elif class_weight is not None:
-        by_class = np.array([class_weight.get(code, 1) for code in range(n_classes)], np.float64)
-        _check_weights(by_class, "class_weight for class number")
-        weights *= by_class[codes]
-    return weights
-
-
-def _check_weights(weights: NDArray[np.float64], place: str) -> None:
-    good = (weights >= 0) & (weights < np.inf)
-    if not good.all():
-        bad = np.argmin(good)
-        raise InputError(f"{place} {bad} is {weights[bad]}; it must be finite and not negative.")
+def examples_in(data: Dataset, epoch: int | None) -> Iterator[Examples | None]:
+    """One for each batch; None if it has no row to learn from."""
+    for batch in data.batches(epoch):
+        rows = batch.used_rows()
+        yield Examples(batch) if len(batch.codes if rows is None else rows) else None
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:

@@ -32,7 +32,8 @@ from perceptron_lab.proofs.proof import (
 )
 from perceptron_lab.proofs.report import chance_separable
 from perceptron_lab.rules.numbers import nearest_float
-from perceptron_lab.training.learners import fit_any
+from perceptron_lab.training.dataset import MemoryDataset
+from perceptron_lab.training.driver import fit
 from perceptron_lab.training.material import Material
 from perceptron_lab.training.settings import AnySettings, NetworkSettings, Settings
 
@@ -202,8 +203,8 @@ class ModelSearch:
         def fitted(k: int) -> tuple[LinearModel | Network, Encoder, Features]:
             encoder, X = self._encoded(self._training_sets[k], formulas[k])
             used = np.flatnonzero(self._training_sets[k])
-            fit = fit_any(X, material.codes, len(material.classes), settings, used, watch)
-            return fit.model, encoder, X
+            data = MemoryDataset(X, material.codes, len(material.classes), used)
+            return fit(data, settings, progress=watch).predictor, encoder, X
 
         right = np.zeros(len(material.codes), bool)
         for k in range(1, len(self._training_sets)):

@@ -13,7 +13,10 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.gradients.activations import NO_SLOPE
 from perceptron_lab.gradients.backpropagation import LOSSES
 from perceptron_lab.gradients.descent import SOLVERS
+from perceptron_lab.rules.units import unit_count
 from perceptron_lab.rules.update import TIES
+
+MAX_WEIGHTS = 200_000_000
 
 # The built-in types come first because a check against an abstract class is slow.
 _WHOLE: Any = (int, Integral)
@@ -22,6 +25,7 @@ _FLAG = (bool, np.bool_)
 _GENERATOR = (np.random.RandomState, np.random.Generator)
 
 Seed = int | np.random.RandomState | np.random.Generator | None
+ClassWeight = str | Mapping[Any, float] | None
 Requirement = tuple[Callable[[Any], Any], str]
 
 
@@ -40,7 +44,7 @@ class Settings(NamedTuple):
     init: str = "zeros"
     margin: float = 0.0
     multiclass: str = "ovr"
-    class_weight: str | Mapping[Any, float] | None = None
+    class_weight: ClassWeight = None
     n_jobs: int | None = None
 
 
@@ -62,6 +66,7 @@ class NetworkSettings(NamedTuple):
     stop: str = "auto"
     restarts: int | str = "auto"
     random_state: Seed = 0
+    class_weight: ClassWeight = None
 
 
 class KernelSettings(NamedTuple):
@@ -77,6 +82,7 @@ class KernelSettings(NamedTuple):
     scale: bool = True
     shuffle: bool = True
     random_state: Seed = 0
+    class_weight: ClassWeight = None
 
 
 AnySettings = Settings | NetworkSettings | KernelSettings
@@ -129,8 +135,8 @@ _SHARED: dict[str, Requirement] = {
 _OF_KERNELS = _SHARED | {"keep": _one_of("auto", "last", "average", "voted")}
 
 
-def check(settings: AnySettings) -> None:
-    """Raise an InputError that names the first bad setting."""
+def check(settings: AnySettings, resumable: bool = False) -> None:
+    """Raise an InputError that names the first bad setting, or one that bars a checkpoint."""
     requirements = _OF_KERNELS if isinstance(settings, KernelSettings) else _SHARED
     changed = map(is_not, settings, settings._field_defaults.values())
     for name, value in compress(zip(settings._fields, settings, strict=True), changed):
@@ -138,6 +144,18 @@ def check(settings: AnySettings) -> None:
             if name == "activation" and value == "step":
                 raise InputError(NO_SLOPE)
             raise InputError(f"{name} must be {requirements[name][1]}, not {value!r}.")
+    if resumable and (
+        isinstance(settings, KernelSettings) or getattr(settings, "keep", "") == "pocket"
+    ):
+        raise InputError("The kernel perceptron and the pocket algorithm take no checkpoint.")
+
+
+def check_weight_count(n_classes: int, width: int) -> None:
+    if width * unit_count(n_classes) > MAX_WEIGHTS:
+        raise InputError(
+            f"{n_classes:,} classes of {width:,} features need more than the limit of "
+            f"{MAX_WEIGHTS:,} weights."
+        )
 
 
 def seed_of(settings: AnySettings) -> int:

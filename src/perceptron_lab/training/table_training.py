@@ -12,9 +12,10 @@ from perceptron_lab.data.columns.categories import ABSENT
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.errors import InputError
 from perceptron_lab.models.model import Model
-from perceptron_lab.training.learners import fit_any
+from perceptron_lab.training.dataset import MemoryDataset
+from perceptron_lab.training.driver import fit
 from perceptron_lab.training.material import Material
-from perceptron_lab.training.outcome import Fit, Progress
+from perceptron_lab.training.result import FitResult, Progress
 from perceptron_lab.training.settings import AnySettings, seed_of
 from perceptron_lab.training.threads import result_of
 
@@ -42,7 +43,7 @@ class Check(NamedTuple):
 
 class Trained(NamedTuple):
     model: Model
-    fit: Fit
+    fit: FitResult
     X: Any  # None if it was streamed
     gaps: dict[str, Any]  # for each column, the rows whose number was filled in
     training: Check
@@ -68,7 +69,7 @@ def train_table(
     settings: AnySettings,
     share: float,
     progress: Progress,
-    fit: Callable[..., Fit] | None = None,
+    scatter: Callable[..., Any] | None = None,
 ) -> Trained:
     codes, labelled = material.codes, material.labelled
     n_classes = len(material.classes)
@@ -80,14 +81,15 @@ def train_table(
     held = hold_out(codes, share, seed_of(settings))
     encoder, X = material.encoded(labelled, formulas)
 
-    def learn(X: Any, chosen: NDArray[np.bool_], progress: Progress) -> Fit:
+    def learn(X: Any, chosen: NDArray[np.bool_], progress: Progress) -> FitResult:
         rows = np.flatnonzero(chosen)
-        return (fit or fit_any)(X, codes, n_classes, settings, rows, progress)
+        data = MemoryDataset(X, codes, n_classes, rows)
+        return fit(scatter(data) if scatter else data, settings, progress=progress)
 
-    def check(result: Fit, X: Any, chosen: NDArray[np.bool_]) -> Check:
+    def check(result: FitResult, X: Any, chosen: NDArray[np.bool_]) -> Check:
         step = _SCORES_AT_ONCE // n_classes + 1
         parts = [X] if step >= len(codes) else (X[i : i + step] for i in range(0, len(codes), step))
-        return Check(codes[chosen], np.concatenate([*map(result.model.predict, parts)])[chosen])
+        return Check(codes[chosen], np.concatenate([*map(result.predictor.predict, parts)])[chosen])
 
     cancelled = Event()
 
@@ -112,5 +114,5 @@ def train_table(
         finally:
             cancelled.set()
     return Trained(
-        material.packaged(final.model, encoder), final, X, material.gaps, training, held_out
+        material.packaged(final.predictor, encoder), final, X, material.gaps, training, held_out
     )

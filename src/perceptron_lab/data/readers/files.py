@@ -9,13 +9,14 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import BinaryIO, cast
 from urllib.parse import unquote
 
+from perceptron_lab.data.memory import machine_memory
 from perceptron_lab.errors import InputError
 
 MAX_BYTES = 4 * 2**30
@@ -143,17 +144,9 @@ def would_not_fit(path: str) -> bool:
     start = file.start(4)
     if file.is_gzip or start == PARQUET:
         size *= _PACKING
-    return start not in WORKBOOKS and size >= min(ALWAYS_STREAMED, _memory() / _MEMORY_PER_BYTE)
-
-
-def _memory() -> int:
-    limits = [8 * 2**30]  # where the system does not say
-    with suppress(AttributeError, ValueError, OSError):
-        limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    for container_limit in ("memory.max", "memory/memory.limit_in_bytes"):
-        with suppress(ValueError, OSError):
-            limits.append(int(Path("/sys/fs/cgroup", container_limit).read_text()))
-    return min(limits)
+    return start not in WORKBOOKS and size >= min(
+        ALWAYS_STREAMED, machine_memory() / _MEMORY_PER_BYTE
+    )
 
 
 def check_size(size: int, source: str) -> None:

@@ -1,1 +1,1 @@
-"""The perceptron on a Dask cluster. Only `graphs` and `remote` import Dask."""
+"""Training on a Dask cluster. Dask is imported only here, and only when it is used."""

@@ -1,24 +1,34 @@
-"""Train on partitions that stay where they are, by iterative parameter mixing."""
+"""The perceptron on partitions that stay where they are, by iterative parameter mixing.
 
-from collections.abc import Iterator
-from typing import Any
+The method is that of McDonald, Hall and Mann (2010). The tasks change nothing that they are given,
+so Dask may run any of them twice.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
-from perceptron_lab.compiled.epochs import close_epoch
+from perceptron_lab.compiled.perceptron import ONE_PASS, RUNNING, PerceptronParams, PerceptronState
 from perceptron_lab.errors import InputError
+from perceptron_lab.learners.perceptron import PerceptronLearner
+from perceptron_lab.learners.run import Run
+from perceptron_lab.learners.weights import PerceptronWeights
 from perceptron_lab.models.linear import LinearModel
-from perceptron_lab.training.cluster.graphs import fetched, held, reduced, reshuffled, shared, task
-from perceptron_lab.training.cluster.passes import Start, added, count_errors, mix, run_pass
-from perceptron_lab.training.cluster.pooling import PooledScaler
-from perceptron_lab.training.cluster.shards import Census, census, class_totals, weighted
-from perceptron_lab.training.examples import Examples, row_weights
-from perceptron_lab.training.fitting import conclude
-from perceptron_lab.training.learner import Learner
-from perceptron_lab.training.outcome import Fit, Progress
-from perceptron_lab.training.run import Run, make_plan
+from perceptron_lab.training.cluster.dataset import (
+    DaskDataset,
+    compute,
+    persist,
+    shared,
+    task,
+    tree_reduce,
+)
+from perceptron_lab.training.dataset import Batch, Dataset
+from perceptron_lab.training.examples import NOTHING_TO_LEARN, Examples
+from perceptron_lab.training.result import Progress
+from perceptron_lab.training.scaler import Scaler
 from perceptron_lab.training.settings import AnySettings, Settings, check, seed_of
+from perceptron_lab.training.threads import finish
 
 
 def check_for_cluster(settings: AnySettings) -> None:
@@ -28,104 +38,118 @@ def check_for_cluster(settings: AnySettings) -> None:
         raise InputError("Only the perceptron trains on a cluster, not a kernel or a network.")
     if settings.keep == "pocket":
         raise InputError(
-            "A pocket judges each update on every row, which a cluster cannot do. "
+            "A pocket tests each update on every row, which a cluster cannot do. "
             "Keep 'auto', 'average' or 'last'."
         )
     if settings.n_jobs is not None:
         raise InputError("Dask's workers choose their own threads, so leave n_jobs (--jobs) unset.")
 
 
-def fit_shards(
-    shards: list[Any],
-    n_classes: int,
-    settings: Settings,
-    *,
-    start: LinearModel | None = None,
-    progress: Progress | None = None,
-) -> Fit:
-    """Learn from tasks that each give a `Shard`, under settings that pass `check_for_cluster`.
+class EpochStart(NamedTuple):
+    """What every partition begins an epoch from."""
 
-    The list is taken over, so that the workers can drop the rows as given once they are dealt.
-    """
-    seed = seed_of(settings)
-    settings = settings._replace(random_state=seed)
-    shards[:] = _weighted(shards, n_classes, settings.class_weight)
-    if settings.shuffle and len(shards) > 1:
+    W: NDArray[Any]
+    b: NDArray[Any]
+    status: NDArray[Any]
+    epoch: int
+    n_classes: int
+    settings: Settings
+    params: PerceptronParams
+
+
+class PassSums(NamedTuple):
+    """An epoch on some partitions, as sums over them. The last column is the bias."""
+
+    mistakes: NDArray[Any]
+    shown: NDArray[Any]
+    weighted_change: NDArray[Any]  # the change in the weights, times the mistakes that made it
+    summed_change: NDArray[Any]  # the change so far, over every row shown; empty if not averaging
+
+
+class MixingLearner(PerceptronLearner):
+    """In each epoch, every partition makes one pass from the shared weights."""
+
+    def __init__(self, data: Dataset, settings: Settings, start: LinearModel | None) -> None:
+        assert isinstance(data, DaskDataset)
+        seed = seed_of(settings)
+        settings = settings._replace(random_state=seed)
         # A partition of one class would learn to answer that class, and no mean could mend it.
-        shards[:] = reshuffled(shards, seed)
-    shards[:] = held(shards)
-    counts = fetched([task(census, shard) for shard in shards])
-    shards[:] = [shard for shard, count in zip(shards, counts, strict=True) if count.rows]
-    examples = _stand_in([count for count in counts if count.rows])
+        data = data.persisted(seed if settings.shuffle else None)
+        if not data.partitions:
+            raise InputError(NOTHING_TO_LEARN)
+        kinds = sorted({part.storage for part in data.stats})
+        if len(kinds) > 1:
+            raise InputError(f"The partitions must be alike, but are {' and '.join(kinds)}.")
+        self._partitions = data.partitions
+        (self._scaler,) = persist([tree_reduce(Scaler.merged, data.tasks(_scaler, settings))])
+        mean_weight = float(data.class_counts.sum() / data.n_rows)
+        super().__init__(data, settings, start, compute([self._scaler])[0], mean_weight)
 
-    scalers = [task(PooledScaler.of, s, settings.scale, settings.fit_intercept) for s in shards]
-    (scaler,) = held([reduced(PooledScaler.pooled, scalers)])
-    learner = Learner(examples, n_classes, settings, start, *fetched([scaler]))
-    run = MixedRun(learner, examples, n_classes, shards, scaler, progress)
-    return conclude(learner, examples, [run], None, run.errors)
-
-
-class MixedRun(Run):
-    """Epochs in which every partition runs the kernel from the shared weights."""
-
-    def __init__(
-        self,
-        learner: Learner,
-        examples: Examples,
-        n_classes: int,
-        shards: list[Any],
-        scaler: Any,
-        progress: Progress | None,
-    ) -> None:
-        settings = self._settings = learner.settings
-        plan = make_plan(learner, examples, settings.max_iter, settings.stop)
-        super().__init__(learner, examples, plan, learner.units, 0)
-        self._n_classes, self._shards, self._scaler = n_classes, shards, scaler
-        self._progress = progress
-
-    def steps(self, pause_after: int | None = None) -> Iterator[None]:
-        W, b, _, _, standing = self._units
-        running = True
-        while running and (epoch := len(self.mistakes)) < self.plan.max_epochs:
-            status = standing["status"].copy()
-            start = shared(Start(W, b, status, epoch, self._n_classes, self._settings, self.plan))
-            passes = [
-                task(run_pass, shard, number, self._scaler, start)
-                for number, shard in enumerate(self._shards)
-            ]
-            (total,) = fetched([reduced(added, passes)])
-            mix(self._units, total)
-            # Every partition stumbles over the same weights, so their sum overstates the evidence
-            # of a plateau, and would stop separable data early. Judge by the mean, rounded up.
-            standing["mistakes"] = -(-total.mistakes // len(passes))
-            _, running = close_epoch(standing.view(np.recarray), self.plan)
-            self.mistakes.append(int(total.mistakes.sum()))
-            if self._progress:
-                self._progress(epoch + 1, self.mistakes[-1])
-            yield
-
-    def errors(self, model: LinearModel) -> int:
-        sent = shared(model)
-        return sum(fetched([task(count_errors, shard, sent) for shard in self._shards]))
+    def advance(self, last_epoch: int, progress: Progress | None) -> None:
+        state = self.weights.state
+        start = EpochStart(
+            W=state.W,
+            b=state.b,
+            status=state.counters["status"].copy(),
+            epoch=len(self.mistakes),
+            n_classes=self.data.n_classes,
+            settings=self.weights.settings,
+            params=self.params,
+        )
+        sent = shared(start)
+        passes = [
+            task(_one_pass, partition, number, self._scaler, sent)
+            for number, partition in enumerate(self._partitions)
+        ]
+        (total,) = compute([tree_reduce(_added, passes)])
+        mix(state, total)
+        # Every partition stumbles over the same weights, so their sum overstates the evidence
+        # of a plateau, and would stop separable data early. Go by the mean, rounded up.
+        state.counters["mistakes"] = -(-total.mistakes // len(passes))
+        running = start.status == RUNNING
+        self._close_epoch()
+        state.counters["latest"][running] = total.mistakes[running]  # but report the sum
+        self.mistakes.append(int(total.mistakes.sum()))
+        if progress:
+            progress(len(self.mistakes), self.mistakes[-1])
 
 
-def _weighted(shards: list[Any], n_classes: int, class_weight: Any) -> list[Any]:
-    if class_weight == "balanced":
-        shards = held(shards)
-        totals = np.sum(fetched([task(class_totals, shard, n_classes) for shard in shards]), axis=0)
-        # Each class stands as one row of its whole weight.
-        balanced = row_weights(np.arange(n_classes), n_classes, totals, class_weight)
-        class_weight = dict(enumerate((balanced / np.where(totals > 0, totals, 1)).tolist()))
-    return [task(weighted, shard, n_classes, class_weight) for shard in shards]
+def mix(state: PerceptronState, total: PassSums) -> None:
+    """Move to the mean of the partitions' weights, each counted by its mistakes.
+
+    A plain mean converges too, but lets the partitions that are already right dilute the rest.
+    """
+    W, b, W_weighted_sum, b_weighted_sum, counters = state
+    change = total.weighted_change / np.maximum(total.mistakes, 1)[:, None]
+    W += change[:, :-1]
+    b += change[:, -1]
+    counters["shown"] += total.shown
+    if total.summed_change.size:
+        # This keeps the average the mean of the weights after every row on every partition.
+        weighted_sum = counters["shown"][:, None] * change - total.summed_change
+        W_weighted_sum += weighted_sum[:, :-1]
+        b_weighted_sum += weighted_sum[:, -1]
 
 
-def _stand_in(counts: list[Census]) -> Examples:
-    """One empty row with the data's width, type and mean weight, for the client to plan from."""
-    if not counts:
-        raise InputError("No row has a weight above zero, so there is nothing to learn.")
-    kinds = {f"{'dense' if count.dense else 'sparse'} {count.dtype}" for count in counts}
-    if len(kinds) > 1:
-        raise InputError(f"The partitions must be alike, but are {' and '.join(sorted(kinds))}.")
-    X = np.zeros((1, counts[0].width), counts[0].dtype)
-    weight = sum(count.weight for count in counts) / sum(count.rows for count in counts)
-    return Examples(X if counts[0].dense else sparse.csr_array(X), np.zeros(1), np.array([weight]))
+def _scaler(batch: Batch, settings: Settings) -> Scaler:
+    return Scaler(Examples(batch), settings.scale, may_centre=settings.fit_intercept)
+
+
+def _one_pass(batch: Batch, number: int, scaler: Scaler, start: EpochStart) -> PassSums:
+    examples = Examples(batch)
+    weights = PerceptronWeights(scaler, start.n_classes, start.settings, None)
+    W, b, W_weighted_sum, b_weighted_sum, counters = weights.state
+    W[:], b[:], counters["status"] = start.W, start.b, start.status
+    params = start.params._replace(seed=(start.params.seed + number) % 2**63)
+    finish([Run(weights, examples, params, start.epoch, examples.rows).steps(ONE_PASS)])
+
+    mistakes, shown = counters["mistakes"].copy(), counters["shown"].copy()
+    change = np.column_stack([W - start.W, b - start.b])
+    summed_change = np.empty(0)
+    if params.average:
+        summed_change = shown[:, None] * change - np.column_stack([W_weighted_sum, b_weighted_sum])
+    return PassSums(mistakes, shown, mistakes[:, None] * change, summed_change)
+
+
+def _added(*passes: PassSums) -> PassSums:
+    return PassSums(*(sum(parts[1:], parts[0]) for parts in zip(*passes, strict=True)))

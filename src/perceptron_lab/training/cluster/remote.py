@@ -4,27 +4,28 @@ import os
 import socket
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from distributed import Client, KilledWorker
-from distributed.client import FutureCancelledError
+from distributed import Client, KilledWorker, Security
 from distributed.comm import get_address_host_port
-from numpy.typing import NDArray
 
 from perceptron_lab import __version__
-from perceptron_lab.data.matrices import Features, check_finite
+from perceptron_lab.data.matrices import check_finite
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.cluster.graphs import task
-from perceptron_lab.training.cluster.mixing import check_for_cluster, fit_shards
-from perceptron_lab.training.cluster.shards import Shard
-from perceptron_lab.training.learners import check_weight_count
-from perceptron_lab.training.outcome import Fit, Progress
-from perceptron_lab.training.settings import AnySettings, Settings
+from perceptron_lab.training.cluster.dataset import DaskDataset, task
+from perceptron_lab.training.cluster.mixing import check_for_cluster
+from perceptron_lab.training.dataset import Batch, MemoryDataset
+from perceptron_lab.training.settings import AnySettings
 
 _FEWEST_ROWS = 1000  # in a partition: smaller ones only add epochs
 _PATIENCE = 3  # seconds for the scheduler's machine to answer
+_NO_TLS = (
+    "it needs TLS settings. Set ca-file, client.cert and client.key under distributed.comm.tls "
+    "in Dask's configuration."
+)
 
 
 @contextmanager
@@ -33,17 +34,19 @@ def connected(address: str, settings: AnySettings) -> Iterator["Cluster"]:
     if not address.strip():
         raise InputError("--scheduler needs an address, such as tcp://HOST:8786.")
     try:
+        if address.startswith(("tls://", "wss://")) and not Security().tls_ca_file:
+            raise ValueError(_NO_TLS)
         # Dask retries for 30 s. A shorter timeout there would also give up on a busy scheduler.
         socket.create_connection(get_address_host_port(address), _PATIENCE).close()
         client = Client(address)
-    except (OSError, ValueError, OverflowError) as error:
+    except (OSError, ValueError, OverflowError, RuntimeError, TypeError, ImportError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
     with client, warnings.catch_warnings():
         # Rows go in the graph on purpose: scattered ones would die with their worker.
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
             yield Cluster(client, address)
-        except (KilledWorker, FutureCancelledError) as error:
+        except (KilledWorker, CancelledError) as error:
             raise InputError(f"The cluster at {address} gave up: {error}") from None
 
 
@@ -69,21 +72,13 @@ class Cluster:
                     "or one of another size. Share its folder under the same path on every machine."
                 )
 
-    def fit(
-        self,
-        X: Features,
-        codes: NDArray[Any],
-        n_classes: int,
-        settings: Settings,
-        rows: NDArray[Any],
-        progress: Progress | None = None,
-    ) -> Fit:
-        """A stand-in for `fit_any`, which sends the rows from here."""
-        check_weight_count(n_classes, X.shape[1])
-        check_finite(X)  # here, where a row still has its own number
+    def scatter(self, data: MemoryDataset) -> DaskDataset:
+        """The same rows, to be sent from here."""
+        batch = data.batch
+        check_finite(batch.X)  # here, where a row still has its own number
+        rows = np.arange(data.n_rows) if batch.rows is None else batch.rows
         parts = np.array_split(rows, self.n_partitions(len(rows)))
-        shards = [task(Shard, X[part], codes[part]) for part in parts]
-        return fit_shards(shards, n_classes, settings, progress=progress)
+        return DaskDataset([task(Batch, *batch.take(part)) for part in parts], data.n_classes)
 
 
 def _sizes(paths: Sequence[str]) -> dict[str, int | None]:

@@ -4,12 +4,13 @@ import hashlib
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
 from perceptron_lab import __version__
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.streaming.trainee import Trainee
 from perceptron_lab.writing.files import replacing
 
 
@@ -24,23 +25,18 @@ class Checkpoint:
         run = repr((__version__, np.__version__, stamps, choices))
         self._path, self._run = path, hashlib.sha256(run.encode()).hexdigest()
         self._saved = self._read() if path.exists() else {}
-        self.epochs = max(len(self._saved.get(f"mistakes{number}", ())) for number in range(2))
+        self.epochs = max(len(self._saved.get(f"{k}0.mistakes", ())) for k in range(2))
 
-    def restore(self, trainees: Sequence[Trainee]) -> None:
-        if not self._saved:
-            return
-        for number, trainee in enumerate(trainees):
-            trainee.mistakes = self._saved.pop(f"mistakes{number}").tolist()
-            for name, array in trainee.learner.units._asdict().items():
-                array[:] = self._saved.pop(f"{name}{number}")
+    def part(self, number: int) -> Any:
+        def load() -> Any:
+            return {k[1:]: a for k, a in self._saved.items() if k[0] == str(number)}
 
-    def save(self, trainees: Sequence[Trainee]) -> None:
-        arrays = {"run": np.array(self._run)}
-        for number, trainee in enumerate(trainees):
-            state = trainee.learner.units._asdict() | {"mistakes": np.array(trainee.mistakes)}
-            arrays |= {f"{name}{number}": array for name, array in state.items()}
-        with replacing(self._path, "checkpoint") as file:
-            np.savez(file, allow_pickle=False, **arrays)
+        def save(arrays: Any) -> None:
+            self._saved |= {f"{number}{k}": a for k, a in arrays.items()} | {"run": self._run}
+            with replacing(self._path, "checkpoint") as file:
+                np.savez(file, allow_pickle=False, **self._saved)
+
+        return SimpleNamespace(load=load, save=save)
 
     def _read(self) -> dict[str, np.ndarray]:
         try:

@@ -1,49 +1,49 @@
 """Train on shards: without the held-out rows to measure, and on every row to keep, side by side."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial, reduce
+from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.training.outcome import Fit, Progress
+from perceptron_lab.training.dataset import Batch
+from perceptron_lab.training.driver import fit
+from perceptron_lab.training.result import FitResult, Progress
 from perceptron_lab.training.settings import Settings, seed_of
 from perceptron_lab.training.streaming.checkpoint import Checkpoint
 from perceptron_lab.training.streaming.shards import Shards
-from perceptron_lab.training.streaming.trainee import Trainee
 
 
 def train_shards(
     shards: Shards, settings: Settings, checkpoint: Checkpoint | None, progress: Progress
-) -> tuple[Fit, NDArray[np.int64]]:
+) -> tuple[FitResult, NDArray[np.int64]]:
     """The final fit, and the confusions of all the rows."""
-    counts = shards.settled.counts
-    trainees = [final := Trainee(settings, counts.sum(axis=1), blind=False)]
-    if counts[:, 1].any():
-        trainees.append(Trainee(settings, counts[:, 0], blind=True))
-    with ThreadPoolExecutor(1 if settings.n_jobs == 1 else 2) as pool:
+    fits = [
+        fit(
+            _Rows(shards, settings, bool(k)),
+            settings,
+            progress=progress,
+            checkpoint=checkpoint.part(k) if checkpoint else None,
+        )
+        for k in range(2 if shards.settled.counts[:, 1].any() else 1)
+    ]
+    models = [result.predictor for result in fits]
+    return fits[0], reduce(np.add, (shard.confusions(*models) for shard in shards.read()))
 
-        def together(jobs: list[Callable[[], None]]) -> None:
-            list(pool.map(lambda job: job(), jobs))
 
-        for shard in shards.read():
-            together([partial(trainee.measure, shard) for trainee in trainees])
-        for trainee in trainees:
-            trainee.learner.scaler.choose_afresh()
-        if checkpoint:
-            checkpoint.restore(trainees)
-        while running := [trainee for trainee in trainees if trainee.running]:
-            epoch = len(running[0].mistakes)
-            order = np.random.default_rng([seed_of(settings), epoch]).permutation(len(shards))
-            for done, shard in enumerate(shards.read(order.tolist() if settings.shuffle else None)):
-                turn = epoch * len(shards) + done
-                progress(turn / len(shards), final.mistakes[-1] if final.mistakes else None)
-                together([partial(trainee.learn, shard, turn) for trainee in running])
-            for trainee in running:
-                trainee.end_epoch()
-            if checkpoint:
-                checkpoint.save(trainees)
-    models = [trainee.learner.final_model() for trainee in trainees]
-    judged = reduce(np.add, (shard.confusions(*models) for shard in shards.read()))
-    return final.outcome(models[0], judged[0]), judged
+class _Rows:
+    def __init__(self, shards: Shards, settings: Settings, blind: bool) -> None:
+        self._shards, self._settings, self._blind = shards, settings, blind
+        counts = shards.settled.counts
+        self.class_counts = counts[:, 0] if blind else counts.sum(axis=1)
+        self.n_classes, self.n_rows = len(counts), int(self.class_counts.sum())
+        self.n_features = shards.settled.encoder.width
+
+    def batches(self, epoch: int | None) -> Iterator[Batch]:
+        order = None
+        if epoch is not None and self._settings.shuffle:
+            random = np.random.default_rng([seed_of(self._settings), epoch])
+            order = random.permutation(len(self._shards)).tolist()
+        for shard in self._shards.read(order):
+            rows = np.flatnonzero(~shard.held) if self._blind else None
+            yield Batch(shard.blind_X if self._blind else shard.X, shard.codes, rows=rows)

@@ -13,8 +13,8 @@ from perceptron_lab.data.columns.label import in_class_order
 from perceptron_lab.data.columns.words import BUCKETS
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.learners import check_weight_count
 from perceptron_lab.training.material import require_two_classes
+from perceptron_lab.training.settings import check_weight_count
 from perceptron_lab.training.streaming.pieces import (
     ColumnsFound,
     IndicesFound,

@@ -1,0 +1,194 @@
+"""The perceptron as a learner. Its kinds differ only in how an epoch reaches the rows."""
+
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
+
+import numpy as np
+
+from perceptron_lab.compiled.perceptron import ONE_PASS, RUNNING, close_epoch
+from perceptron_lab.learners.learner import Arrays, Learner, Status, status_from_mistakes
+from perceptron_lab.learners.run import Run, parallel_runs
+from perceptron_lab.learners.weights import PerceptronWeights
+from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.rules.update import TIES
+from perceptron_lab.training.dataset import Dataset, MemoryDataset
+from perceptron_lab.training.examples import Examples, examples_in
+from perceptron_lab.training.result import FitResult, Progress
+from perceptron_lab.training.scaler import Scaler, scan
+from perceptron_lab.training.settings import Settings
+from perceptron_lab.training.threads import finish
+
+# Testing weights takes a pass over the data. Up to this many rows a pocket tests every update, as
+# in the textbook. Beyond it the passes thin out, so that an epoch's cost stays linear in the rows.
+TEST_EVERY_UPDATE_ROWS = 1000
+
+
+class PerceptronLearner(Learner):
+    """All but `advance`: the settings, the phases, and which weights are kept."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        settings: Settings,
+        start: LinearModel | None,
+        scaler: Scaler,
+        mean_weight: float,
+    ) -> None:
+        self.data, self.max_epochs, self.mistakes = data, int(settings.max_iter), []
+        self.weights = PerceptronWeights(scaler, data.n_classes, settings, start)
+        self.params = self.weights.params(mean_weight, settings.stop)
+        self._mean_step = self.params.rate * mean_weight
+
+    def status(self) -> Status:
+        at_limit = len(self.mistakes) >= self.max_epochs
+        return status_from_mistakes(self.weights.state.counters, at_limit)
+
+    def result(self, reason: Stop) -> FitResult:
+        cause = "the gap is very thin" if reason is Stop.PLATEAU else "finding it takes more epochs"
+        return FitResult(
+            predictor=self._model(),
+            reason=reason,
+            mistakes=self.mistakes.copy(),
+            last_mistakes=sum(self.weights.state.counters["latest"].tolist()),
+            factors=self.weights.scaler.scaling.factor,
+            advice=f"Either no line separates the classes, or {cause}.",
+            keep=self.weights.settings.keep,
+            weights=self.weights,
+        )
+
+    def next_phase(self, reason: Stop) -> bool:
+        """If rounding flips a row after a clean epoch, go on until all are a step clear."""
+        params, averaged = self.params, self.weights.settings.keep == "average"
+        if reason is not Stop.CLEAN_EPOCH or averaged or not params.stop_when_clean:
+            return False
+        if params.margin >= self._mean_step:
+            return False
+        self.params = params._replace(margin=self._mean_step, tie=TIES["mistake"])
+        self.weights.state.counters["status"] = RUNNING
+        self.weights.state.counters["fewest"] = 0
+        return True
+
+    def to_arrays(self) -> Arrays:
+        return self.weights.state._asdict() | {"mistakes": np.array(self.mistakes, np.int64)}
+
+    def restore(self, arrays: Arrays) -> None:
+        self.mistakes = arrays["mistakes"].tolist()
+        for name, array in self.weights.state._asdict().items():
+            array[:] = arrays[name]
+
+    def _model(self) -> LinearModel:
+        keep = self.weights.settings.keep
+        return self.weights.model(averaged=keep != "last", clean_keeps_last=keep == "auto")
+
+    def _close_epoch(self) -> int:
+        params, counters = self.params, self.weights.state.counters
+        return int(close_epoch(counters, params.stop_when_clean, params.stop_when_stalled)[0])
+
+
+class MemoryLearner(PerceptronLearner):
+    """On one batch, where a compiled call can run many epochs and close each itself."""
+
+    def __init__(self, data: MemoryDataset, settings: Settings, start: LinearModel | None) -> None:
+        self._examples = examples = Examples(data.batch)
+        self._order = examples.rows
+        scaler = Scaler(examples, settings.scale, may_centre=settings.fit_intercept)
+        super().__init__(data, settings, start, scaler, examples.mean_weight)
+
+    def advance(self, last_epoch: int, progress: Progress | None) -> None:
+        epoch = len(self.mistakes)
+        runs = parallel_runs(self.weights, self._examples, self.params, epoch, self._order)
+        finish([run.steps(last_epoch) for run in runs], self._reporter(runs, progress))
+        self._record(runs)
+
+    def to_arrays(self) -> Arrays:
+        return super().to_arrays() | {"order": self._order}
+
+    def restore(self, arrays: Arrays) -> None:
+        super().restore(arrays)
+        self._order = arrays["order"].copy()
+
+    def _record(self, runs: list[Run]) -> None:
+        self._order, mistakes = runs[0].order, runs[0].mistakes
+        for run in runs[1:]:
+            if len(run.mistakes) > len(mistakes):
+                self._order = run.order
+            mistakes = [a + b for a, b in zip_longest(mistakes, run.mistakes, fillvalue=0)]
+        self.mistakes += mistakes
+
+    def _reporter(self, runs: list[Run], progress: Progress | None) -> Callable[[], None] | None:
+        if progress is None:
+            return None
+
+        def report() -> None:
+            latest = [run.mistakes[-1] for run in runs if run.mistakes] or self.mistakes[-1:]
+            epochs = len(self.mistakes) + max(run.rows_shown for run in runs) / len(self._order)
+            progress(epochs, sum(latest) if latest else None)
+
+        return report
+
+
+class StreamLearner(PerceptronLearner):
+    """On any number of batches. An epoch is a pass over each, and is closed after the last."""
+
+    def __init__(self, data: Dataset, settings: Settings, start: LinearModel | None) -> None:
+        scaler, batch_rows, mean_weight = scan(data, settings.scale, settings.fit_intercept)
+        self._n_batches = len(batch_rows)
+        super().__init__(data, settings, start, scaler, mean_weight)
+
+    def advance(self, last_epoch: int, progress: Progress | None) -> None:
+        epoch = len(self.mistakes)
+        for k, examples in enumerate(examples_in(self.data, epoch)):
+            number = epoch * self._n_batches + k  # gives each pass a shuffle of its own
+            if progress:
+                progress(number / self._n_batches, self.mistakes[-1] if epoch else None)
+            if examples is None:
+                continue
+            task = self.weights, examples, self.params, number, examples.rows
+            # One unit gains nothing from a second core, which is busy fetching the next batch.
+            runs = [Run(*task)] if len(self.weights.state.b) == 1 else parallel_runs(*task)
+            finish([run.steps(ONE_PASS) for run in runs])
+        self.mistakes.append(self._close_epoch())
+
+
+class PocketLearner(MemoryLearner):
+    """The pocket algorithm (Gallant, 1990): keep the best weights that the rule passes through."""
+
+    def advance(self, last_epoch: int, progress: Progress | None) -> None:
+        self._pocket = Pocket(self.weights, self._examples, None)
+        run = Run(self.weights, self._examples, self.params, len(self.mistakes), self._order)
+        finish([self._pocket.watch(run, last_epoch)], self._reporter([run], progress))
+        self._record([run])
+
+    def _model(self) -> LinearModel:
+        return self._pocket.model
+
+
+class Pocket:
+    """Holds the model with the fewest training errors so far; the earliest, among equals."""
+
+    def __init__(
+        self, weights: PerceptronWeights, examples: Examples, model: LinearModel | None
+    ) -> None:
+        self._weights, self._examples = weights, examples
+        self.model = model or weights.model(averaged=False)
+        self._errors = examples.errors(self.model.predict(examples.X))
+
+    def watch(self, run: Run, last_epoch: int) -> Iterator[None]:
+        """The run's steps, with the weights tested along the way."""
+        n = len(self._examples.rows)
+        gap = 1 if n <= TEST_EVERY_UPDATE_ROWS else min(n**2 // TEST_EVERY_UPDATE_ROWS**2, n // 2)
+        due = run.rows_shown + gap
+        for _ in run.steps(last_epoch, pause_after=gap):
+            if run.rows_shown >= due:
+                self._test()
+                due = run.rows_shown + gap
+            yield
+        self._test()
+
+    def _test(self) -> None:
+        if self._errors:
+            model = self._weights.model(averaged=False)
+            errors = self._examples.errors(model.predict(self._examples.X))
+            if errors < self._errors:
+                self.model, self._errors = model, errors

@@ -1,0 +1,103 @@
+"""A perceptron's weights while it learns, and their conversion from and to the user's units."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_lab.compiled.perceptron import (
+    COUNTERS,
+    PerceptronParams,
+    PerceptronState,
+    read_out,
+    step_argmax,
+    step_binary,
+    step_ovr,
+)
+from perceptron_lab.compiled.rows import CACHE_LINE
+from perceptron_lab.data.matrices import overflow
+from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.rules.units import unit_count
+from perceptron_lab.rules.update import TIES
+from perceptron_lab.training.examples import Examples
+from perceptron_lab.training.scaler import Scaler
+from perceptron_lab.training.settings import Settings, check_weight_count, seed_of
+
+RANDOM_START_DEVIATION = 0.01
+_NARROW = 16  # columns: too few for their place in memory to matter
+
+
+class PerceptronWeights:
+    """In scaled units. It holds no row, so an estimator can keep it for `partial_fit`."""
+
+    def __init__(
+        self, scaler: Scaler, n_classes: int, settings: Settings, start: LinearModel | None
+    ) -> None:
+        centre, factor, _ = scaler.scaling
+        n_units, width, dtype = unit_count(n_classes), len(factor), factor.dtype
+        check_weight_count(n_classes, width)
+        self.scaler, self.settings, self.seed = scaler, settings, seed_of(settings)
+        argmax = settings.multiclass == "argmax"
+        self.step = step_binary if n_units == 1 else step_argmax if argmax else step_ovr
+        zeros = aligned_zeros if width > _NARROW else np.zeros
+        self.state = PerceptronState(
+            zeros((n_units, width), dtype),
+            np.zeros(n_units),
+            zeros((n_units, width), dtype),
+            np.zeros(n_units),
+            np.zeros(1 if argmax else n_units, COUNTERS),
+        )
+        if start is not None:
+            self.state.W[:] = start.coef / factor
+            self.state.b[:] = start.intercept + start.coef @ centre
+        elif settings.init == "random":
+            draws = np.random.default_rng(self.seed).normal(size=(n_units, width + 1))
+            self.state.W[:] = RANDOM_START_DEVIATION * draws[:, :-1]
+            if settings.fit_intercept:
+                self.state.b[:] = RANDOM_START_DEVIATION * draws[:, -1]
+
+    def params(self, mean_weight: float, stop: str) -> PerceptronParams:
+        """The settings as the compiled loop takes them, for rows of this mean weight."""
+        settings = self.settings
+        margin = float(settings.margin)
+        if settings.scale and settings.tie == "mistake":
+            # Scaling rounds, so a true tie can come out a hair to either side of zero.
+            margin = max(margin, 1e-9 * settings.eta0 * mean_weight)
+        return PerceptronParams(
+            rate=float(settings.eta0),
+            learn_bias=bool(settings.fit_intercept),
+            tie=TIES["mistake" if margin else settings.tie],
+            margin=margin,
+            average=settings.keep in ("auto", "average"),
+            shuffle=bool(settings.shuffle),
+            seed=self.seed,
+            stop_when_clean=stop != "never",
+            stop_when_stalled=stop == "auto",
+        )
+
+    def update_scaling(self, examples: Examples) -> None:
+        """Take in new rows, and match their width of float."""
+        state, dtype = self.state, examples.dtype
+        if dtype != state.W.dtype:
+            self.state = state._replace(
+                W=state.W.astype(dtype), W_weighted_sum=state.W_weighted_sum.astype(dtype)
+            )
+        self.scaler.update(examples)
+
+    def model(self, averaged: bool, clean_keeps_last: bool = False) -> LinearModel:
+        """The average or the last weights, in the user's units."""
+        W = self.state.W
+        coef, intercept = np.empty(W.shape), np.empty(len(W))
+        scaling = self.scaler.scaling
+        if not read_out(self.state, averaged, clean_keeps_last, scaling, coef, intercept):
+            raise overflow(scaling.centre[None], "The weights")
+        return LinearModel(coef, intercept, self.settings.tie)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """On cache lines of their own. A SIMD load that straddles two lines costs double."""
+    size = math.prod(shape) * dtype.itemsize
+    buffer = np.zeros(size + 2 * CACHE_LINE, np.uint8)
+    start = -buffer.ctypes.data % CACHE_LINE
+    return np.ndarray(shape, dtype, buffer, start)
