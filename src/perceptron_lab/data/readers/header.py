@@ -11,6 +11,7 @@ from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 
 Row = list[str]
+SAMPLE_LINES = 200
 COMMENT = re.compile(r"#(?![0-9A-Za-z])|#\w+[ :=]|%|//|```|@(?i:relation|attribute|data)\b")
 # Words that head a column far more often than they fill one.
 COMMON_NAMES = frozenset(

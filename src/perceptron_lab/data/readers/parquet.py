@@ -126,9 +126,9 @@ def _explained(source: str) -> Iterator[None]:
         try:
             yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            cause = str(error).partition("\n")[0]
-            message = f"{source} is a truncated or damaged Parquet file ({cause})."
-            raise InputError(message) from None
+            first_line = str(error).partition("\n")[0]
+            cause = "" if "panic" in repr(error).lower() else f" ({first_line})"
+            raise InputError(f"{source} is a truncated or damaged Parquet file{cause}.") from None
         finally:
             os.dup2(stderr.fileno(), 2)
         held.seek(0)

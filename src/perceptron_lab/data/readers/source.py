@@ -13,9 +13,8 @@ from perceptron_lab.data.readers import files
 from perceptron_lab.data.readers.assembly import concat, select
 from perceptron_lab.data.readers.delimited import DelimitedParser
 from perceptron_lab.data.readers.files import File
-from perceptron_lab.data.readers.layout import line_offset, sample_lines
 from perceptron_lab.data.readers.svmlight import SvmlightParser, looks_like_svmlight
-from perceptron_lab.data.readers.text import Parser, TextReader
+from perceptron_lab.data.readers.text import Parser, TextReader, line_offset, sample_lines
 from perceptron_lab.data.table import Chunk, FileReader, FileSplit, ReadOptions, Table
 from perceptron_lab.errors import InputError
 

@@ -8,12 +8,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from perceptron_lab.data.readers.number_formats import Spelling
-from perceptron_lab.data.readers.records import count_characters, join_lines, split_lines
+from perceptron_lab.data.readers.text import count_characters, join_lines, split_lines
 from perceptron_lab.data.table import RawTable, ReadOptions, SparseColumn
 from perceptron_lab.errors import InputError
 
 MAX_INDEX = 100_000_000
-SCANNED_FROM = 4 * 2**20  # bytes; less is parsed sooner than Numba is loaded
+SCANNED_FROM = 8 * 2**20  # bytes; a small file is parsed sooner than Numba is loaded
 _LABEL = r"(?:[0-9]+(?:,[0-9]+)+|[^\s:,;]+)"
 _PAIR = r"[0-9]+:[^\s:]+"
 _LINE = re.compile(rf"(?:{_LABEL}\s+)?(?:qid:\S+\s+)?(?:[0-9]+:[^\s:,;]+(?:\s+|$))++")
@@ -34,7 +34,7 @@ class SvmlightParser:
         self.lines_above, self._source = options.skip or 0, source
 
     def parse(self, text: bytes, skip: int, first_line: int) -> RawTable:
-        if len(text) >= SCANNED_FROM and not skip:
+        if (len(text) >= SCANNED_FROM or first_line > 1) and not skip:
             return scan_svmlight(text, self._source, first_line)
         return parse_svmlight(text, self._source, skip, first_line)
 

@@ -9,13 +9,18 @@ from dataclasses import replace
 from functools import partial
 from typing import BinaryIO, NamedTuple, Protocol, cast
 
+import numpy as np
+import polars as pl
+
 from perceptron_lab.data.readers.assembly import assemble
 from perceptron_lab.data.readers.files import File, detect_encoding, to_utf8
-from perceptron_lab.data.readers.layout import SAMPLE_BYTES, line_offset
-from perceptron_lab.data.readers.records import count_characters
+from perceptron_lab.data.readers.header import COMMENT, SAMPLE_LINES
 from perceptron_lab.data.table import Chunk, FileReader, FileSplit, RawTable, ReadOptions, Table
 from perceptron_lab.errors import InputError
 
+SAMPLE_BYTES, FEWEST_SAMPLE_LINES = 2**16, 8
+_MOST_LINES_SEEN = 2**15  # with the empty ones
+CACHE_SIZED = 2**18
 _HEAD_BYTES, _LONGEST_ROW, _LONGEST_QUOTE = 4 * SAMPLE_BYTES, 2**28, 2**20
 
 
@@ -213,3 +218,46 @@ def _outside_quotes(block: bytes) -> int:
             return len(block)
         is_open, end = (is_open + block.count(b'"', start, end)) % 2, start
     return end
+
+
+def line_offset(text: bytes, lines: int) -> int:
+    """Where the text goes on after this many lines."""
+    offset = 0
+    while lines > 0 and offset < len(text):
+        offset, lines = text.index(b"\n", offset) + 1, lines - 1
+    return offset
+
+
+def sample_lines(text: bytes, start: int = 0) -> list[str]:
+    """Enough lines to show the layout, however many comments come first."""
+    lines: list[str] = []
+    count = size = 0
+    while start < len(text) and count < SAMPLE_LINES and len(lines) < _MOST_LINES_SEEN:
+        if size > SAMPLE_BYTES and count >= FEWEST_SAMPLE_LINES:
+            break
+        end = text.index(b"\n", start)
+        lines.append(text[start:end].decode())
+        if lines[-1].strip() and not (COMMENT.match(lines[-1]) and len(lines) < 10_000):
+            count, size = count + 1, size + end - start
+        start = end + 1
+    return lines
+
+
+def count_characters(data: bytes, start: int, characters: str) -> list[int]:
+    """As bytes.count, in a fifth of the time."""
+    codes = np.frombuffer(data, np.uint8)
+    totals = [0] * len(characters)
+    for at in range(start, len(data), CACHE_SIZED):
+        for index, character in enumerate(characters):
+            totals[index] += int(np.count_nonzero(codes[at : at + CACHE_SIZED] == ord(character)))
+    return totals
+
+
+def split_lines(data: bytes) -> pl.Series:
+    return pl.read_lines(data).to_series()
+
+
+def join_lines(lines: pl.Series) -> bytes:
+    joined = io.BytesIO()
+    lines.to_frame().write_csv(joined, include_header=False, quote_style="never")
+    return joined.getvalue()

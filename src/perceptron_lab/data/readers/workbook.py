@@ -30,8 +30,7 @@ from perceptron_lab.data.readers.assembly import (
     without_units,
 )
 from perceptron_lab.data.readers.files import File, check_unpacked_size
-from perceptron_lab.data.readers.header import Row, find_start
-from perceptron_lab.data.readers.layout import SAMPLE_LINES
+from perceptron_lab.data.readers.header import SAMPLE_LINES, Row, find_start
 from perceptron_lab.data.readers.number_formats import Spelling, own_markers
 from perceptron_lab.data.table import FileReader, FileSplit, RawTable, ReadOptions, Table
 from perceptron_lab.errors import InputError

@@ -13,9 +13,8 @@ from itertools import product
 from typing import NamedTuple
 
 from perceptron_lab.data.readers.assembly import assemble
-from perceptron_lab.data.readers.delimited import parse_delimited
+from perceptron_lab.data.readers.delimited import decide_layout, parse_delimited
 from perceptron_lab.data.readers.files import File, detect_encoding, to_utf8
-from perceptron_lab.data.readers.layout import decide_layout
 from perceptron_lab.data.readers.source import checked_options, format_of
 from perceptron_lab.data.table import RawTable, ReadOptions, Table
 from perceptron_lab.errors import InputError
