@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from perceptron_lab.cli.output import note
 
@@ -21,7 +22,7 @@ def check_plot(path: Path | None, animated: bool = False, classes: int = 2) -> N
         check_classes(classes)
 
 
-def draw(path: Path | None, figure: Callable[[Any], Any]) -> None:
+def draw(path: Path | None, figure: Callable[[ModuleType], object]) -> None:
     """If there is a path, call `figure` with `lab.plot` and save the Axes that it returns."""
     if path is None:
         return
@@ -44,7 +45,7 @@ def draw(path: Path | None, figure: Callable[[Any], Any]) -> None:
 def draw_trained(path: Path | None, model: "Model", material: "Material") -> None:
     """A model's regions over the rows that it learned from, before any new features."""
 
-    def figure(plot: Any) -> Any:
+    def figure(plot: ModuleType) -> object:
         _, X = material.encoded(material.labelled)
         labels = [material.classes[code] for code in material.codes[material.labelled]]
         return plot.boundary(model, X[material.labelled], labels)

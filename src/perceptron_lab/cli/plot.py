@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -11,11 +12,13 @@ from perceptron_lab.cli.drawing import draw
 from perceptron_lab.cli.options import Columns, Number, Reading, TraceOptions
 from perceptron_lab.cli.output import note
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.writing.files import check_destinations
 
 if TYPE_CHECKING:
     from perceptron_lab.data.given import ExactData
     from perceptron_lab.models.model import Model
+    from perceptron_lab.networks.network import Network
 
 Figure = Literal[
     "boundary",
@@ -96,7 +99,7 @@ def plot(
     check_destinations([(output, "figure")], data, model)
     source, positive = data or "step,sigmoid", columns.positive
 
-    def drawn(plot: Any) -> Any:
+    def drawn(plot: ModuleType) -> object:
         if figure == "activations":
             return plot.activations(_listed(source))
         if figure == "network":
@@ -143,16 +146,14 @@ def _listed(text: str) -> list[str]:
     return [item.strip() for item in text.split(",")]
 
 
-def _line(text: str) -> Any:
-    from perceptron_lab.rules.geometry import Boundary
-
+def _line(text: str) -> Boundary:
     *w, b = _listed(text)
     if not w:
         raise InputError("--line takes the weights and then the bias, as 1,1,-0.5.")
     return Boundary(w, b)
 
 
-def _model(text: str) -> Any:
+def _model(text: str) -> "Model | Network":
     from perceptron_lab.networks.network import LESSONS
     from perceptron_lab.networks.synthesis import synthesize
 

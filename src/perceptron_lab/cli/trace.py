@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -48,7 +49,7 @@ def trace(
     check_destinations([(out.output, "text"), (plot, "figure")], data)
     run = trace_data(data, options, reading, columns, stop=stop, exact=exact)
 
-    def figure(figures: Any) -> Any:
+    def figure(figures: ModuleType) -> object:
         if plot and plot.suffix.lower() == ".gif":
             return figures.animate(run, plot)
         return figures.history(run) if run.problem.binary else figures.boundary(run)

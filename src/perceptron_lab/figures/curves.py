@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from perceptron_lab.errors import InputError
@@ -20,17 +21,17 @@ _SLOPES = {
 }
 
 
-def mistakes(run: Any, *, ax: Any = None) -> Any:
+def mistakes(run: object, *, ax: Axes | None = None) -> Axes:
     """The mistakes in each epoch of a trace, or of a fitted estimator or pipeline."""
-    if isinstance(getattr(run, "steps", None), list):
-        run = run.steps[-1][1]
+    if isinstance(steps := getattr(run, "steps", None), list):  # a pipeline
+        run = steps[-1][1]
     counts = np.asarray(getattr(run, "mistakes_", getattr(run, "mistakes", ())))
     if not counts.size:
         raise InputError(
             f"This {type(run).__name__} has no record of mistakes: give a trace, or one of our "
             "estimators once fitted."
         )
-    [ax] = style.panels(ax, [False], (8, 4.8))
+    ax = style.panel(ax, (8, 4.8))
     epochs = np.arange(1, len(counts) + 1)
     if len(counts) <= _MAX_BARS:
         bars = ax.bar(epochs, counts, color=style.POSITIVE, width=0.7)
@@ -51,7 +52,9 @@ def mistakes(run: Any, *, ax: Any = None) -> Any:
     return ax
 
 
-def activations(names: Sequence[str] = ("step", "sigmoid"), *, ax: Any = None) -> Any:
+def activations(
+    names: Sequence[str] = ("step", "sigmoid"), *, ax: style.AnyAxes | None = None
+) -> Any:
     """Each of "step", "sigmoid", "tanh" and "relu" that is named, with its slope."""
     names = [names] if isinstance(names, str) else names
     if not names or set(names) - set(_SLOPES):
@@ -74,7 +77,7 @@ def activations(names: Sequence[str] = ("step", "sigmoid"), *, ax: Any = None) -
     return axes
 
 
-def _graph(ax: Any, across: str, up: str) -> None:
+def _graph(ax: Axes, across: str, up: str) -> None:
     style.label_axes(ax, [across, up])
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color="#e6e8ec")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from perceptron_lab.data import given
 from perceptron_lab.data.expansion import formulas_for
@@ -28,14 +29,14 @@ _MAX_FEATURES = 100
 
 
 def boundary(
-    model: Any,
+    model: object,
     X: Any = None,
     y: Any = None,
     *,
     names: Sequence[str] | None = None,
     positive: object = None,
-    ax: Any = None,
-) -> Any:
+    ax: Axes | None = None,
+) -> Axes:
     """Where a model predicts each class, with its weight vector and its mistakes.
 
     `model` is a fitted classifier or pipeline, a Network, a Boundary, a result of `lab.solve`,
@@ -44,9 +45,11 @@ def boundary(
     `positive` names the class to draw as positive, which is a Boundary's or a Network's output 1.
     """
     plot_model, data = prepare(model, X, y, names, positive)
-    [ax] = style.panels(ax, [has_plane(plot_model)], panel_size(data))
-    unfinished = isinstance(model, Trace) and model.outcome != Stop.CONVERGED
-    draw_decision(ax, plot_model, data, note=f"{ending(model).capitalize()}." if unfinished else "")
+    ax = style.panel(ax, panel_size(data), has_plane(plot_model))
+    note = ""
+    if isinstance(model, Trace) and model.outcome != Stop.CONVERGED:
+        note = f"{ending(model).capitalize()}."
+    draw_decision(ax, plot_model, data, note=note)
     return ax
 
 
@@ -55,7 +58,7 @@ def has_plane(plot_model: PlotModel) -> bool:
 
 
 def draw_decision(
-    ax: Any, plot_model: PlotModel, data: PlotData, title: str = "", note: str = ""
+    ax: Axes, plot_model: PlotModel, data: PlotData, title: str = "", note: str = ""
 ) -> View:
     view = view_of(data, plot_model, style.is_3d(ax))
     view.frame(ax)
@@ -77,13 +80,13 @@ def draw_decision(
 
 
 def hidden(
-    network: Any,
+    network: object,
     X: Any,
     y: Any,
     *,
     names: Sequence[str] | None = None,
     positive: object = None,
-    ax: Any = None,
+    ax: style.AnyAxes | None = None,
 ) -> Any:
     """The rows as given, and where the last hidden layer puts them. Takes a Network or an MLP."""
     net = network_of(network)
@@ -111,7 +114,7 @@ def lift(
     *,
     names: Sequence[str] | None = None,
     positive: object = None,
-    ax: Any = None,
+    ax: style.AnyAxes | None = None,
 ) -> Any:
     """Two classes as given, and lifted by a new feature such as "x1*x2".
 
@@ -151,14 +154,14 @@ def lift(
     return axes
 
 
-def _draw_rows(ax: Any, data: PlotData) -> None:
+def _draw_rows(ax: Axes, data: PlotData) -> None:
     view = view_of(data)
     view.frame(ax)
     style.legend(ax, scatter(ax, data, view.places))
     style.headline(ax, "Input space", [view.note, data.note])
 
 
-def _tag_origins(ax: Any, view: View, data: PlotData) -> None:
+def _tag_origins(ax: Axes, view: View, data: PlotData) -> None:
     """Say which inputs landed on each spot: several often share one."""
     spots = defaultdict(list)
     for place, x in zip(view.places, data.X, strict=True):

@@ -4,6 +4,7 @@ import textwrap
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from perceptron_lab.errors import InputError
@@ -22,12 +23,12 @@ _LINKS: dict[bool, dict[str, Any]] = {
 }
 
 
-def network(net: Any, *, ax: Any = None) -> Any:
+def network(net: object, *, ax: Axes | None = None) -> Axes:
     """The units, biases and weights of a Network or an MLP; or a linear model as one layer."""
     net = network_of(net)
     shown = [min(size, MAX_UNITS) for size in net.sizes]
     size = (min(2 + 2.7 * len(shown), 22), max(2.4 + 0.85 * max(shown), 5.2))
-    [ax] = style.panels(ax, [False], size)
+    ax = style.panel(ax, size)
     gaps = [min(max(shown) / n, 1.6) for n in shown]
     heights = [gap * ((n - 1) / 2 - np.arange(n)) for n, gap in zip(shown, gaps, strict=True)]
     for k, (W, _) in enumerate(net.layers):
@@ -77,7 +78,7 @@ def network_of(model: Any) -> Network:
     return Network(inner.layers, inner.activations, [names or inner.names[0], *inner.names[1:]])
 
 
-def _draw_links(ax: Any, k: int, W: Any, heights: list[Any]) -> None:
+def _draw_links(ax: Axes, k: int, W: Any, heights: list[Any]) -> None:
     largest, numbered = abs(W).max() or 1, W.size <= _MAX_NUMBERED_LINKS
     units, sources = np.nonzero(W)
 
@@ -98,7 +99,7 @@ def _draw_links(ax: Any, k: int, W: Any, heights: list[Any]) -> None:
                 style.tag(ax, _number(weight), place, (0, 0), color=look["color"], weight="bold")
 
 
-def _draw_units(ax: Any, net: Network, k: int, heights: Any) -> None:
+def _draw_units(ax: Axes, net: Network, k: int, heights: Any) -> None:
     fill = "#fff4cf" if k == len(net.layers) else "#eef0f4" if k else "white"
     few = len(heights) < 4
     for unit, height in enumerate(heights):

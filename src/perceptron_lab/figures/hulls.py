@@ -5,14 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Polygon
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import regions, style
 from perceptron_lab.figures.models import of_line
-from perceptron_lab.figures.points import PlotData, plot_data, ring, scatter
+from perceptron_lab.figures.points import Indices, PlotData, plot_data, ring, scatter
 from perceptron_lab.figures.view import View, view_of
+from perceptron_lab.proofs.points import Floats
 from perceptron_lab.proofs.proof import Proof
 from perceptron_lab.proofs.widest import Widest
 from perceptron_lab.rules.geometry import Boundary
@@ -23,7 +25,7 @@ MAX_PANELS = 12
 _MARGIN_SECONDS = 3
 
 
-def proof(proof: Any, *, ax: Any = None) -> Any:
+def proof(proof: Proof | Mapping[Any, Proof], *, ax: style.AnyAxes | None = None) -> Any:
     """Each class's convex hull, and a point in both or the widest margin between them.
 
     The proofs for three or more classes get a panel each, up to twelve.
@@ -40,14 +42,16 @@ def proof(proof: Any, *, ax: Any = None) -> Any:
     return axes if isinstance(proof, Mapping) else axes[0]
 
 
-def best_line(proof: Proof, seconds: float = _MARGIN_SECONDS) -> tuple[Boundary | None, Any]:
+def best_line(
+    proof: Proof, seconds: float = _MARGIN_SECONDS
+) -> tuple[Boundary | None, Widest | None]:
     """The widest line and its margin if that is found in time, or else the proof's own line."""
     positive = proof.question.positive
     widest = proof.widest(seconds) if proof.separable and np.ptp(positive * 1) else None
     return (Boundary(*widest.line) if widest else proof.boundary), widest
 
 
-def draw_proof(ax: Any, proof: Proof, note: str = "", seconds: float = _MARGIN_SECONDS) -> None:
+def draw_proof(ax: Axes, proof: Proof, note: str = "", seconds: float = _MARGIN_SECONDS) -> None:
     question = proof.question
     line, widest = best_line(proof, seconds)
     marked = np.searchsorted(
@@ -100,7 +104,7 @@ def _rough(value: float) -> str:
     return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"
 
 
-def hull(places: Any) -> Any:
+def hull(places: Floats) -> Floats:
     """The corners of the convex hull, by Andrew's chains, which allow points all in a line."""
     ordered = np.unique(places, axis=0).tolist()
     corners = []
@@ -117,7 +121,7 @@ def hull(places: Any) -> Any:
     return np.array(corners or ordered)
 
 
-def _margin(ax: Any, view: View, widest: Widest) -> list[Any]:
+def _margin(ax: Axes, view: View, widest: Widest) -> list[Any]:
     edges = []
     for score in (-widest.level, widest.level):
         ends = view.corners(*view.cut(Boundary(widest.line.w, widest.line.b - score)))
@@ -126,7 +130,7 @@ def _margin(ax: Any, view: View, widest: Widest) -> list[Any]:
     return edges[:1]
 
 
-def _meeting(ax: Any, view: View, data: PlotData, marked: Any, multipliers: Any) -> Any:
+def _meeting(ax: Axes, view: View, data: PlotData, marked: Indices, multipliers: Any) -> Any:
     """The point that both classes average to, tied to the rows that make it."""
     places = view.places[marked]
     meeting = np.array(multipliers, float) @ places / 2
@@ -142,5 +146,12 @@ def _meeting(ax: Any, view: View, data: PlotData, marked: Any, multipliers: Any)
             style.tag(ax, f"× {text}", place, (0, rise))
     # Smaller when it sits on a row, which would otherwise be hidden.
     on_row = (np.linalg.norm((places - meeting) / (view.high - view.low), axis=1) < 0.02).any()
-    look = {"color": style.GOLD, "edgecolors": style.INK, "marker": "*", "zorder": 7}
-    return ax.scatter(*meeting, s=170 if on_row else 520, label="in both hulls", **look)
+    look: dict[str, Any] = {
+        "color": style.GOLD,
+        "edgecolors": style.INK,
+        "marker": "*",
+        "zorder": 7,
+    }
+    return ax.scatter(
+        meeting[0], meeting[1], s=170 if on_row else 520, label="in both hulls", **look
+    )

@@ -8,10 +8,11 @@ import numpy as np
 
 from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
-from perceptron_lab.figures.points import PlotData, codes_of, plot_data
+from perceptron_lab.figures.points import Indices, PlotData, codes_of, plot_data
 from perceptron_lab.gradients.activations import IDENTITY, RELU, STEP
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.networks.network import Network
+from perceptron_lab.proofs.points import Floats
 from perceptron_lab.rules.classes import class_order
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.update import TIES
@@ -22,10 +23,12 @@ _MAX_COLUMNS_TO_PROBE = 1000
 
 
 class PlotModel(NamedTuple):
-    predict: Callable[[Any], Any]  # dense rows to class numbers; -1 for a tie that is a mistake
+    predict: Callable[
+        [Floats], Indices
+    ]  # dense rows to class numbers; -1 for a tie that is a mistake
     line: Boundary | None = None  # of a linear model of two classes
     tie: str = "negative"
-    weights: Any = None  # of a linear model of more: a row for each class
+    weights: Floats | None = None  # of a linear model of more: a row for each class
     flipped: bool = False  # whether the class drawn as positive is the model's negative one
 
     def flip(self) -> "PlotModel":
@@ -99,7 +102,7 @@ def of_line(line: Boundary, tie: str = "negative") -> PlotModel:
     return PlotModel(predict, line, tie)
 
 
-def floats_of(line: Boundary) -> tuple[Any, float]:
+def floats_of(line: Boundary) -> tuple[Floats, float]:
     """The weights and the bias, scaled so that a proof's huge whole numbers fit a float."""
     largest = max(map(abs, line.w)) or abs(line.b) or 1
     top, bottom = largest.as_integer_ratio()  # dividing Fractions would reduce each, slowly
@@ -119,13 +122,13 @@ def of_network(net: Network) -> PlotModel:
     return PlotModel(net.predict, Boundary(W, b - threshold), "positive")
 
 
-def _for_run(run: Trace, X: Any, y: Any, names: Any) -> PlotData:
+def _for_run(run: Trace, X: Any, y: Any, names: Sequence[str] | None) -> PlotData:
     _check_width(data := plot_data(X, y, names, run.problem.classes), len(run.problem.names))
     return data
 
 
 def _by_hand(
-    model: Boundary | Network, X: Any, y: Any, names: Any, positive: object
+    model: Boundary | Network, X: Any, y: Any, names: Sequence[str] | None, positive: object
 ) -> tuple[PlotModel, PlotData]:
     """These know no labels: their outputs stand for y's classes, in `class_order`."""
     classes = find_classes(given.label_list(y, given.shape_of(X)[0]), None, None, positive)
@@ -162,7 +165,7 @@ def input_names(model: Any) -> list[str]:
 
 
 def _of_table_model(
-    model: Any, classes: Any, X: Any, y: Any, names: Any
+    model: Any, classes: Any, X: Any, y: Any, names: Sequence[str] | None
 ) -> tuple[PlotModel, PlotData]:
     own, columns = input_names(model), given.column_names(X)
     if columns and columns != own and model.layout and model.layout.has_header:

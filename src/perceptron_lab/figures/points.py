@@ -6,12 +6,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike, NDArray
 
 from perceptron_lab.data import given
 from perceptron_lab.data.matrices import check_finite
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import style
-from perceptron_lab.proofs.points import as_points
+from perceptron_lab.proofs.points import Floats, as_points
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.writing.document import short
 
@@ -21,14 +24,16 @@ MAX_CLASSES = 200
 _MAX_VALUES = 20_000_000  # wide sparse rows become dense here
 _MARKER_AREAS = {"o": 1.1, "s": 0.85, "D": 0.75, "*": 2.6}  # so that all look equally large
 
+Indices = NDArray[np.intp]
+
 
 @dataclass(frozen=True)
 class PlotData:
-    X: Any  # dense floats
-    codes: Any  # each row's place in `classes`
+    X: Floats
+    codes: Indices  # each row's place in `classes`
     classes: list[Any]
     names: list[str]
-    rows: Any  # where each row is in the whole data, in rising order
+    rows: Indices  # where each row is in the whole data, in rising order
     total: int
 
     @cached_property
@@ -45,7 +50,7 @@ class PlotData:
         """Of a marker, in square points."""
         return float(np.clip(760 / len(self.rows) ** 0.5, 20, 240))
 
-    def places_of(self, rows: Any) -> Any:
+    def places_of(self, rows: ArrayLike) -> Indices:
         return np.searchsorted(self.rows, rows)
 
 
@@ -76,7 +81,14 @@ def plot_data(
         drawn = np.random.default_rng(0).choice(total, most, replace=False)
         rows = np.union1d(needed, drawn[~np.isin(drawn, needed)][: max(most - len(needed), 0)])
     shown = floats[rows] if isinstance(floats, np.ndarray) else floats[rows].toarray()
-    return PlotData(shown.astype(float), codes[rows], classes, names, rows, total)
+    return PlotData(
+        X=shown.astype(float),
+        codes=codes[rows],
+        classes=classes,
+        names=names,
+        rows=rows,
+        total=total,
+    )
 
 
 def check_classes(n_classes: int) -> None:
@@ -84,7 +96,7 @@ def check_classes(n_classes: int) -> None:
         raise InputError(f"A figure shows up to {MAX_CLASSES} classes, not {n_classes:,}.")
 
 
-def codes_of(labels: Any, classes: Sequence[Any]) -> Any:
+def codes_of(labels: Any, classes: Sequence[Any]) -> Indices:
     """Each label's place among the classes, by value or else by spelling; -1 if it has none."""
     labels = labels.tolist() if isinstance(labels, np.ndarray) else labels
     place = {key: k for k, label in enumerate(classes) for key in (str(label), label)}
@@ -92,7 +104,7 @@ def codes_of(labels: Any, classes: Sequence[Any]) -> Any:
     return np.fromiter(map(found.__getitem__, labels), np.intp, len(labels))
 
 
-def scatter(ax: Any, data: PlotData, places: Any) -> list[Any]:
+def scatter(ax: style.FlatOr3D, data: PlotData, places: Floats) -> list[Artist]:
     """One collection for each class, in the order for a legend: positive first."""
     order = [1, 0] if len(data.classes) == 2 else range(len(data.classes))
     return [
@@ -111,7 +123,7 @@ def scatter(ax: Any, data: PlotData, places: Any) -> list[Any]:
     ]
 
 
-def ring(ax: Any, data: PlotData, places: Any, label: str) -> list[Any]:
+def ring(ax: style.FlatOr3D, data: PlotData, places: Floats, label: str) -> list[Artist]:
     """Circle some points. Returns the entry for the legend, if there is one."""
     if not len(places):
         return []
@@ -120,5 +132,5 @@ def ring(ax: Any, data: PlotData, places: Any, label: str) -> list[Any]:
     return [ax.scatter(*places.T, s=3 * data.area, linewidths=width, label=label, **look)]
 
 
-def _unshaded(ax: Any) -> dict[str, Any]:
+def _unshaded(ax: Axes) -> dict[str, Any]:
     return {"depthshade": False} if style.is_3d(ax) else {}

@@ -6,13 +6,15 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection  # type: ignore[import-untyped]
 
 from perceptron_lab.figures import style
 from perceptron_lab.figures.models import PlotModel
-from perceptron_lab.figures.points import FEW_ROWS, PlotData
+from perceptron_lab.figures.points import FEW_ROWS, Indices, PlotData
 from perceptron_lab.figures.view import View
+from perceptron_lab.proofs.points import Floats
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import smallest_integers, spell, spell_sum
 from perceptron_lab.writing.document import count, short
@@ -25,7 +27,7 @@ _COARSE = 64  # samples along a side, to begin with
 
 
 def shade(
-    ax: Any, plot_model: PlotModel, data: PlotData, view: View, arrow: bool = True
+    ax: Axes, plot_model: PlotModel, data: PlotData, view: View, arrow: bool = True
 ) -> list[str]:
     """Returns what the reader must be told about it."""
     if plot_model.line is None:
@@ -63,7 +65,7 @@ def inequality(line: Boundary | None, data: PlotData, tie: str = "negative") -> 
     return f"Class {short(data.classes[1], 24)} where {where}."
 
 
-def _halves(ax: Any, view: View, w: Any, b: float, ends: Any, colours: list[str]) -> None:
+def _halves(ax: Axes, view: View, w: Floats, b: float, ends: Floats, colours: list[str]) -> None:
     box = np.array(list(product(*zip(view.low, view.high, strict=True))))
     for colour, sign in zip(colours, (-1, 1), strict=True):
         if len(inside := box[sign * (box @ w + b) > 0]):
@@ -75,7 +77,7 @@ def _halves(ax: Any, view: View, w: Any, b: float, ends: Any, colours: list[str]
         ax.plot(*ends.T, color=style.INK, linewidth=2.5, zorder=4, gid="boundary")
 
 
-def _plane(ax: Any, view: View, w: Any, corners: Any) -> None:
+def _plane(ax: style.FlatOr3D, view: View, w: Floats, corners: Floats) -> None:
     if len(corners) > 2:
         look = {"facecolor": (*style.tint("#222222") * 0.75, 0.35), "edgecolor": style.INK}
         ax.add_collection3d(Poly3DCollection([corners], linewidth=1.5, gid="boundary", **look))
@@ -93,7 +95,7 @@ def _plane(ax: Any, view: View, w: Any, corners: Any) -> None:
     ax.view_init(*min(product([7, 11, 15, 19, 23, 27], turns), key=view_cost))
 
 
-def _arrow(ax: Any, view: View, w: Any, corners: Any, label: str) -> None:
+def _arrow(ax: style.FlatOr3D, view: View, w: Floats, corners: Floats, label: str) -> None:
     """At right angles on the page. That is w's own direction only if the axes share a scale."""
     spans = view.high - view.low
     direction = w * spans / np.linalg.norm(w * spans)
@@ -102,7 +104,7 @@ def _arrow(ax: Any, view: View, w: Any, corners: Any, label: str) -> None:
     middle = corners.mean(axis=0)
     feet = np.vstack([middle, *(middle + part * (corners - middle) for part in (0.3, 0.6))])
 
-    def clearance(foot: Any) -> float:
+    def clearance(foot: Floats) -> float:
         path = foot + np.outer([0.5, 1, 1.3], step)
         to_edge = (np.minimum(path - view.low, view.high - path) / spans).min()
         to_points = np.linalg.norm((view.places[:, None] - path) / spans, axis=2).min()
@@ -119,7 +121,7 @@ def _arrow(ax: Any, view: View, w: Any, corners: Any, label: str) -> None:
         ax.text(*(foot + 1.25 * step), label, ha="center", va="center", **look)
 
 
-def _shade_grid(ax: Any, plot_model: PlotModel, data: PlotData, view: View) -> list[str]:
+def _shade_grid(ax: Axes, plot_model: PlotModel, data: PlotData, view: View) -> list[str]:
     from scipy.ndimage import gaussian_filter
 
     size = min(_GRID, int((_GRID_VALUES / view.width) ** 0.5))
@@ -139,7 +141,10 @@ def _shade_grid(ax: Any, plot_model: PlotModel, data: PlotData, view: View) -> l
         # Blurring takes the grid's stairs out of the outline.
         share = np.ma.masked_array(gaussian_filter((codes == code) * 1.0, 1.3), codes < 0)
         if share.count() and share.min() < 0.5 < share.max():
-            look = {"colors": style.INK if two else style.GREY, "linewidths": 2.2 if two else 1}
+            look: dict[str, Any] = {
+                "colors": style.INK if two else style.GREY,
+                "linewidths": 2.2 if two else 1,
+            }
             ax.contour(xs, ys, share, [0.5], zorder=4, **look)
     notes = [_projection_note(plot_model, data, view)]
     if (codes < 0).any():
@@ -173,7 +178,7 @@ def _where_defined(plot_model: PlotModel, rows: Any, X: Any) -> Any:
     return codes
 
 
-def classes_on_grid(predict: Callable[[Any], Any], xs: Any, ys: Any, places: Any) -> Any:
+def classes_on_grid(predict: Callable[[Any], Any], xs: Floats, ys: Floats, places: Floats) -> Any:
     """A row of predictions for each of `ys`, asking the model only where the class changes.
 
     Every region that holds one of `places` or a sample is found.
@@ -204,7 +209,7 @@ def classes_on_grid(predict: Callable[[Any], Any], xs: Any, ys: Any, places: Any
     return codes
 
 
-def unshaded(codes: Any, xs: Any, ys: Any, places: Any, predicted: Any) -> int:
+def unshaded(codes: Indices, xs: Floats, ys: Floats, places: Floats, predicted: Indices) -> int:
     """How many places have no spot of their predicted class beside them."""
     spots = zip(_nearest(ys, places[:, 1]), _nearest(xs, places[:, 0]), predicted, strict=True)
     return sum(k not in codes[max(i - 1, 0) : i + 2, max(j - 1, 0) : j + 2] for i, j, k in spots)

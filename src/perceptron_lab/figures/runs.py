@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
@@ -23,6 +24,7 @@ from perceptron_lab.figures.models import after_mistakes, data_of_run
 from perceptron_lab.figures.points import PlotData, ring, scatter
 from perceptron_lab.figures.saving import GIF, check_ending, write_gif
 from perceptron_lab.figures.view import View, panel_size, view_of
+from perceptron_lab.proofs.points import Floats
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import is_sequence, spell
 from perceptron_lab.tracing.running import Trace, trace
@@ -37,16 +39,21 @@ MAX_FRAMES = 60
 _TRAIL = 12
 
 
-def history(run: Trace, *, ax: Any = None) -> Any:
+def history(run: Trace, *, ax: Axes | None = None) -> Axes:
     """The boundary after each update of a trace, from purple to yellow."""
     _check_two_classes(run)
-    [ax] = style.panels(ax, [False], _size(run))
+    ax = style.panel(ax, _size(run))
     _draw_history(ax, run, ending(run).capitalize())
     return ax
 
 
 def rates(
-    X: Any, y: Any, rates: Sequence[Any] = (0.01, 0.1, 1), *, ax: Any = None, **settings: Any
+    X: Any,
+    y: Any,
+    rates: Sequence[Any] = (0.01, 0.1, 1),
+    *,
+    ax: style.AnyAxes | None = None,
+    **settings: Any,
 ) -> Any:
     """The history at each learning rate, side by side. `settings` are those of `lab.trace`."""
     if not is_sequence(rates) or not 0 < len(rates) <= MAX_RATES or "rate" in settings:
@@ -68,7 +75,7 @@ def ending(run: Trace) -> str:
     return f"{OUTCOMES[run.outcome]}: {updates}, {epochs}"
 
 
-def check_run(run: Any) -> None:
+def check_run(run: object) -> None:
     if not isinstance(run, Trace):
         raise InputError(f"This figure needs a run from lab.trace, not a {type(run).__name__}.")
 
@@ -109,7 +116,7 @@ def _size(run: Trace) -> tuple[float, float]:
     return width + 0.6, height
 
 
-def _draw_history(ax: Any, run: Trace, title: str, notes: Sequence[str] = ()) -> None:
+def _draw_history(ax: Axes, run: Trace, title: str, notes: Sequence[str] = ()) -> None:
     data, total = data_of_run(run), len(run.steps.states)
     view = view_of_run(run, data)
     view.frame(ax)
@@ -205,7 +212,7 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
         where = regions.inequality(plot_model.line, data, plot_model.tie)
         style.headline(ax, frame.title, [where, *notes, note, data.note])
 
-    write_gif(list(_pictures(ax, len(frames), draw)), path)
+    write_gif(list(_pictures(canvas, ax, len(frames), draw)), path)
     return path
 
 
@@ -219,9 +226,11 @@ def _frame(run: Trace, by: str, k: int) -> Frame:
     return Frame(k, f"Update {k:,}: epoch {epoch:,}, row {row + 1:,}", row)
 
 
-def _pictures(ax: Any, n_frames: int, draw: Callable[[int], None]) -> Iterator[Any]:
+def _pictures(
+    canvas: FigureCanvasAgg, ax: Axes, n_frames: int, draw: Callable[[int], None]
+) -> Iterator[Any]:
     """Ticks, labels and the legend take most of a frame's time, so they are drawn just once."""
-    canvas, lasting = ax.figure.canvas, set(ax.get_children())
+    lasting = set(ax.get_children())
     inside = [*ax.collections, *ax.lines, *ax.spines.values(), ax.title]
     for artist in inside:
         artist.set_animated(True)
@@ -239,6 +248,6 @@ def _pictures(ax: Any, n_frames: int, draw: Callable[[int], None]) -> Iterator[A
         yield np.array(canvas.buffer_rgba())
 
 
-def _highlight(ax: Any, data: PlotData, places: Any) -> Any:
-    look = {"color": style.GOLD, "linewidths": 0, "zorder": 4.5, "label": "this row"}
-    return ax.scatter(*places.T, s=max(5 * data.area, 400), **look)
+def _highlight(ax: Axes, data: PlotData, places: Floats) -> Any:
+    (x, y), area = places.T, max(5 * data.area, 400)
+    return ax.scatter(x, y, area, color=style.GOLD, linewidths=0, zorder=4.5, label="this row")

@@ -4,11 +4,15 @@ import colorsys
 import re
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.transforms import ScaledTranslation
+from numpy.typing import NDArray
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.document import short
@@ -16,6 +20,8 @@ from perceptron_lab.writing.document import short
 POSITIVE, NEGATIVE = "#2166ac", "#d6452f"
 INK, GREY, GOLD = "#1f2430", "#5b6270", "#f2b705"
 TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "color": INK, "fontsize": 13}
+_TITLE: dict[str, Any] = TEXT | {"fontsize": 15, "fontweight": "bold"}
+_CAPTION: dict[str, Any] = TEXT | {"fontsize": 11, "color": GREY}
 PLATE = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "none", "alpha": 0.9}
 
 # After our own two, colours from Okabe and Ito's and Paul Tol's sets for colour-blind readers.
@@ -25,6 +31,10 @@ _NAMED_COLOURS = {"red": 0, "blue": 1, "orange": 2, "yellow": 2, "green": 3, "pu
 _NAMED_COLOURS |= {"black": 6, "pink": 10, "grey": 11, "gray": 11}
 _MARKERS = "so^DvPX*<>ph"
 _MAX_LEGEND_ENTRIES = 40
+
+# What may be flat or 3-D. matplotlib's 3-D Axes has no types, and other signatures.
+FlatOr3D: TypeAlias = Any
+AnyAxes = Axes | Sequence[Axes] | NDArray[np.object_]  # one panel, or several
 
 
 def class_colours(classes: Sequence[object]) -> list[str]:
@@ -61,7 +71,7 @@ def marker(code: int) -> Any:
     return 3 + extra % 4, 1, 17 * (extra // 4)  # stars, by their points and their turn
 
 
-def panels(ax: Any, in_3d: Sequence[bool], size: tuple[float, float] = (6, 6.8)) -> Any:
+def panels(ax: AnyAxes | None, in_3d: Sequence[bool], size: tuple[float, float] = (6, 6.8)) -> Any:
     """The Axes given, or new ones: one for each entry of `in_3d`, which asks for three axes."""
     if ax is not None:
         given = np.ravel(np.array(ax, object))
@@ -84,11 +94,16 @@ def panels(ax: Any, in_3d: Sequence[bool], size: tuple[float, float] = (6, 6.8))
     )
 
 
-def is_3d(ax: Any) -> bool:
+def panel(ax: Axes | None, size: tuple[float, float], in_3d: bool = False) -> Axes:
+    only: Axes = panels(ax, [in_3d], size)[0]
+    return only
+
+
+def is_3d(ax: Axes) -> bool:
     return bool(ax.name == "3d")
 
 
-def label_axes(ax: Any, labels: Sequence[str]) -> None:
+def label_axes(ax: Axes, labels: Sequence[str]) -> None:
     ax.set_facecolor("white")
     ax.tick_params(labelsize=11 if is_3d(ax) else 12, colors=GREY)
     for name, label in zip("xyz", labels, strict=False):
@@ -97,23 +112,23 @@ def label_axes(ax: Any, labels: Sequence[str]) -> None:
         spine.set_color("#c3c7cf")
 
 
-def headline(ax: Any, title: str, notes: Sequence[str] = ()) -> None:
+def headline(ax: Axes, title: str, notes: Sequence[str] = ()) -> None:
     """A title, and under it whatever the reader needs so as not to be misled."""
     slot = ax.get_subplotspec()
     share = len(slot.colspan) / slot.get_gridspec().ncols if slot else ax.get_position().width
     points = 72 * 0.84 * share * ax.figure.bbox.width / ax.figure.dpi
-    if ax.get_box_aspect() is not None and not is_3d(ax):
+    if (aspect := ax.get_box_aspect()) is not None and not is_3d(ax):
         height = 72 * ax.get_position(original=True).height * ax.figure.bbox.height / ax.figure.dpi
-        points = min(points, height / ax.get_box_aspect())
+        points = min(points, height / aspect)
     lines = textwrap.wrap(" ".join(filter(None, notes)), max(int(points / 5.9), 24))
     ticks = ax.yaxis.get_major_formatter()
-    ticks.set_locs(ax.get_yticks())
+    ticks.set_locs(list(ax.get_yticks()))
     rise = 13 if ticks.get_offset() else 0  # clear of a multiplier such as 1e9
     ax.set_title(
         textwrap.fill(title, max(int(points / 9.3), 16)),
         loc="center",
         pad=10 + rise + 14.5 * len(lines),
-        **TEXT | {"fontsize": 15, "fontweight": "bold"},
+        **_TITLE,
     )
     if lines:
         ax.annotate(
@@ -124,13 +139,13 @@ def headline(ax: Any, title: str, notes: Sequence[str] = ()) -> None:
             textcoords="offset points",
             ha="center",
             va="bottom",
-            **TEXT | {"fontsize": 11, "color": GREY},
+            **_CAPTION,
         )
 
 
-def legend(ax: Any, entries: Sequence[Any], drop: float = 0.62) -> None:
+def legend(ax: Axes, entries: Sequence[Artist], drop: float = 0.62) -> None:
     """Name the labelled artists, `drop` inches under the Axes so that no point is hidden."""
-    handles, labels = list(entries), [entry.get_label() for entry in entries]
+    handles, labels = list(entries), [str(entry.get_label()) for entry in entries]
     title = None
     if len(handles) > _MAX_LEGEND_ENTRIES:
         title = f"{_MAX_LEGEND_ENTRIES} of {len(handles):,}"
@@ -156,11 +171,13 @@ def legend(ax: Any, entries: Sequence[Any], drop: float = 0.62) -> None:
     for text in box.get_texts():
         text.update(TEXT | {"fontsize": 12})
     for handle in box.legend_handles:
-        if hasattr(handle, "set_sizes"):
+        if isinstance(handle, PathCollection):
             handle.set_sizes([90])
 
 
-def tag(ax: Any, text: str, place: Any, offset: tuple[float, float], **more: Any) -> None:
+def tag(ax: Axes, text: str, place: Any, offset: tuple[float, float], **more: Any) -> None:
     """A few words beside a place, on a plate that keeps them readable."""
-    settings = TEXT | {"ha": "center", "va": "center", "bbox": PLATE, "zorder": 8} | more
+    settings: dict[str, Any] = (
+        TEXT | {"ha": "center", "va": "center", "bbox": PLATE, "zorder": 8} | more
+    )
     ax.annotate(text, place, offset, textcoords="offset points", **settings)

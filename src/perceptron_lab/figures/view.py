@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from perceptron_lab.figures import style
 from perceptron_lab.figures.models import PlotModel, floats_of
 from perceptron_lab.figures.points import FEW_ROWS, PlotData
+from perceptron_lab.proofs.points import Floats
 from perceptron_lab.rules.geometry import Boundary
 
 _ALIKE = 2.5  # columns whose ranges are within this ratio share one scale
@@ -18,13 +19,13 @@ _ALIKE = 2.5  # columns whose ranges are within this ratio share one scale
 class View:
     """Row x is drawn at (x - origin) @ to_picture. Place p stands for origin + p @ to_rows."""
 
-    origin: Any
-    to_picture: Any
-    to_rows: Any
+    origin: Floats
+    to_picture: Floats
+    to_rows: Floats
     labels: list[str]
-    places: Any  # of the rows
-    low: Any
-    high: Any
+    places: Floats  # of the rows
+    low: Floats
+    high: Floats
     edge_on: Boundary | None  # the boundary that a projection looks along
 
     @property
@@ -44,22 +45,22 @@ class View:
         spans = self.high - self.low
         return self.width == 1 or (not self.projected and np.ptp(spans) < 1e-6 * spans[0])
 
-    def place(self, X: Any) -> Any:
+    def place(self, X: Floats) -> Floats:
         return (X - self.origin) @ self.to_picture
 
-    def rows_at(self, places: Any) -> Any:
+    def rows_at(self, places: Floats) -> Floats:
         return self.origin + places @ self.to_rows
 
-    def cut(self, line: Boundary) -> tuple[Any, float]:
+    def cut(self, line: Boundary) -> tuple[Floats, float]:
         """The weights and the bias of a boundary in the picture's own coordinates."""
         w, b = floats_of(line)
-        return self.to_rows @ w, b + self.origin @ w
+        return self.to_rows @ w, float(b + self.origin @ w)
 
-    def corners(self, w: Any, b: float) -> Any:
+    def corners(self, w: Floats, b: float) -> Floats:
         """The ends of such a line, or the corners of such a plane, inside the picture."""
         return np.array(Boundary(w, b).clip(self.low, self.high), float)
 
-    def frame(self, ax: Any) -> None:
+    def frame(self, ax: style.FlatOr3D) -> None:
         style.label_axes(ax, self.labels)
         for name, low, high in zip("xyz", self.low, self.high, strict=False):
             getattr(ax, f"set_{name}lim")(low, high)
@@ -111,9 +112,12 @@ def view_of(data: PlotData, plot_model: PlotModel | None = None, in_3d: bool = F
     )
 
 
-def _projection(X: Any, plot_model: PlotModel | None) -> tuple[Any, Any, Any, list[str]]:
+def _projection(
+    X: Floats, plot_model: PlotModel | None
+) -> tuple[Floats, Floats, Floats, list[str]]:
     """Keep the directions that a linear model looks along, then those of the most spread."""
     origin, ranges = X.mean(axis=0), np.where(np.ptp(X, axis=0), np.ptp(X, axis=0), 1)
+    weights = plot_model.weights if plot_model else None
     Z, stretch = (X - origin) / ranges, np.ones(2)
     if plot_model and plot_model.line is not None and plot_model.line.exists:
         w, b = floats_of(plot_model.line)
@@ -124,16 +128,16 @@ def _projection(X: Any, plot_model: PlotModel | None) -> tuple[Any, Any, Any, li
         basis[:, 0], stretch[0] = across, length / np.linalg.norm(w)
         origin = origin - (origin @ w + b) / length * across * ranges
         labels = ["distance from the boundary", "main direction along it"]
-    elif plot_model and np.shape(plot_model.weights) == (3, len(ranges)):
+    elif weights is not None and weights.shape == (3, len(ranges)):
         # Three scores have only two differences, and those decide the class.
-        basis = np.linalg.qr(((plot_model.weights[1:] - plot_model.weights[0]) * ranges).T)[0]
+        basis = np.linalg.qr(((weights[1:] - weights[0]) * ranges).T)[0]
         labels = ["direction 1 of the weights", "direction 2 of the weights"]
     else:
         basis, labels = _principal(Z), ["principal component 1", "principal component 2"]
     return origin, basis * stretch / ranges[:, None], (basis / stretch).T * ranges, labels
 
 
-def _principal(Z: Any) -> Any:
+def _principal(Z: Floats) -> Any:
     """The two directions of most spread, by subspace iteration: a full SVD is slow when wide."""
     basis = np.random.default_rng(0).normal(size=(Z.shape[1], min(Z.shape[1], 10)))
     for _ in range(5):

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perceptron_lab.data import builtin
 from perceptron_lab.errors import InputError
@@ -151,8 +152,8 @@ def _frozen(value: Any, depth: int = 2) -> Any:
 
 
 class Scene(NamedTuple):
-    X: Any
-    y: Any
+    X: NDArray[np.float64]
+    y: NDArray[np.int_]
     box: list[float]  # left, right, bottom, top
 
     @property
@@ -179,7 +180,7 @@ def scene_of(state: State) -> Scene:
     return Scene(X, y, list(state.box or box_around(X)))
 
 
-def box_around(X: Any) -> list[float]:
+def box_around(X: NDArray[np.float64]) -> list[float]:
     """Padded in proportion, and square unless the two columns are of unlike sizes."""
     if not len(X):
         return [-3, 3, -3, 3]

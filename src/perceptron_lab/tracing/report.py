@@ -235,7 +235,7 @@ def gram_table(dual: Dual) -> TableBlock:
 
 def _ending_header(problem: Problem, dual: bool) -> list[str]:
     if dual:
-        alphas = [Math(f"α{i + 1}") for i in range(len(problem.X))]
+        alphas: list[str] = [Math(f"α{i + 1}") for i in range(len(problem.X))]
         return [*alphas, Math("b")] if problem.convention.learn_bias else alphas
     if problem.binary:
         return [*(Math(f"Δ{name}") for name in weight_names(problem)), *weight_names(problem)]

@@ -58,7 +58,7 @@ def make_exercise(
         if not learn_bias:
             threshold = b0 = 0
         y = [labels[score > threshold] for score in scores]
-        start = {"w0": w0, "b0": b0}
+        start: dict[str, Any] = {"w0": w0, "b0": b0}
         if len(set(X)) < rows or len(set(y)) < 2:
             return None
         # Few epochs keep the table short, and the last of them is clean.
