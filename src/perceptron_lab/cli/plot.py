@@ -113,8 +113,10 @@ def plot(
             if figure == "animate":
                 return plot.animate(run, output, by or "update")
             return getattr(plot, figure)(run)
+        from perceptron_lab.models.model import Model
+
         chosen = _model(model) if model else _line(line) if line else None
-        if chosen is not None and hasattr(chosen, "encoder"):
+        if isinstance(chosen, Model):
             return getattr(plot, figure)(
                 chosen, *_model_rows(chosen, source, reading, columns), positive=positive
             )

@@ -39,7 +39,7 @@ def network(net: object, *, ax: Axes | None = None) -> Axes:
         kind = net.activations[k - 1] if k else "inputs"
         if shown[k] < net.sizes[k]:
             kind += f"\n{shown[k]} of {net.sizes[k]:,}"
-        ax.text(k, top, kind, ha="center", va="bottom", **style.TEXT | {"color": style.GREY})
+        ax.text(k, top, kind, style.TEXT, ha="center", va="bottom", color=style.GREY)
     ax.set(xlim=(-0.45, len(shown) - 0.65), ylim=(-top, top + 0.55))
     ax.set_axis_off()
     keys = [

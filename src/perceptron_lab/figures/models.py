@@ -54,7 +54,9 @@ def prepare(
     elif isinstance(model, Boundary | Network):
         return _by_hand(model, X, y, names, positive)
     elif table_model := table_model_of(model):
-        plot_model, data = _of_table_model(table_model, list(model.classes), X, y, names)
+        plot_model, data = _of_table_model(
+            table_model, list(getattr(model, "classes", ())), X, y, names
+        )
     elif hasattr(model, "predict") and hasattr(model, "classes_"):
         data = plot_data(X, y, names, np.asarray(model.classes_).tolist())
         _check_width(data, getattr(model, "n_features_in_", None))

@@ -212,7 +212,7 @@ def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
         where = regions.inequality(plot_model.line, data, plot_model.tie)
         style.headline(ax, frame.title, [where, *notes, note, data.note])
 
-    write_gif(list(_pictures(canvas, ax, len(frames), draw)), path)
+    write_gif(list(_pictures(ax, len(frames), draw)), path)
     return path
 
 
@@ -226,10 +226,9 @@ def _frame(run: Trace, by: str, k: int) -> Frame:
     return Frame(k, f"Update {k:,}: epoch {epoch:,}, row {row + 1:,}", row)
 
 
-def _pictures(
-    canvas: FigureCanvasAgg, ax: Axes, n_frames: int, draw: Callable[[int], None]
-) -> Iterator[Any]:
+def _pictures(ax: Axes, n_frames: int, draw: Callable[[int], None]) -> Iterator[Any]:
     """Ticks, labels and the legend take most of a frame's time, so they are drawn just once."""
+    canvas: Any = ax.figure.canvas  # Agg's own methods have no types
     lasting = set(ax.get_children())
     inside = [*ax.collections, *ax.lines, *ax.spines.values(), ax.title]
     for artist in inside:
