@@ -75,6 +75,7 @@ def plot(
     """
     from perceptron_lab.cli.trace import trace_data, trace_settings
     from perceptron_lab.figures.saving import GIF, STILLS, check_ending
+    from perceptron_lab.networks.network import Network
 
     traced = figure in _TRACED and not (model or line)
     for option, given, applies in [
@@ -113,10 +114,8 @@ def plot(
             if figure == "animate":
                 return plot.animate(run, output, by or "update")
             return getattr(plot, figure)(run)
-        from perceptron_lab.models.model import Model
-
         chosen = _model(model) if model else _line(line) if line else None
-        if isinstance(chosen, Model):
+        if not isinstance(chosen, Network | Boundary | None):  # a saved model reads DATA itself
             return getattr(plot, figure)(
                 chosen, *_model_rows(chosen, source, reading, columns), positive=positive
             )
@@ -125,11 +124,8 @@ def plot(
         )
         X, y, names = rows.floats, rows.labels, rows.names
         if figure == "rates":
-            settings = trace_settings(options, len(y)) | {
-                "names": names,
-                "seed": options.seed,
-                "positive": positive,
-            }
+            settings = trace_settings(options, len(y))
+            settings.update(names=names, seed=options.seed, positive=positive)
             return plot.rates(X, y, _listed(rates or "0.01,0.1,1"), **settings)
         if figure == "proof":
             from perceptron_lab.proofs.deadline import TIME_LIMIT
