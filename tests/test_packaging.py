@@ -18,7 +18,7 @@ PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
 def no_extras(monkeypatch):
     for library in ("anywidget", "distributed", "onnx"):
         monkeypatch.setitem(sys.modules, library, None)
-    for module in ("playground.widget", "exporting.as_onnx", "exporting.graph"):
+    for module in ("playground.widget", "exporting.as_onnx"):
         monkeypatch.delitem(sys.modules, f"perceptron_lab.{module}", raising=False)
     monkeypatch.delitem(vars(lab), "Playground", raising=False)
 

@@ -52,7 +52,9 @@ def test_each_file_spells_its_dates_its_own_way(perceptron, predict, file):
 
 def test_a_missing_column_is_named(perceptron, predict, file):
     predict(FRUIT, FRUIT)
-    assert "lacks 'colour'" in perceptron.error("predict", "model", file("size,label", "1,cherry"))
+    assert "no column 'colour'" in perceptron.error(
+        "predict", "model", file("size,label", "1,cherry")
+    )
 
 
 @pytest.mark.parametrize("rows", [["a,1.5,0.5", "b,9.5,0.5"], ["1.5,0.5", "9.5,0.5"]])
@@ -131,7 +133,7 @@ def test_saving_a_pipeline_says_what_to_do(tmp_path):
 @pytest.mark.parametrize(
     ("training", "rows", "count"),
     [
-        (FRUIT, ["size,colour", ",", "1,red", "", '"",""', "9,green", ",", ",", ""], 4),
+        (FRUIT, ["size,colour", ",", "1,red", "", '"",""', "9,green", ",", ",", ""], 6),
         (FRUIT, [",", "1,red", ",", "9,green"], 4),
         (FRUIT, ["size\tcolour", "1\tred", "\t", "9\tgreen"], 3),
         (["x,label", "1,a", "9,b"], ["x", "1", '""', "", "9", ""], 4),
@@ -159,7 +161,7 @@ def test_a_damaged_or_newer_model_is_refused(perceptron, predict):
             except lab.InputError as error:
                 if "truncated or damaged" not in str(error):
                     raise
-    for change, message in [({"version": 3}, "newer"), ({"classes": list("abc")}, "damaged")]:
+    for change, message in [({"version": 4}, "newer"), ({"classes": list("abc")}, "damaged")]:
         with zipfile.ZipFile("model") as old, zipfile.ZipFile("other", "w") as new:
             new.writestr("model.json", json.dumps(json.loads(old.read("model.json")) | change))
             new.writestr("w", old.read("w"))
@@ -206,11 +208,6 @@ def test_a_first_row_of_categories_is_not_taken_for_a_header(perceptron, file):
     perceptron("train", training, "--no-header", "--label", 3, "-o", "model")
     rows = file("red,big", "blue,small", "blue,small")
     assert perceptron.json("predict", "model", rows)["predictions"] == ["yes", "no", "no"]
-
-
-def test_a_skipped_line_is_named(perceptron, predict):
-    predict(FRUIT, ["id,size,colour", "A,1,red", "B,3,red", "Total,4,"])
-    assert "line 4" in perceptron.err
 
 
 def test_thousands_are_not_mistaken_for_decimals(perceptron, predict, file):

@@ -14,14 +14,12 @@ import pytest
 from perceptron_lab.data import builtin
 from perceptron_lab.data.columns.encoder import Encoder, Feature
 from perceptron_lab.data.columns.kinds import Input, Kind
-from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.data.formulas import FUNCTIONS, parse
-from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
-from perceptron_lab.exporting.plan import plan_of
+from perceptron_lab.exporting.as_python import python_file
 from perceptron_lab.models.file import read_model, write_model
 from perceptron_lab.models.linear import LinearModel
-from perceptron_lab.models.model import Model
+from perceptron_lab.models.model import Model, TrainingColumns
 from perceptron_lab.networks.network import Network
 
 DRIVER = """
@@ -64,13 +62,14 @@ def compare(perceptron):
         model, rejected = read_model("m.model")[0], []
         if source is None:
             pl.DataFrame(rows).write_parquet(source := "rows.parquet")
-        own = model.apply(model.read(source, ReadOptions()))
+        own = model.scorer(source).whole(with_scores=True)
         for name, run in [("m.py", run_python), ("m.onnx", run_onnx)]:
             perceptron("export", "m.model", "-o", name)
             answers = run(rows)
             rejected.append([i for i, (label, _) in enumerate(answers) if label is None])
             for (label, scores), code, true in zip(answers, own.codes, own.scores, strict=True):
                 if label is not None:
+                    assert code >= 0
                     assert label == model.classes[code]
                     assert np.allclose(scores, true, rtol=1e-11, atol=1e-11)
         return rejected
@@ -93,8 +92,9 @@ def category(name, *terms):
 
 def save(predictor, features, classes="ab", formulas=(), **reading):
     names = [feature.column.name for feature in features]
+    features = [f._replace(column=f.column.overridden(**reading)) for f in features]
     encoding = Encoder(features, [parse(text, names) for text in formulas])
-    model = Model(predictor, list(classes), encoding, Layout(names, True, None), **reading)
+    model = Model(predictor, list(classes), encoding, TrainingColumns(names, True, None))
     write_model("m.model", model)
     return model
 
@@ -200,7 +200,7 @@ def test_spellings_and_gaps(compare):
 
 
 def test_python_rejects_cells_that_only_the_readers_understand(perceptron):
-    save(line([1]), [number("x")], decimal_comma=True)
+    save(line([1]), [number("x")], decimal=",")
     perceptron("export", "m.model", "-o", "m.py")
     bad = [[cell] for cell in ("1,5", "1.500", "$2", "1/4", "1_0", "inf", None)] + [{}, [1, 2], "1"]
     assert [label for label, _ in run_python([*bad, [1.125]])] == [None] * len(bad) + ["b"]
@@ -223,8 +223,6 @@ def test_hostile_names_and_labels_stay_data(compare):
     [
         (Feature(Input("c", Kind.TEXT), terms=["a", "b"]), "read as text"),
         (Feature(Input("c", Kind.DATE), 0.0), "read as date"),
-        (category("c", "EU", "NA"), "category or a gap"),
-        (category("c", "1", "none"), "category or a gap"),
     ],
 )
 def test_columns_that_are_refused(perceptron, feature, reason):
@@ -238,25 +236,44 @@ def test_other_refusals(perceptron):
     model = save(line([1]), [number("x")], ["a\0b", "c"])
     assert ".py or .onnx" in perceptron.error("export", "m.model", "-o", "m.txt")
     assert "ONNX text" in perceptron.error("export", "m.model", "-o", "m.onnx")
-    for part in ("predictor",):
-        with pytest.raises(InputError, match="cannot be exported"):
-            plan_of(dataclasses.replace(model, **{part: object()}))
+    model.predictor = object()
+    with pytest.raises(InputError, match="cannot be exported"):
+        python_file(model)
 
 
 def test_a_new_part_of_a_model_is_not_overlooked():
-    """If this fails, teach `plan_of` to export the new field or to refuse it."""
-    fields = [field.name for kind in (Model, Encoder) for field in dataclasses.fields(kind)]
+    """If this fails, teach the exports to follow the new field or to refuse it."""
+    fields = [field.name for field in dataclasses.fields(Encoder)]
     assert " ".join([*fields, *Feature._fields, *Input._fields, *LinearModel._fields]) == (
-        "predictor classes encoder layout missing match_case decimal_comma features formulas "
-        "column fill terms indices name kind day_first coef intercept tie"
+        "features formulas column fill terms indices name kind day_first years missing "
+        "not_missing decimal grouping unit codes match_case coef intercept tie"
     )
+
+
+def test_each_column_keeps_its_own_markers_and_codes(compare):
+    region = Input("region", Kind.CATEGORICAL, not_missing=frozenset({"na"}))
+    features = [
+        Feature(region, terms=["EU", "NA"]),
+        Feature(Input("code", Kind.CATEGORICAL, codes=True), terms=["0389", "389", "none"]),
+        Feature(Input("x", Kind.NUMERIC, missing=frozenset({"-1"})), 0.5),
+        number("y", 0.25),
+    ]
+    save(line(np.arange(1, 8), -3.1), features)
+    cells = [
+        ("NA", "NA", "-1", "-1"),
+        ("EU", "0389", "2", ""),
+        ("N/A", "none", "-1.0", "1"),
+        ("na", "389.0", "1", "1"),
+        ("", "", "-1", ""),  # empty, so the model too has no class for it
+    ]
+    rows = [dict(zip(["region", "code", "x", "y"], row, strict=True)) for row in cells]
+    assert compare(rows) == [[4], [3, 4]]
 
 
 def test_the_missing_extra_is_named(perceptron, monkeypatch):
     save(line([1]), [number("x")])
     monkeypatch.setitem(sys.modules, "onnx", None)
-    for name in ("graph", "as_onnx"):
-        monkeypatch.delitem(sys.modules, f"perceptron_lab.exporting.{name}", raising=False)
+    monkeypatch.delitem(sys.modules, "perceptron_lab.exporting.as_onnx", raising=False)
     assert 'pip install "onnx>=1.17"' in perceptron.error("export", "m.model", "-o", "m.onnx")
     perceptron("export", "m.model", "-o", "m.py")
 

@@ -176,28 +176,18 @@ def _rows(data: str, reading: Reading, columns: Columns) -> "ExactData":
 
 def _model_rows(model: "Model", data: str, reading: Reading, columns: Columns) -> Any:
     """The labelled rows of DATA, read as the model's own were, before any new features."""
-    from perceptron_lab.data.columns.categories import ABSENT, levels_of, look_up
-    from perceptron_lab.data.columns.encoder import Chunk
-    from perceptron_lab.data.table import ReadOptions
+    from perceptron_lab.data.columns.categories import ABSENT
 
-    if replace(columns, label=None, positive=None, day_first=None) != Columns():
-        raise InputError(
-            "A saved model brings its own columns; only --label and --positive can be chosen."
-        )
-    table, encoder = model.read(data, ReadOptions(**vars(reading))), model.encoder
-    if table.sparse and not model.layout:
-        X = encoder.transform(Chunk.of([table.sparse], len(table)))
-        labels = table.text("label") if table.names else None
-    elif not table.sparse and model.layout:
-        X, labels, notes = model.features(
-            table, replace(encoder, formulas=()), model.layout, columns.label, columns.day_first
-        )
-        note(*notes)
-    else:
-        raise InputError(f"{table.source} is not in the format that the model was trained on.")
-    if labels is None or not labels.count():
+    if replace(columns, label=None, day_first=None) != Columns():
+        raise InputError("A saved model brings its own columns; only --label can be chosen.")
+    scorer = model.scorer(
+        data, label=columns.label, day_first=columns.day_first, stream=False, **vars(reading)
+    )
+    table = scorer.head
+    labels = scorer.labels(table)
+    if labels is None or not labels[0]:
         raise InputError(f"{table.source} has no labels to draw. Name their column with --label.")
-    names, codes, _ = levels_of(labels, match_case=True)
-    known = look_up(names, model.classes)
-    spelled = [n if k == ABSENT else model.classes[k] for n, k in zip(names, known, strict=True)]
-    return X[codes != ABSENT], [spelled[code] for code in codes[codes != ABSENT]]
+    X, rows, counts = scorer.encode(table, with_formulas=False)
+    note(*scorer.notes_on(counts))
+    names, codes = labels[0], labels[1][rows]
+    return X[codes != ABSENT], [names[code] for code in codes[codes != ABSENT]]

@@ -41,9 +41,9 @@ def summarise(
     return {
         "rows": trained.training.rows,
         "rows_without_label": len(table) - trained.training.rows,
-        "label": schema.label if trained.model.layout else None,
+        "label": schema.label if trained.model.columns else None,
         "classes": classes,
-        "columns": {column.name: column.kind for column in schema.inputs if trained.model.layout},
+        "columns": {column.name: column.kind for column in schema.inputs if trained.model.columns},
         "left_out": schema.left_out,
         "filled": {name: len(rows) for name, rows in trained.gaps.items()},
         "features": trained.model.encoder.width,

@@ -1,12 +1,54 @@
-"""Checks on a feature matrix that say where the fault is."""
+"""A feature matrix, dense or sparse: its blocks of rows, and checks that say where a fault is."""
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perceptron_lab.errors import InputError
 
 Features: TypeAlias = Any  # a 2-D float32 or float64 array, or a SciPy CSR matrix of those
+
+_PRODUCTS_AT_ONCE = 2**17
+
+
+def by_blocks(
+    X: Features, step: int, function: Callable[[Features, int], NDArray[Any]]
+) -> NDArray[Any]:
+    """`function(block, its first row)` on `step` rows at a time, with the results stacked."""
+    n_rows = X.shape[0]
+    if n_rows <= step:
+        return function(X, 0)
+    first = function(X[:step], 0)
+    whole = np.empty((n_rows, *first.shape[1:]), first.dtype)
+    whole[:step] = first
+    for start in range(step, n_rows, step):
+        whole[start : start + step] = function(X[start : start + step], start)
+    return whole
+
+
+def ordered_product(X: Features, W: NDArray[Any]) -> NDArray[np.float64]:
+    """X @ W.T summed from left to right, so a row rounds alike in any batch, dense or sparse."""
+    if isinstance(X, np.ndarray):
+        if not W.size:
+            return np.zeros((len(X), len(W)))
+
+        def sums(block: Features, _: int) -> NDArray[np.float64]:
+            products = np.multiply(block[:, None], W, dtype=np.float64)
+            return np.add.accumulate(products, axis=2)[:, :, -1].copy()
+
+        return by_blocks(X, max(_PRODUCTS_AT_ONCE // W.size, 1), sums)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    n_rows, n_entries = X.shape[0], X.indptr[-1]
+    rows = np.repeat(np.arange(n_rows), np.diff(X.indptr))
+    values, indices = X.data[:n_entries].astype(np.float64), X.indices[:n_entries]
+    scores = np.empty((n_rows, len(W)))
+    for unit, w in enumerate(W):
+        scores[:, unit] = np.bincount(rows, values * w[indices], n_rows)
+    return scores
 
 
 def unsigned(indices: Any) -> Any:

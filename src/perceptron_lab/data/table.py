@@ -179,3 +179,18 @@ class FileReader(ABC):
     def samples(self, count: int, size: int) -> Iterator[Table]:
         """Up to `count` runs of rows of about `size` bytes, evenly spaced and not overlapping."""
         yield self.read()
+
+
+class TrainingColumns(NamedTuple):
+    """All the columns of the training table, used or not, by which new data is matched."""
+
+    names: Sequence[str]
+    has_header: bool
+    label: str | None
+    knows_decimal_marks: bool = True
+    """False for a model first saved as version 1 or 2, where each file shows its own."""
+
+    @classmethod
+    def of(cls, table: Table, label: str) -> TrainingColumns | None:
+        """None for svmlight, which has no columns."""
+        return None if table.sparse else cls(table.names, table.has_header, label)

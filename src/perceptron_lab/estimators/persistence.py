@@ -9,18 +9,18 @@ import numpy as np
 
 import perceptron_lab
 from perceptron_lab.errors import InputError
-from perceptron_lab.models.file import ArrayModel, read_as_saved, write_model
-from perceptron_lab.models.model import Model
+from perceptron_lab.models.file import read_model, write_model
+from perceptron_lab.models.model import ArrayColumns, Model
 from perceptron_lab.networks.network import Network
 
 _ESTIMATORS = ("Perceptron", "MLP", "KernelPerceptron")
-_STORY = ("n_iter_", "mistakes_", "converged_", "stop_reason_", "message_")
+_ATTRIBUTES = ("n_iter_", "mistakes_", "converged_", "stop_reason_", "message_")
 _NETWORK = {"name": "Network"}
-_OWN_STORY = ("loss_curve_", "restarts_", "n_support_")
+_OWN_ATTRIBUTES = ("loss_curve_", "restarts_", "n_support_")
 
 
 def save(model: Any, path: str | Path) -> None:
-    """Write a fitted estimator, a Network, a `lab.solve` result or a loaded model, atomically.
+    """Write a fitted estimator, a Network, a `lab.train` or `lab.solve` result, atomically.
 
     `perceptron predict` can use the file: by column name if the estimator was fitted on a frame,
     and otherwise by position.
@@ -44,7 +44,7 @@ def save(model: Any, path: str | Path) -> None:
         raise InputError(f"This {type(model).__name__} is not fitted. Call fit before saving it.")
     names = list(model.feature_names_in_) if hasattr(model, "feature_names_in_") else None
     spelled = [str(label) for label in model.classes_.tolist()]
-    array_model = ArrayModel(model._model(), spelled, model.n_features_in_, names)
+    saved = Model(model._model(), spelled, ArrayColumns(model.n_features_in_, names))
     parameters = model.get_params()
     if isinstance(model.random_state, np.random.RandomState | np.random.Generator):
         parameters["random_state"] = None
@@ -55,19 +55,21 @@ def save(model: Any, path: str | Path) -> None:
         "name": next(kind.__name__ for kind in type(model).__mro__ if kind.__name__ in _ESTIMATORS),
         "parameters": parameters,
         "story": {
-            name: getattr(model, name) for name in _STORY + _OWN_STORY if hasattr(model, name)
+            name: getattr(model, name)
+            for name in _ATTRIBUTES + _OWN_ATTRIBUTES
+            if hasattr(model, name)
         },
         "classes": model.classes_.astype(str) if dtype.kind in "MmS" else model.classes_,
         "class_type": dtype.str,
     }
-    write_model(path, array_model, _plain(details))
+    write_model(path, saved, _plain(details))
 
 
 def load(path: str | Path) -> Any:
     """A saved estimator; or, from `train` or `solve`, a model that predicts files and frames."""
-    model, saved = read_as_saved(path)
+    model, saved = read_model(path)
     if saved is None:
-        return model.on_tables() if isinstance(model, ArrayModel) else model
+        return model
     if saved == _NETWORK:
         return model.predictor
     try:
@@ -79,17 +81,17 @@ def load(path: str | Path) -> Any:
         estimator = kind(**parameters)
         classes = np.array(saved["classes"], saved["class_type"])
         estimator.classes_ = classes.reshape(len(model.classes))
-        for name in (*_STORY, *saved["story"].keys() & _OWN_STORY):
+        for name in (*_ATTRIBUTES, *saved["story"].keys() & _OWN_ATTRIBUTES):
             value = saved["story"][name]
             setattr(estimator, name, np.array(value) if isinstance(value, list) else value)
         estimator._hold(model.predictor)
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
         raise InputError(f"{path} is damaged: its estimator does not fit its weights.") from None
-    if isinstance(model, ArrayModel):
-        estimator.n_features_in_, names = model.width, model.names
+    if model.array_columns:
+        estimator.n_features_in_, names, _ = model.array_columns
     else:  # version 1
         estimator.n_features_in_ = model.encoder.width
-        names = list(model.layout.names) if model.layout and model.layout.has_header else None
+        names = model.columns.names if model.columns and model.columns.has_header else None
     if names:
         estimator.feature_names_in_ = np.array(names, object)
     return estimator
@@ -105,7 +107,7 @@ def _save_network(network: Network, path: str | Path) -> None:
         )
     names = network.names[0]
     classes = [str(k) for k in range(max(network.sizes[-1], 2))]
-    write_model(path, ArrayModel(network, classes, len(names), list(names)), _NETWORK)
+    write_model(path, Model(network, classes, ArrayColumns(len(names), names)), _NETWORK)
 
 
 def _plain(value: Any) -> Any:

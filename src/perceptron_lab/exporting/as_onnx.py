@@ -3,15 +3,17 @@
 import json
 import re
 from functools import reduce
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from perceptron_lab.data.columns.categories import ABSENT, look_up
+from perceptron_lab.data.columns.categories import ABSENT
+from perceptron_lab.data.columns.encoder import Feature
 from perceptron_lab.data.columns.values import LARGEST
-from perceptron_lab.data.readers.number_formats import MISSING, MISSING_AMONG_NUMBERS, PLAIN_NUMBER
-from perceptron_lab.exporting.graph import Graph
-from perceptron_lab.exporting.plan import Column, Layer, Plan, refusal
+from perceptron_lab.data.readers.number_formats import MISSING_AMONG_NUMBERS, marker_values
+from perceptron_lab.errors import InputError
+from perceptron_lab.exporting import parts
 from perceptron_lab.exporting.standalone import (
     EXACT_SUM,
     GRID,
@@ -20,15 +22,24 @@ from perceptron_lab.exporting.standalone import (
     SMALL,
     on_grid,
 )
+from perceptron_lab.models.model import Model
+from perceptron_lab.rules.units import unit_count
 from perceptron_lab.writing.document import listing
 
+try:
+    from onnx import ModelProto, helper, numpy_helper
+except ImportError:
+    raise InputError('Exporting to ONNX needs onnx. Run: pip install "onnx>=1.17"') from None
+
+OPSETS = {"": 18, "ai.onnx.ml": 2}
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "^": "Pow"}
 _UNKNOWN = -2
+_Columns = dict[str | int, Feature]
 
 
-def requirements(plan: Plan) -> list[str]:
+def requirements(model: Model) -> list[str]:
     """What the graph must be given, and how it answers."""
-    numeric, categorical = _names(plan)
+    numeric, categorical = _numeric_and_categorical(model)
     lines = []
     if numeric:
         names = listing(list(map(repr, numeric)))
@@ -46,81 +57,90 @@ def requirements(plan: Plan) -> list[str]:
     ]
 
 
-def onnx_file(plan: Plan) -> bytes:
-    categories = {str(c.name): c.categories for c in plan.columns if c.categories is not None}
-    for text in [*plan.classes, *(term for terms in categories.values() for term in terms)]:
+def onnx_file(model: Model) -> bytes:
+    layers = parts.layers_of(model)
+    numeric, categorical = _numeric_and_categorical(model)
+    categories = {str(name): feature.terms or [] for name, feature in categorical.items()}
+    for text in [*model.classes, *(term for terms in categories.values() for term in terms)]:
         if re.search("[\0\ud800-\udfff]", text):
-            raise refusal(f"ONNX text cannot be trusted to hold {text!r}. Export it as Python")
-    builder = _Builder(plan)
-    x, doubts = builder.features()
-    for layer in plan.layers:
-        x, doubts = builder.layer(layer, x, doubts)
-    builder.choose(x, doubts)
-    metadata = {"classes": plan.classes, "numbers": _names(plan)[0], "categories": categories}
-    model = builder.g.model(
-        "\n".join(requirements(plan)), {key: json.dumps(value) for key, value in metadata.items()}
+            raise parts.refusal(
+                f"ONNX text cannot be trusted to hold {text!r}. Export it as Python"
+            )
+    builder = _Builder(model)
+    x, bounds = builder.features()
+    for layer in layers:
+        x, bounds = builder.layer(layer, x, bounds)
+    builder.choose(x, bounds)
+    metadata = {"classes": model.classes, "numbers": list(numeric), "categories": categories}
+    graph = builder.g.model(
+        "\n".join(requirements(model)), {key: json.dumps(value) for key, value in metadata.items()}
     )
-    return bytes(model.SerializeToString())
+    return bytes(graph.SerializeToString())
 
 
-def _names(plan: Plan) -> tuple[list[str | int], list[str | int]]:
-    """The numeric columns, and the categorical."""
+def _numeric_and_categorical(model: Model) -> tuple[_Columns, _Columns]:
+    columns = parts.columns_of(model).items()
     return (
-        [c.name for c in plan.columns if c.categories is None],
-        [c.name for c in plan.columns if c.categories is not None],
+        {name: feature for name, feature in columns if feature.terms is None},
+        {name: feature for name, feature in columns if feature.terms is not None},
     )
 
 
 class _Builder:
-    def __init__(self, plan: Plan) -> None:
-        self.g, self._plan = Graph(), plan
+    def __init__(self, model: Model) -> None:
+        self.g, self._model = Graph(), model
+        self._numeric, self._categorical = _numeric_and_categorical(model)
+        self._places = {name: k for k, name in enumerate(self._numeric)}
         self._checks: list[str] = []  # columns of booleans, all true for a row that is accepted
-        self._places = {name: k for k, name in enumerate(_names(plan)[0])}
+        self._gaps: list[str] = []  # and all true for a row that is empty
 
     def features(self) -> tuple[str, str]:
-        """X, and the doubt in each of its values."""
-        g, plan = self.g, self._plan
-        parts = [self._read_numbers()] if self._places else []
-        if count := len(_names(plan)[1]):
-            g.input("categories", object, count)
+        """X, and a bound on the error in each of its values."""
+        g = self.g
+        blocks = [self._read_numbers()] if self._numeric else []
+        if self._categorical:
+            g.input("categories", object, len(self._categorical))
         order, end, k = [], len(self._places), 0
-        for column in plan.columns:
-            if column.categories is None:
-                order.append(self._places[column.name])
+        for name, feature in parts.columns_of(self._model).items():
+            if feature.terms is None:
+                order.append(self._places[name])
                 continue
-            parts.append(self._read_category(g("Gather", "categories", [k], axis=1), column))
-            order += range(end, end + len(column.categories))
-            end, k = end + len(column.categories), k + 1
-        x = g("Gather", g("Concat", *parts, axis=1), order, axis=1)
-        if not plan.formulas:
+            blocks.append(self._read_category(g("Gather", "categories", [k], axis=1), feature))
+            order += range(end, end + feature.width)
+            end, k = end + feature.width, k + 1
+        self._checks.append(g("Not", g.every(g("Concat", *self._gaps, axis=1))))
+        x = g("Gather", g("Concat", *blocks, axis=1), order, axis=1)
+        more = [self._evaluate(formula, blocks[0]) for formula in parts.formulas_of(self._model)]
+        if not more:
             return x, g("Sub", x, x)
-        more = [self._evaluate(formula, parts[0]) for formula in plan.formulas]
         zero = g("Sub", more[0][0], more[0][0])
         return (
             g("Concat", x, *(value for value, _ in more), axis=1),
-            g("Concat", g("Sub", x, x), *(doubt or zero for _, doubt in more), axis=1),
+            g("Concat", g("Sub", x, x), *(bound or zero for _, bound in more), axis=1),
         )
 
     def _read_numbers(self) -> str:
-        g, plan = self.g, self._plan
-        given = g.input("numbers", float, len(self._places))
+        g, features = self.g, self._numeric.values()
+        given = g.input("numbers", float, len(features))
         gap = g("IsNaN", given)
-        for marker in plan.own_missing:
-            if re.fullmatch(PLAIN_NUMBER, marker):
-                gap = g("Or", gap, g("Equal", given, float(marker)))
-        fills = np.array([c.fill for c in plan.columns if c.categories is None], float)
+        markers = [marker_values(feature.column.missing) for feature in features]
+        for one_of_each in zip_longest(*markers, fillvalue=np.nan):
+            gap = g("Or", gap, g("Equal", given, np.array(one_of_each)))
+        self._gaps.append(gap)
+        fills = np.array([feature.fill for feature in features], float)
         numbers = g("Where", gap, fills, given)  # NaN where the model has no fill value
         self._checks.append(g.every(g("LessOrEqual", g("Abs", numbers), LARGEST)))
         return numbers
 
-    def _read_category(self, cells: str, column: Column) -> str:
-        g, terms = self.g, column.categories or []
+    def _read_category(self, cells: str, feature: Feature) -> str:
+        g, terms = self.g, feature.terms or []
+        # A word such as "unknown" adds nothing, as a gap does, unless it is a category.
         words = sorted(MISSING_AMONG_NUMBERS)
-        gaps = {*MISSING, *self._plan.own_missing}
-        gaps |= {w for w, place in zip(words, look_up(words, terms), strict=True) if place < 0}
+        places = zip(words, feature.places(words), strict=True)
+        gaps = feature.column.markers | {word for word, place in places if place == ABSENT}
         spellings = {case(gap) for gap in gaps for case in (str, str.upper, str.title)} | {"NaN"}
-        codes = {text: ABSENT for text in sorted(spellings) if text.lower() in gaps}
-        codes |= {term: place for place, term in enumerate(terms)}
+        codes = {term: place for place, term in enumerate(terms)}
+        codes |= {text: ABSENT for text in sorted(spellings) if text.lower() in gaps}
         code = g(
             "LabelEncoder",
             cells,
@@ -131,10 +151,11 @@ class _Builder:
         )
         # Any other text may be a new category or a known one respelled, and a graph cannot tell.
         self._checks.append(g("Greater", code, _UNKNOWN))
+        self._gaps.append(g("Equal", code, ABSENT))
         return g.floats(g("Equal", code, np.arange(len(terms))))
 
     def _evaluate(self, formula: Any, numbers: str) -> tuple[str, str | None]:
-        """A value and its doubt, which is None where every library agrees."""
+        """A value and its error bound, which is None where every library agrees."""
         g = self.g
         if isinstance(formula, str):
             return g("Gather", numbers, [self._places[formula]], axis=1), None
@@ -148,27 +169,27 @@ class _Builder:
                 return g("Mul", values[0], values[0])
             return g(_OPERATORS.get(operation, operation.title()), *values)
 
-        values, doubts = zip(*(self._evaluate(part, numbers) for part in formula[1:]), strict=True)
+        values, bounds = zip(*(self._evaluate(part, numbers) for part in formula[1:]), strict=True)
         value = apply(*values)
         self._checks.append(self._finite(value))
-        if operation in ROUNDED_ALIKE and not any(doubts):
+        if operation in ROUNDED_ALIKE and not any(bounds):
             return value, None
-        doubt = g("Mul", g("Abs", value), ROUNDING)
-        for k, nudge in enumerate(doubts):
-            if nudge:
-                moved = apply(*values[:k], g("Add", values[k], nudge), *values[k + 1 :])
-                doubt = g("Add", doubt, g("Abs", g("Sub", moved, value)))
-        self._checks.append(self._finite(doubt))
-        return value, doubt
+        bound = g("Mul", g("Abs", value), ROUNDING)
+        for k, shift in enumerate(bounds):
+            if shift:
+                moved = apply(*values[:k], g("Add", values[k], shift), *values[k + 1 :])
+                bound = g("Add", bound, g("Abs", g("Sub", moved, value)))
+        self._checks.append(self._finite(bound))
+        return value, bound
 
     def _finite(self, value: str) -> str:
         return self.g("Less", self.g("Abs", value), np.inf)
 
-    def layer(self, layer: Layer, x: str, doubts: str) -> tuple[str, str]:
+    def layer(self, layer: parts.Layer, x: str, bounds: str) -> tuple[str, str]:
         g, (activation, weights, biases) = self.g, layer
         W = g.constant(weights.T)
-        sums, heft = g("Add", g("MatMul", x, W), biases), g("Abs", W)
-        sizes = g("Add", g("MatMul", g("Abs", x), heft), np.abs(biases))
+        sums, abs_W = g("Add", g("MatMul", x, W), biases), g("Abs", W)
+        sizes = g("Add", g("MatMul", g("Abs", x), abs_W), np.abs(biases))
         self._checks.append(g.every(self._finite(sizes)))
         size = g.across("Max", sizes)
         rounding = g("Mul", size, (weights.shape[1] + 1) * ROUNDING)
@@ -178,29 +199,88 @@ class _Builder:
             rounding = g(
                 "Where", g("And", g.every(fits), g("Less", size, EXACT_SUM)), 0.0, rounding
             )
-        doubt = g("Add", g.across("Max", g("MatMul", doubts, heft)), rounding)
+        bound = g("Add", g.across("Max", g("MatMul", bounds, abs_W)), rounding)
         if activation == "step":
-            self._checks.append(g.every(g("GreaterOrEqual", g("Abs", sums), doubt)))
-            x, doubt = g.floats(g("GreaterOrEqual", sums, 0.0)), g("Sub", doubt, doubt)
+            self._checks.append(g.every(g("GreaterOrEqual", g("Abs", sums), bound)))
+            x, bound = g.floats(g("GreaterOrEqual", sums, 0.0)), g("Sub", bound, bound)
         elif activation == "sigmoid":
             x = g("Div", g("Add", g("Tanh", g("Div", sums, 2.0)), 1.0), 2.0)
         else:
             x = g(activation.title(), sums)
         if activation not in ROUNDED_ALIKE:
-            doubt = g("Add", doubt, ROUNDING)
-        return x, g("Expand", doubt, [1, len(biases)])
+            bound = g("Add", bound, ROUNDING)
+        return x, g("Expand", bound, [1, len(biases)])
 
-    def choose(self, scores: str, doubts: str) -> None:
-        g, plan = self.g, self._plan
-        width = len(plan.layers[-1].biases)
-        outputs = g("Pad", scores, [0, 1, 0, 0], plan.threshold) if width == 1 else scores
-        doubt = g.across("Max", doubts)
+    def choose(self, scores: str, bounds: str) -> None:
+        g, model = self.g, self._model
+        width, threshold = unit_count(len(model.classes)), model.predictor.threshold
+        outputs = g("Pad", scores, [0, 1, 0, 0], threshold) if width == 1 else scores
+        bound = g.across("Max", bounds)
         behind = g("Sub", g.across("Max", outputs), outputs)
-        close = g.across("Sum", g.floats(g("LessOrEqual", behind, g("Add", doubt, doubt))))
-        clear = g("Or", g("Equal", doubt, 0.0), g("Equal", close, 1.0))
+        close = g.across("Sum", g.floats(g("LessOrEqual", behind, g("Add", bound, bound))))
+        clear = g("Or", g("Equal", bound, 0.0), g("Equal", close, 1.0))
         accepted = reduce(lambda a, b: g("And", a, b), self._checks, clear)
-        best = g("ArgMax", outputs, axis=1, select_last_index=int(plan.later_wins))
+        best = g(
+            "ArgMax", outputs, axis=1, select_last_index=int(parts.later_class_wins_a_tie(model))
+        )
         index = g("Squeeze", g("Where", accepted, best, -1), [1])
-        g.output("label", g("Gather", np.array([*plan.classes, ""], object), index), object)
+        g.output("label", g("Gather", np.array([*model.classes, ""], object), index), object)
         g.output("index", index, np.int64)
         g.output("scores", g("Where", accepted, scores, np.nan), float, width)
+
+
+class Graph:
+    """Built a node at a time. A value is the name of an output. Other operands are constants."""
+
+    def __init__(self) -> None:
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._inputs: list[Any] = []
+        self._outputs: list[Any] = []
+
+    def __call__(self, operation: str, *operands: Any, **attributes: Any) -> str:
+        names = [each if isinstance(each, str) else self.constant(each) for each in operands]
+        result = f"v{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operation, names, [result], **attributes))
+        return result
+
+    def constant(self, value: Any) -> str:
+        name = f"c{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def floats(self, value: str) -> str:
+        return self("Cast", value, to=_type(float))
+
+    def across(self, reduction: str, value: str) -> str:
+        """Reduce each row to a column of one."""
+        return self(f"Reduce{reduction}", value, [1])
+
+    def every(self, holds: str) -> str:
+        return self("Greater", self.across("Min", self.floats(holds)), 0.0)
+
+    def input(self, name: str, dtype: type, width: int) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, _type(dtype), ["rows", width]))
+        return name
+
+    def output(self, name: str, value: str, dtype: type, *shape: int) -> None:
+        self._nodes.append(helper.make_node("Identity", [value], [name]))
+        self._outputs.append(helper.make_tensor_value_info(name, _type(dtype), ["rows", *shape]))
+
+    def model(self, description: str, metadata: dict[str, str]) -> ModelProto:
+        graph = helper.make_graph(
+            self._nodes, "classifier", self._inputs, self._outputs, self._constants
+        )
+        # The oldest format that holds these operators opens in the most runtimes.
+        model = helper.make_model_gen_version(
+            graph,
+            opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
+            producer_name="perceptron-lab",
+            doc_string=description,
+        )
+        helper.set_model_props(model, metadata)
+        return model
+
+
+def _type(dtype: type) -> int:
+    return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))

@@ -1,39 +1,38 @@
 """The text of `standalone.py`, with a model in place of its empty constants."""
 
 import inspect
+import math
 import re
 from typing import Any
 
+from perceptron_lab.data.columns.kinds import Input
 from perceptron_lab.data.columns.values import LARGEST
-from perceptron_lab.data.readers.number_formats import (
-    MISSING,
-    MISSING_AMONG_NUMBERS,
-    PADDING,
-    PLAIN_NUMBER,
-)
-from perceptron_lab.exporting import standalone
-from perceptron_lab.exporting.plan import Plan, refusal
+from perceptron_lab.data.readers import number_formats
+from perceptron_lab.exporting import parts, standalone
+from perceptron_lab.models.model import Model
 
 # Compiling a literal takes far more memory than the numbers in it.
 MAX_WEIGHTS = 1_000_000
 
 
-def python_file(plan: Plan) -> bytes:
-    if (size := sum(layer.weights.size for layer in plan.layers)) > MAX_WEIGHTS:
-        raise refusal(f"it has {size:,} weights, and a Python file takes {MAX_WEIGHTS:,}. Use ONNX")
+def python_file(model: Model) -> bytes:
+    layers, columns = parts.layers_of(model), parts.columns_of(model)
+    if (size := sum(layer.weights.size for layer in layers)) > MAX_WEIGHTS:
+        raise parts.refusal(
+            f"it has {size:,} weights, and a Python file takes {MAX_WEIGHTS:,}. Use ONNX"
+        )
     constants = {
-        "CLASSES": list(plan.classes),
-        "COLUMNS": list(map(tuple, plan.columns)),
-        "FORMULAS": plan.formulas,
-        "LAYERS": [(activation, W.tolist(), b.tolist()) for activation, W, b in plan.layers],
-        "THRESHOLD": plan.threshold,
-        "LATER_WINS": plan.later_wins,
-        "MISSING": sorted(MISSING),
-        "MISSING_AMONG_NUMBERS": sorted(MISSING_AMONG_NUMBERS),
-        "OWN_MISSING": plan.own_missing,
-        "DECIMAL_COMMA": plan.decimal_comma,
-        "PADDING": PADDING,
-        "PLAIN_NUMBER": PLAIN_NUMBER,
+        "CLASSES": model.classes,
+        "COLUMNS": [(name, feature.fill, feature.terms) for name, feature in columns.items()],
+        "FORMULAS": parts.formulas_of(model),
+        "LAYERS": [(activation, W.tolist(), b.tolist()) for activation, W, b in layers],
+        "THRESHOLD": model.predictor.threshold,
+        "LATER_WINS": parts.later_class_wins_a_tie(model),
+        "READING": {name: how for name, f in columns.items() if (how := _reading(f.column))},
+        "MISSING": sorted(number_formats.MISSING),
+        "MISSING_AMONG_NUMBERS": sorted(number_formats.MISSING_AMONG_NUMBERS),
+        "PADDING": number_formats.PADDING,
+        "PLAIN_NUMBER": number_formats.PLAIN_NUMBER,
         "LARGEST": LARGEST,
     }
     # One pass, so that nothing in a name or label is ever taken for part of the template.
@@ -42,6 +41,21 @@ def python_file(plan: Plan) -> bytes:
         lambda line: f"{line[1]} = {_literal(constants[line[1]])}",
         inspect.getsource(standalone),
     ).encode()
+
+
+def _reading(column: Input) -> dict[str, object]:
+    """Where the column is not read in the usual way."""
+    reading = {
+        "missing": sorted(column.missing),
+        "missing_values": sorted(
+            filter(math.isfinite, number_formats.marker_values(column.missing))
+        ),
+        "not_missing": sorted(column.not_missing),
+        "codes": column.codes,
+        "point_may_group": column.decimal != ".",
+        "needs_unit": column.unit in number_formats.MULTIPLIERS,
+    }
+    return {key: value for key, value in reading.items() if value}
 
 
 def _literal(value: Any, margin: str = "") -> str:

@@ -29,17 +29,16 @@ THRESHOLD: float = 0.0
 # Whether a tie goes to the later class.
 LATER_WINS: bool = False
 
-# How cells are read.
+# How cells are read. READING has, by name, what is special about a column.
+READING: dict[Any, dict[str, Any]] = {}
 MISSING: list[str] = []
 MISSING_AMONG_NUMBERS: list[str] = []
-OWN_MISSING: list[str] = []
-DECIMAL_COMMA: bool = False
 PADDING: str = ""
 PLAIN_NUMBER: str = ""
 LARGEST: float = 0.0
 
-# Libraries add in different orders and round functions differently. So each value carries a doubt:
-# how far the original's may be from it. Sums of small multiples of GRID are exact in any order.
+# Libraries add in different orders and round functions differently. So each value carries a bound
+# on how far the original's may be from it. Sums of small multiples of GRID are exact in any order.
 ROUNDING, GRID, SMALL, EXACT_SUM = 2.0**-50, 2.0**-8, 2.0**20, 2.0**36
 ROUNDED_ALIKE = ("+", "-", "*", "/", "abs", "square", "identity", "relu", "step")
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -70,12 +69,12 @@ _TOO_CLOSE = "The row is so near a boundary that rounding would decide its class
 
 def predict(row: Any) -> str:
     """The class of one row."""
-    outputs, doubt = _forward(row)
+    outputs, bound = _forward(row)
     if len(outputs) == 1:
         outputs = [THRESHOLD, *outputs]
     best = max(outputs)
-    close = [k for k, output in enumerate(outputs) if best - output <= 2 * doubt]
-    if doubt and len(close) > 1:
+    close = [k for k, output in enumerate(outputs) if best - output <= 2 * bound]
+    if bound and len(close) > 1:
         raise ValueError(_TOO_CLOSE)
     return CLASSES[close[-1 if LATER_WINS else 0]]
 
@@ -86,7 +85,7 @@ def scores(row: Any) -> list[float]:
 
 
 def _forward(row: Any) -> tuple[list[float], float]:
-    places, x, doubts = _features(row)
+    places, x, bounds = _features(row)
     for k, (activation, weights, biases) in enumerate(LAYERS):
         width = len(weights[0])
         if len(x) < width:
@@ -98,17 +97,17 @@ def _forward(row: Any) -> tuple[list[float], float]:
         ]
         if not all(map(math.isfinite, sizes)):
             raise ValueError("The row's score overflows.")
-        doubt = max(_dot(map(abs, unit), doubts) for unit in weights) if any(doubts) else 0.0
+        bound = max(_dot(map(abs, unit), bounds) for unit in weights) if any(bounds) else 0.0
         if not (_layer_on_grid(k) and on_grid(x) and max(sizes) < EXACT_SUM):
-            doubt += max(sizes) * (width + 1) * ROUNDING
+            bound += max(sizes) * (width + 1) * ROUNDING
         if activation == "step":
-            if min(map(abs, sums)) < doubt:
+            if min(map(abs, sums)) < bound:
                 raise ValueError(_TOO_CLOSE)
-            doubt = 0.0
+            bound = 0.0
         elif activation not in ROUNDED_ALIKE:
-            doubt += ROUNDING
-        x, doubts = ACTIVATIONS[activation](sums), [doubt] * len(sums)
-    return x, doubts[0]
+            bound += ROUNDING
+        x, bounds = ACTIVATIONS[activation](sums), [bound] * len(sums)
+    return x, bounds[0]
 
 
 def _dot(weights: Any, x: Any) -> float:
@@ -133,15 +132,16 @@ def _layer_on_grid(k: int) -> bool:
 
 
 def _features(row: Any) -> tuple[list[int], list[float], list[float]]:
-    """The places, values and doubts of the row's features. Those left out are zero."""
+    """The places, values and error bounds of the row's features. Those left out are zero."""
     x, numbers, starts = {}, {}, _starts()
-    for k, cell in _cells(row):
+    texts = [(k, _text(k, cell), isinstance(cell, str)) for k, cell in _cells(row)]
+    if len(texts) == len(COLUMNS) and all(text is None for _, text, _ in texts):
+        raise ValueError("Every cell that the model reads is empty.")
+    for k, text, is_written in texts:
         name, fill, categories = COLUMNS[k]
-        text = unicodedata.normalize("NFC", "" if cell is None else str(cell).strip(PADDING))
-        text = text.replace("\u00a0", " ")
         if categories is None:
-            x[starts[k]] = numbers[name] = _number(name, fill, text, isinstance(cell, str))
-        elif (place := _place(k, text)) is not None:
+            x[starts[k]] = numbers[name] = _number(name, fill, text, is_written)
+        elif text is not None and (place := _place(k, text)) is not None:
             x[starts[k] + place] = 1.0
     try:
         more = [_evaluate(formula, numbers) for formula in FORMULAS]
@@ -150,7 +150,7 @@ def _features(row: Any) -> tuple[list[int], list[float], list[float]]:
     return (
         [*x, *range(starts[-1], starts[-1] + len(more))],
         [*x.values(), *(value for value, _ in more)],
-        [0.0] * len(x) + [doubt for _, doubt in more],
+        [0.0] * len(x) + [bound for _, bound in more],
     )
 
 
@@ -191,17 +191,29 @@ def _parsed(text: str) -> float:
     return float(text) if re.fullmatch(PLAIN_NUMBER, text) else math.nan
 
 
-def _is_gap(text: str) -> bool:
-    marked = text.lower() in MISSING or text.lower() in OWN_MISSING
-    return marked or any(_parsed(text) == _parsed(marker) for marker in OWN_MISSING)
+def _text(k: int, cell: Any) -> str | None:
+    """The trimmed cell of column k, or None for a gap."""
+    name, _, categories = COLUMNS[k]
+    text = str(cell).lower() if isinstance(cell, bool) else str(cell)
+    if not isinstance(cell, str) and text in ("None", "nan", "NaT", "<NA>"):
+        return None
+    text = unicodedata.normalize("NFC", text.strip(PADDING)).replace("\u00a0", " ")
+    word, reading = text.lower(), READING.get(name, {})
+    if word in reading.get("missing", ()) or _parsed(text) in reading.get("missing_values", ()):
+        return None
+    is_marker = word in MISSING or (categories is None and word in MISSING_AMONG_NUMBERS)
+    return None if is_marker and word not in reading.get("not_missing", ()) else text
 
 
-def _number(name: str, fill: float | None, text: str, written: bool) -> float:
-    if _is_gap(text) or text.lower() in MISSING_AMONG_NUMBERS:
+def _number(name: str, fill: float | None, text: str | None, is_written: bool) -> float:
+    if text is None:
         if fill is None:
             raise ValueError(f"Column {name!r} is empty; the model cannot fill it in.")
         return fill
-    if written and DECIMAL_COMMA and re.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}", text):
+    reading = READING.get(name, {}) if is_written else {}
+    if reading.get("needs_unit"):
+        raise ValueError(f"Column {name!r} has a multiplier. Give a number, not {text!r}.")
+    if reading.get("point_may_group") and re.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}", text):
         raise ValueError(f"Column {name!r}: the point in {text!r} may mark thousands.")
     if not abs(value := _parsed(text)) <= LARGEST:
         raise ValueError(f"Column {name!r}: {text!r} is not a plain number up to {LARGEST:g}.")
@@ -209,15 +221,13 @@ def _number(name: str, fill: float | None, text: str, written: bool) -> float:
 
 
 def _place(k: int, text: str) -> int | None:
-    """Which of column k's categories this is. A missing or unseen one is none of them."""
-    if _is_gap(text):
-        return None
+    """Which of column k's categories this is. An unseen one is none of them."""
     by_text, by_meaning = _categories(k)
     if text in by_text:
         return by_text[text]
     if by_meaning is None or _is_newer_than_python(text):
         raise ValueError(f"Column {COLUMNS[k][0]!r}: this Python's Unicode cannot match {text!r}.")
-    return by_meaning.get(_meaning(text))
+    return by_meaning.get(_meaning(k, text))
 
 
 @cache
@@ -225,31 +235,32 @@ def _categories(k: int) -> tuple[dict[str, int], dict[str | float, int] | None]:
     by_text = {text: place for place, text in enumerate(COLUMNS[k][2])}
     if any(map(_is_newer_than_python, by_text)):
         return by_text, None
-    return by_text, {_meaning(text): place for text, place in by_text.items()}
+    return by_text, {_meaning(k, text): place for text, place in by_text.items()}
 
 
 def _is_newer_than_python(text: str) -> bool:
     return any(unicodedata.category(character) == "Cn" for character in text)
 
 
-def _meaning(text: str) -> str | float:
-    """`Yes` and `yes.` mean the same, as do `+1` and `1.0`."""
-    text = re.sub(r"[^\S\x1c-\x1f]+", " ", unicodedata.normalize("NFKC", text)).strip(" ")
+def _meaning(k: int, text: str) -> str | float:
+    """`Yes` and `yes.` mean the same, as do `+1` and `1.0` unless they are codes."""
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
     if text[-2:-1].isalpha():
         text = text.removesuffix(".")
     number = _parsed(re.sub(r",(0|00|0{4,})$", "", text))
-    return number if abs(number) < 2**53 else text.lower()
+    is_code = READING.get(COLUMNS[k][0], {}).get("codes")
+    return number if abs(number) < 2**53 and not is_code else text.lower()
 
 
 def _evaluate(formula: Any, numbers: dict[str, float]) -> tuple[float, float]:
     if not isinstance(formula, tuple):
         return (numbers[formula] if isinstance(formula, str) else formula), 0.0
     function = OPERATIONS[formula[0]]
-    values, doubts = zip(*(_evaluate(part, numbers) for part in formula[1:]), strict=True)
+    values, bounds = zip(*(_evaluate(part, numbers) for part in formula[1:]), strict=True)
     value = function(*values)
-    doubt = 0.0 if formula[0] in ROUNDED_ALIKE and not any(doubts) else abs(value) * ROUNDING
-    for k, nudge in enumerate(doubts):
-        doubt += abs(function(*values[:k], values[k] + nudge, *values[k + 1 :]) - value)
-    if not math.isfinite(value + doubt):
+    bound = 0.0 if formula[0] in ROUNDED_ALIKE and not any(bounds) else abs(value) * ROUNDING
+    for k, shift in enumerate(bounds):
+        bound += abs(function(*values[:k], values[k] + shift, *values[k + 1 :]) - value)
+    if not math.isfinite(value + bound):
         raise OverflowError("out of range")
-    return value, doubt
+    return value, bound

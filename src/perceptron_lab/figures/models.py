@@ -170,7 +170,7 @@ def _of_table_model(
     model: Any, classes: Any, X: Any, y: Any, names: Sequence[str] | None
 ) -> tuple[PlotModel, PlotData]:
     own, columns = input_names(model), given.column_names(X)
-    if columns and columns != own and model.layout and model.layout.has_header:
+    if columns and columns != own and model.columns and model.columns.has_header:
         raise InputError(f"The columns must be {own}, not {columns}.")
     fits = given.shape_of(X)[1] == len(own)
     data = plot_data(X, y, names or columns or (own if fits else None), classes)

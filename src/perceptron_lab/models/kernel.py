@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.matrices import Features, overflow
-from perceptron_lab.models.linear import highest
+from perceptron_lab.data.matrices import Features, by_blocks, check_structure, overflow
+from perceptron_lab.models.predictor import Arrays, highest
 
 BLOCK_ROWS = 500
 _TILE_ROWS = 500  # kernel values are made for a block against this many rows at a time
@@ -107,13 +107,15 @@ class KernelModel(NamedTuple):
     weights: NDArray[Any]
     terms: NDArray[Any] | None = None
 
+    @property
+    def threshold(self) -> float:
+        return 0.0
+
+    @np.errstate(all="ignore")
     def scores(self, X: Features) -> NDArray[np.float64]:
-        scores = np.zeros((X.shape[0], self.weights.shape[1]))
-        for start in range(0, X.shape[0], BLOCK_ROWS):
-            span = slice(start, start + BLOCK_ROWS)
-            block = self.kernel.prepared(X[span] if len(scores) > BLOCK_ROWS else X)
-            with np.errstate(all="ignore"):
-                scores[span] = self._block_scores(block)
+        scores = by_blocks(
+            X, BLOCK_ROWS, lambda block, _: self._block_scores(self.kernel.prepared(block))
+        )
         if not np.isfinite(scores).all():
             raise overflow(X, "The kernel")
         return scores
@@ -124,11 +126,52 @@ class KernelModel(NamedTuple):
     def predict(self, X: Features) -> NDArray[np.intp]:
         return highest(self.scores(X))
 
+    def to_arrays(self) -> tuple[dict[str, Any], Arrays]:
+        settings: dict[str, Any] = {"kind": "kernel"} | self.kernel._asdict()
+        arrays = {name: settings.pop(name) for name in ("centre", "factor")}
+        rows, squares = self.support
+        arrays |= {"weights": self.weights, "squares": squares}
+        if isinstance(rows, np.ndarray):
+            arrays["rows"] = rows
+        else:
+            arrays |= {"values": rows.data, "indices": rows.indices, "starts": rows.indptr}
+        if self.terms is not None:
+            arrays["terms"] = self.terms
+        return settings, arrays
+
+    @classmethod
+    def from_arrays(
+        cls, settings: dict[str, Any], arrays: Arrays, n_units: int, width: int
+    ) -> "KernelModel":
+        size = len(arrays["squares"])
+        if "rows" in arrays:
+            rows = arrays["rows"].reshape(size, width)
+        else:
+            from scipy.sparse import csr_array
+
+            rows = csr_array((arrays["values"], arrays["indices"], arrays["starts"]), (size, width))
+            check_structure(rows)
+        kernel = Kernel(
+            name=settings["name"],
+            degree=int(settings["degree"]),
+            gamma=float(settings["gamma"]),
+            coef0=float(settings["coef0"]),
+            centre=arrays["centre"].reshape(width),
+            factor=arrays["factor"].reshape(width),
+        )
+        if kernel.name not in ("poly", "rbf") or kernel.degree < 1:
+            raise ValueError("unknown kernel")
+        if kernel.factor.dtype.kind != "f":
+            raise ValueError("the scaling is not in floats")
+        support = Prepared(rows, arrays["squares"].reshape(size))
+        terms = arrays["terms"].reshape(size) if "terms" in arrays else None
+        return cls(kernel, support, arrays["weights"].reshape(size, n_units), terms)
+
     def _block_scores(self, block: Prepared) -> NDArray[np.float64]:
         running = np.zeros((len(block.squares), self.weights.shape[1]))
         votes = running.copy()
         against = self.kernel.against(block)
-        for tile in tiles(len(self.weights), len(running)):
+        for tile in tiles(len(self.weights), max(len(running), 1)):
             K, weights = against(self.support.take(tile)).T, self.weights[tile]
             if self.terms is None:
                 running += K @ weights.astype(K.dtype, copy=False)

@@ -1,57 +1,141 @@
-"""A model together with the column handling that it was trained with."""
+"""A trained model: an encoder, a predictor and the classes. Importing it needs only NumPy."""
 
+from __future__ import annotations
+
+import math
 import re
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.categories import ABSENT, levels_of, look_up
-from perceptron_lab.data.columns.encoder import Chunk, Encoder
-from perceptron_lab.data.columns.kinds import Kind
-from perceptron_lab.data.columns.matching import Layout, match_columns
-from perceptron_lab.data.columns.reading import read_for_model
-from perceptron_lab.data.columns.values import Terms, read_pairs, read_values
-from perceptron_lab.data.formulas import BadValue
-from perceptron_lab.data.given import frame_columns
-from perceptron_lab.data.readers import Reader, read, read_frame
-from perceptron_lab.data.table import ReadOptions, Table
+from perceptron_lab.data.table import TrainingColumns as TrainingColumns
 from perceptron_lab.errors import InputError
 from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.models.predictor import Predictor
 from perceptron_lab.rules.geometry import Boundary
-from perceptron_lab.writing.document import count
+
+if TYPE_CHECKING:
+    from perceptron_lab.data.columns.encoder import Encoder
+    from perceptron_lab.models.predicting import Predictions, TableScorer
+    from perceptron_lab.models.serving import RowScorer
+
+_DATA_FILE = re.compile(r"(?!.*://)\S+\.(csv|tsv|txt|dat|jsonl|parquet|xlsx?|gz)", re.IGNORECASE)
 
 
-class Predictions(NamedTuple):
-    codes: NDArray[np.intp]
-    scores: NDArray[np.float64]
-    accuracy: float | None  # on the rows that have a label
-    notes: list[str]
-    labelled: int
+class ArrayColumns(NamedTuple):
+    """Plain numbers, in place of an encoder. A million such columns cost nothing to save."""
+
+    width: int
+    names: Sequence[str] | None = None
+    formulas: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+class Report(Mapping[str, Any]):
+    """What `train` prints: the keys of its --json as a mapping, and its text when shown."""
+
+    def __init__(self, values: Mapping[str, Any], text: str) -> None:
+        self._values, self._text = dict(values), text
+
+    def __getitem__(self, key: str) -> Any:
+        return self._values[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return self._text
+
+
 class Model:
-    """What `perceptron train` saves, and `lab.load` gives back for it."""
+    """What `lab.train` returns, and `lab.load` gives for a file from `train` or `solve`.
 
-    predictor: Any  # a LinearModel, a KernelModel or a Network
-    classes: list[str]
-    encoder: Encoder
-    layout: Layout | None  # None for svmlight
-    missing: tuple[str, ...] = ()  # the user's own markers of a missing value
-    match_case: bool = False
-    decimal_comma: bool = False
+    `rows` is a path, glob or folder, a pandas or polars frame, a dict or a list of dicts. For a
+    model of one text it may be a string or a list of strings; a string is then never opened as a
+    file, so give a file as a `Path`. `options` are those of `perceptron predict`.
+    """
 
-    def predict(self, data: Any) -> NDArray[Any]:
-        """Each row's class, as text or as whole numbers, for a path or a frame."""
-        if isinstance(data, str | Path):
-            table = self.read(data, ReadOptions())
+    def __init__(
+        self,
+        predictor: Predictor,
+        classes: Sequence[str],
+        encoder: Encoder | ArrayColumns,
+        columns: TrainingColumns | None = None,
+        report: Report | None = None,
+    ) -> None:
+        self.predictor, self.classes, self.report = predictor, list(classes), report
+        self.array_columns: ArrayColumns | None = None
+        if isinstance(encoder, ArrayColumns):
+            self.array_columns = encoder
         else:
-            table = read_frame(self._named_columns(data), ReadOptions(missing=self.missing))
-        whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in self.classes)
-        return np.array(self.classes).astype(np.int64 if whole else str)[self.apply(table).codes]
+            self.encoder, self.columns = encoder, columns
+
+    @cached_property
+    def columns(self) -> TrainingColumns | None:
+        """None for svmlight. For plain numbers, this and the encoder are made on first use."""
+        assert self.array_columns
+        width, names, _ = self.array_columns
+        numbered = names or [f"column {j + 1}" for j in range(width)]
+        return TrainingColumns(numbered, names is not None, None)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        from perceptron_lab.data.columns.encoder import Encoder, Feature
+        from perceptron_lab.data.columns.kinds import Input, Kind
+        from perceptron_lab.data.formulas import parse
+
+        assert self.array_columns
+        assert self.columns
+        names = self.columns.names
+        return Encoder(
+            [Feature(Input(name, Kind.NUMERIC)) for name in names],
+            [parse(text, names, math.inf) for text in self.array_columns.formulas],
+        )
+
+    @cached_property
+    def classes_(self) -> NDArray[Any]:
+        """The classes as `predict` gives them: whole numbers if all are, and otherwise text."""
+        if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in self.classes):
+            return np.array(list(map(int, self.classes)), np.int64)
+        return np.array(self.classes, object)  # NumPy's own strings all have the longest's size
+
+    def predict(self, rows: Any, **options: Any) -> NDArray[Any]:
+        """An array with each row's class, or None where all that the model reads is empty."""
+        codes = self._predictions(rows, options, with_scores=False).codes
+        labels = self.classes_[codes]
+        if np.count_nonzero(empty := codes < 0):
+            labels = labels.astype(object)
+            labels[empty] = None
+        return labels
+
+    def decision_function(self, rows: Any, **options: Any) -> NDArray[np.float64]:
+        """Rows × classes, in the order of `classes_`; NaN for an empty row. The highest wins."""
+        scores = self._predictions(rows, options, with_scores=True).scores
+        assert scores is not None
+        if scores.shape[1] == 1:
+            return np.hstack([2 * self.predictor.threshold - scores, scores])
+        return scores
+
+    def score(self, rows: Any, **options: Any) -> float:
+        """The accuracy on the rows that have a label. `label=` names its column."""
+        scorer = self.scorer(self._unambiguous(rows), **options)
+        for _ in scorer.chunks():
+            pass
+        if scorer.accuracy is None:
+            raise InputError("No row has a label to score against. Name its column with label=.")
+        return scorer.accuracy
+
+    def scorer(self, data: Any, **options: Any) -> TableScorer:
+        """Opens the data, to predict it a chunk at a time. Here a string is always a path."""
+        from perceptron_lab.models.predicting import PredictOptions, TableScorer
+
+        parts = self.predictor, self.classes, self.encoder, self.columns
+        return TableScorer(*parts, data, PredictOptions.of(**options))
 
     def region(self) -> str | None:
         """Where a small two-class linear model is positive, in the original columns."""
@@ -60,92 +144,41 @@ class Model:
             return None
         boundary = Boundary(model.coef, model.intercept).rounded(4)
         where = boundary.inequality(self.encoder.names(range(model.coef.size)), model.tie)
-        return f"The class is {self.classes[1]} {'where ' * boundary.exists}{where}."
+        if boundary.exists:
+            where = f"where {where}"
+        return f"The class is {self.classes[1]} {where}."
 
-    def read(self, source: str | Path | Reader, options: ReadOptions) -> Table:
-        """Read a file with what training knew about it."""
-        options = replace(options, missing=(*self.missing, *options.missing), keep_empty_rows=True)
-        if self.layout is None:
-            return read(source, replace(options, format=options.format or "svmlight"))
-        inputs = [feature.column for feature in self.encoder.features]
-        return read_for_model(source, options, self.layout, inputs, self.classes)
+    def __repr__(self) -> str:
+        return f"<Model: {type(self.predictor).__name__}, {len(self.classes):,} classes>"
 
-    def apply(
-        self, table: Table, label: str | None = None, day_first: bool | None = None
-    ) -> Predictions:
-        """One prediction for each row, in order."""
-        if table.sparse and self.layout is None:
-            X = self.encoder.transform(Chunk.of([read_pairs(table)], len(table)))
-            labels = table.text("label") if table.names else None
-            unseen = len(table.sparse.values) - X.nnz
-            notes = [f"Ignored {count(unseen, 'value')} at indices unseen in training."] * bool(
-                unseen
-            )
-        elif not table.sparse and self.layout:
-            X, labels, notes = self.features(table, self.encoder, self.layout, label, day_first)
-        else:
-            if self.layout is None:
-                raise InputError(f"The model was trained on svmlight, which {table.source} is not.")
-            raise InputError(
-                f"{table.source} is svmlight, but the model was trained on columns. If those were "
-                "its indices in order, say which came first: --index-base 0 or 1."
-            )
-        scores = self.predictor.scores(X)
-        codes, accuracy = self.predictor.choose(scores), None
-        if labels is not None and labels.count():
-            names, given, _ = levels_of(labels, match_case=True)
-            known, labelled = look_up(names, self.classes), given != ABSENT
-            accuracy = float(np.mean(known[given[labelled]] == codes[labelled]))
-            if strangers := [
-                name for name, code in zip(names, known, strict=True) if code == ABSENT
-            ]:
-                notes.append(
-                    f"Labels that the model never saw, such as {strangers[0]!r}, count as wrong."
+    @cached_property
+    def _row_scorer(self) -> RowScorer:
+        from perceptron_lab.models.serving import RowScorer
+
+        has_names = self.columns is not None and self.columns.has_header
+        return RowScorer(self.predictor, len(self.classes), self.encoder, has_names)
+
+    def _predictions(self, rows: Any, options: dict[str, Any], with_scores: bool) -> Predictions:
+        rows = self._unambiguous(rows)
+        if not options and isinstance(rows, list) and (found := self._row_scorer.predict(rows)):
+            return found
+        return self.scorer(rows, **options).whole(with_scores)
+
+    def _unambiguous(self, rows: Any) -> Any:
+        """One row or one message becomes a list of one. The disk has no say in this."""
+        if isinstance(rows, str):
+            if not self.encoder.reads_one_text:
+                return rows
+            if _DATA_FILE.fullmatch(rows):
+                raise InputError(
+                    f"{rows[:200]!r} could be a file or a message. Give a file as "
+                    "pathlib.Path(...), and a message in a list."
                 )
-        return Predictions(codes, scores, accuracy, notes, 0 if labels is None else labels.count())
-
-    def features(
-        self,
-        table: Table,
-        encoder: Encoder,
-        layout: Layout,
-        label: str | None,
-        day_first: bool | None,
-    ) -> tuple[Any, Any, list[str]]:
-        inputs = [feature.column.name for feature in encoder.features]
-        columns, label = match_columns(table, layout, inputs, self.classes, label)
-        values, notes = [], []
-        for feature, name in zip(encoder.features, columns, strict=True):
-            spelling = table.columns[name].spelling
-            decimal = None if spelling.guessed else spelling.decimal
-            column = feature.column.overridden(spelling.missing, decimal, day_first)
-            cells = read_values(table, column._replace(name=name), can_override=False)
-            values.append(cells)
-            if isinstance(cells, Terms):
-                unseen = np.count_nonzero(feature.places(cells.names)[cells.codes] == ABSENT)
-                if unseen and column.kind is Kind.CATEGORICAL:
-                    notes.append(
-                        f"{name}: an unseen category adds nothing in {count(int(unseen), 'row')}."
-                    )
-            elif isinstance(cells, np.ndarray) and (gaps := np.flatnonzero(np.isnan(cells))).size:
-                if feature.fill is None:
-                    raise InputError(
-                        f"{table.where(gaps[0], name)} is empty; the model cannot fill it in."
-                    )
-                notes.append(f"{name}: the training mean fills {count(len(gaps), 'gap')}.")
-        try:
-            return (
-                encoder.transform(Chunk.of(values, len(table))),
-                label and table.text(label),
-                notes,
-            )
-        except BadValue as bad:
-            raise bad.placed(table.where) from None
-
-    @staticmethod
-    def _named_columns(frame: Any) -> dict[str, Any]:
-        if not hasattr(frame, "columns"):
-            raise InputError(
-                "This model reads columns: give it a path, or a pandas or polars frame."
-            )
-        return dict(zip(map(str, frame.columns), frame_columns(frame), strict=True))
+            return [rows]
+        if isinstance(rows, Mapping):
+            first = next(iter(rows.values()), None)
+            is_column = hasattr(first, "__len__") and not isinstance(first, str | bytes)
+            return rows if is_column else [rows]
+        if isinstance(rows, tuple) or len(getattr(rows, "shape", ())) == 1:
+            return list(rows)
+        return rows

@@ -1,15 +1,15 @@
 """The forward pass. Rounding never decides a step: a score of exactly zero fires."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.formulas import as_fractions
-from perceptron_lab.data.matrices import check_finite, overflow
+from perceptron_lab.data.matrices import by_blocks, check_finite, ordered_product, overflow
 from perceptron_lab.errors import InputError
 from perceptron_lab.gradients.activations import (
     ACTIVATIONS,
@@ -27,6 +27,7 @@ from perceptron_lab.rules.numbers import common_denominator, exact, is_sequence,
 
 _BLOCK_VALUES = 1 << 16  # a block's widest layer stays in the cache
 Layer = tuple[NDArray[Any], NDArray[Any]]
+_HUGE_BIAS = 1e7
 _EXACT = 2**53  # floats hold every whole number below this
 
 
@@ -106,11 +107,15 @@ class FeedForward:
         if STEP in self.kinds and self.rational:
             points = as_points(X)
             X = self._checked(points.floats)
-            parts = [self._rounded_pass(part)[-1] for part in _in_blocks(points, step)]
+
+            def last_layer(_: Matrix, start: int) -> NDArray[Any]:
+                block = points if len(points) <= step else points.take(slice(start, start + step))
+                return np.asarray(self._rounded_pass(block)[-1], np.float64)
+
+            scores = by_blocks(X, step, last_layer)
         else:
             X = self._checked(np.asarray(X) if plain else as_points(X).floats)
-            parts = list(self._smooth_blocks(X, kinds, step))
-        scores = np.concatenate(parts, dtype=np.float64)
+            scores = self._smooth_scores(X, kinds, step)
         if not np.isfinite(scores).all():
             raise overflow(X, "The network")
         return scores
@@ -123,10 +128,32 @@ class FeedForward:
             return output.astype(np.intp)
         return self.choose(output)
 
+    @property
+    def threshold(self) -> float:
+        """With one output, the least that means class 1."""
+        return 0.0 if self.kinds[-1] == TANH else 0.5
+
     def choose(self, output: NDArray[Any]) -> NDArray[np.intp]:
         if self.sizes[-1] > 1:
             return np.asarray(output.argmax(axis=1))
-        return (output[:, 0] >= (0 if self.kinds[-1] == TANH else 0.5)).astype(np.intp)
+        return (output[:, 0] >= self.threshold).astype(np.intp)
+
+    def to_arrays(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        arrays = {}
+        for k, (W, b) in enumerate(self.layers):
+            arrays |= {f"w{k}": W, f"b{k}": b}
+        return {"kind": "network", "activations": self.activations}, arrays
+
+    @classmethod
+    def from_arrays(
+        cls, settings: dict[str, Any], arrays: dict[str, NDArray[Any]], n_units: int, width: int
+    ) -> Self:
+        activations = settings["activations"]
+        layers = [(arrays[f"w{k}"], arrays[f"b{k}"]) for k in range(len(activations))]
+        network = cls(layers, activations)
+        if (network.sizes[0], network.sizes[-1]) != (width, n_units):
+            raise ValueError("the layers do not fit the columns and classes")
+        return network
 
     def hidden(self, X: Any, exact: bool = False) -> NDArray[Any]:
         """Where each input lands in the space that the last layer sees."""
@@ -171,7 +198,7 @@ class FeedForward:
                 x[j] = exact(value)
         return self._pass(self.exact_layers, X)
 
-    def _smooth_blocks(self, X: Matrix, kinds: list[int], step: int) -> Iterator[NDArray[Any]]:
+    def _smooth_scores(self, X: Matrix, kinds: list[int], step: int) -> NDArray[np.float64]:
         """The last layer's outputs where no tie matters, `step` rows at a time."""
         weights, biases = map(list, zip(*self.layers, strict=True))
         if not isinstance(X, np.ndarray):
@@ -180,26 +207,24 @@ class FeedForward:
         elif self._suits_float32(X):
             weights = [W.astype(np.float32) for W in weights]
             biases[:-1] = [b.astype(np.float32) for b in biases[:-1]]
-        for start in range(0, X.shape[0], step):
-            with np.errstate(all="ignore"):
-                sums = weighted(X[start : start + step] if X.shape[0] > step else X, weights[0])
-                if not np.isfinite(sums).all():  # a unit may hide an infinity in X
-                    check_finite(X)
-                hidden = activate(kinds[0], sums, biases[0])
-                last = forward(weights, biases, kinds, hidden, start=1)[-1]
-            yield last
+        # A huge bias cancels most digits of the sums, and the order of adding decides the rest.
+        multiply = ordered_product if np.abs(biases[0]).max() > _HUGE_BIAS else weighted
+
+        @np.errstate(all="ignore")
+        def last_layer(block: Matrix, _: int) -> NDArray[np.float64]:
+            sums = multiply(block, weights[0])
+            if not np.isfinite(sums).all():  # a unit may hide an infinity in X
+                check_finite(X)
+            hidden = activate(kinds[0], sums, biases[0])
+            return np.asarray(forward(weights, biases, kinds, hidden, start=1)[-1], np.float64)
+
+        return by_blocks(X, step, last_layer)
 
     def _suits_float32(self, X: NDArray[Any]) -> bool:
         """Many float32 rows stay narrow, unless a large bias would cancel their digits."""
         W, b = self.layers[0]
         many = X.dtype == np.float32 and len(X) >= 1000 and not self.rational
         return bool(many and np.abs(b).max() < 100 and 1e-20 < np.abs(W).max() < 1e20)
-
-
-def _in_blocks(points: Points, step: int) -> Iterator[Points]:
-    if len(points) <= step:
-        return iter([points])
-    return (points.take(slice(start, start + step)) for start in range(0, len(points), step))
 
 
 def _layer(layer: Any, k: int) -> Layer:

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.models.archive import pack
+from perceptron_lab.models.file import pack
 from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.models.model import ArrayColumns, Model
+from perceptron_lab.models.predictor import Predictor
 from perceptron_lab.networks.network import Network
 from perceptron_lab.playground import views
 from perceptron_lab.playground.state import Scene, State
@@ -29,21 +31,15 @@ def table(state: State, scene: Scene) -> bytes:
 def model(state: State, scene: Scene) -> bytes:
     """A file for `perceptron predict`, with the weights now on show."""
     formulas: list[str] = []
-    predictor: Any
+    predictor: Predictor
     if state.view == "deeper":
         predictor, formulas = _in_users_units(state)
     else:
         *w, b = map(float, _line(state, scene))
         tie = "positive" if (state.view, state.convention) == ("learn", "A") else "negative"
         predictor = LinearModel(np.array([w]), np.array([b]), tie)
-    columns = {
-        "names": state.names,
-        "has_header": True,
-        "label": None,
-        "features": [{"name": name, "kind": "numeric"} for name in state.names],
-        "formulas": formulas,
-    }
-    pack(file := io.BytesIO(), predictor, state.classes, columns)
+    columns = ArrayColumns(len(state.names), state.names, formulas)
+    pack(file := io.BytesIO(), Model(predictor, state.classes, columns))
     return file.getvalue()
 
 

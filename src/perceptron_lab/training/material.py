@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 from perceptron_lab.data.columns.categories import ABSENT
 from perceptron_lab.data.columns.encoder import Chunk, Encoder, Feature
 from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind
-from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.data.columns.schema import Schema
 from perceptron_lab.data.columns.statistics import fit_transform
 from perceptron_lab.data.columns.values import read_values
 from perceptron_lab.data.formulas import BadValue, Formula
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
-from perceptron_lab.models.model import Model
+from perceptron_lab.models.model import Model, TrainingColumns
 
 
 def require_two_classes(classes: list[str], source: str) -> None:
@@ -35,7 +34,7 @@ class Material:
         self._chunk = Chunk(np.empty((0, 0)), None)
         self._sparse: tuple[Encoder, Any] | None = None
         self._table: Table | None = None
-        self._reading: dict[str, Any] = {"layout": None}
+        self._columns: TrainingColumns | None = None
 
     @classmethod
     def of_table(cls, table: Table, schema: Schema, missing: Sequence[str]) -> "Material":
@@ -44,14 +43,7 @@ class Material:
         material._table, material._inputs = table, schema.inputs
         values = [read_values(table, c) for c in schema.inputs]
         material._chunk = Chunk.of(values, len(table))
-        if table.sparse:
-            return material
-        material._reading = {
-            "layout": Layout(table.names, table.has_header, schema.label),
-            "missing": tuple(missing),
-            "match_case": schema.match_case,
-            "decimal_comma": any(column.decimal == "," for column in schema.inputs),
-        }
+        material._columns = TrainingColumns.of(table, schema.label)
         return material
 
     @classmethod
@@ -62,7 +54,7 @@ class Material:
         if isinstance(X, np.ndarray):
             material._inputs = [Input(n, Kind.NUMERIC) for n in names]
             material._chunk = Chunk(np.array(X, np.float64, order="C"), None)
-            material._reading = {"layout": Layout(names, named, None)}
+            material._columns = TrainingColumns(names, named, None)
         else:
             material._sparse = Encoder([Feature(SPARSE_INPUT, indices=range(X.shape[1]))]), X
         return material
@@ -98,4 +90,4 @@ class Material:
         return encoder, X
 
     def packaged(self, predictor: Any, encoder: Encoder) -> Model:
-        return Model(predictor, self.classes, encoder, **self._reading)
+        return Model(predictor, self.classes, encoder, self._columns)

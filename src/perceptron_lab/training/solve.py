@@ -64,16 +64,16 @@ class Solution:
     def predict(self, X: Any) -> NDArray[Any]:
         model, encoder = self.model, self.model.encoder
         expected, names = (
-            model.layout and model.layout.has_header and model.layout.names,
+            model.columns and model.columns.has_header and model.columns.names,
             given.column_names(X),
         )
         if expected and names and names != expected:
             raise InputError(f"The columns must be {expected}, not {names}.")
         X = as_points(X).floats
-        width = len(encoder.features) if model.layout else encoder.width
+        width = len(encoder.features) if model.columns else encoder.width
         if X.shape[1] != width:
             raise InputError(f"X must have {width} columns, not {X.shape[1]}.")
-        if model.layout:
+        if model.columns:
             X = X if isinstance(X, np.ndarray) else X.toarray()
             X = encoder.transform(Chunk(np.asarray(X, np.float64), None))
         return self.classes[model.predictor.predict(X)]  # type: ignore[no-any-return]

@@ -116,6 +116,10 @@ class Encoder:
             return False
         return self.width <= _DENSE_RATIO * (len(self.features) + len(self.formulas))
 
+    @cached_property
+    def reads_one_text(self) -> bool:
+        return [feature.column.kind for feature in self.features] == [Kind.TEXT]
+
     def names(self, indices: Sequence[int]) -> list[str]:
         """What to call these columns of X: `age`, `colour = red`, or a quoted word."""
         owners = np.searchsorted(self.starts, indices, "right") - 1

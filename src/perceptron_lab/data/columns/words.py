@@ -1,8 +1,10 @@
 """Free text as words, by name or by hash."""
 
+import re
+import unicodedata
 import zlib
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,8 @@ BUCKETS = 2**21  # which bounds the weights that any amount of text can need
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{M}}--{_UNSPACED}]+|\d+|\S"
 _TEXT = pl.col("text")
+_ASCII_WORD = re.compile(r"[a-z]+|0+|\S", re.ASCII)
+_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 def mean_length(cells: pl.Series) -> float:
@@ -63,6 +67,24 @@ def split(cells: pl.Series) -> tuple[list[str], NDArray[np.int32], NDArray[np.in
         (pairs >> 32).astype(np.int32),
         pairs.astype(np.int32),
     )
+
+
+def of_cell(text: str) -> list[str]:
+    """The words that `split` finds in one cell, with their repeats."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower().translate(_ZEROS))
+    text = re.sub(r"\d", "0", unicodedata.normalize("NFKC", text).lower())
+    shape = "".join(map(_ascii_stand_in, text))
+    return [text[word.start() : word.end()] for word in _ASCII_WORD.finditer(shape)]
+
+
+@cache
+def _ascii_stand_in(character: str) -> str:
+    """A character that divides words as this one does. Only polars knows the scripts."""
+    if character.isascii():
+        return character
+    n_words = pl.Series([character * 2]).str.count_matches(_WORD).item()
+    return {0: " ", 1: "a", 2: "!"}[n_words]  # type: ignore[no-any-return]
 
 
 def spaced(cells: pl.Series) -> pl.Series:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.matching import Layout
 from perceptron_lab.data.columns.schema import Schema
 from perceptron_lab.data.table import Table
-from perceptron_lab.models.model import Model
+from perceptron_lab.models.model import Model, TrainingColumns
 from perceptron_lab.training.result import FitResult
 from perceptron_lab.training.streaming.ledger import Ledger
 from perceptron_lab.training.streaming.settled import Settled
@@ -24,9 +23,8 @@ def packaged(
     fit: FitResult,
     confusions: NDArray[np.int64],
 ) -> Trained:
-    layout = Layout(head.names, head.has_header, schema.label) if not head.sparse else None
-    spelling = tuple(missing), schema.match_case, ledger.columns.decimal_comma
-    model = Model(fit.predictor, settled.classes.names, settled.encoder, layout, *spelling)
+    columns = TrainingColumns.of(head, schema.label)
+    model = Model(fit.predictor, settled.classes.names, settled.encoder, columns)
     gaps = {name: range(rows) for name, rows in ledger.columns.gaps.items()}
     training, held_out = map(_check, confusions)
     return Trained(model, fit, None, gaps, training, held_out if held_out.rows else None)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+from perceptron_lab.data.overlap import PARSING_THREADS, ahead
 from perceptron_lab.data.readers.source import Source
 from perceptron_lab.training.streaming.ledger import Ledger
-from perceptron_lab.training.streaming.overlap import PARSING_THREADS, ahead
 from perceptron_lab.training.streaming.pieces import Recipe, read_piece
 from perceptron_lab.training.streaming.settled import STORED_WIDTH, Rows
 from perceptron_lab.training.streaming.store import Store
