@@ -176,6 +176,8 @@ BAD = {
     "'-3:1' is not an index:value": b"1 1:1\n0 -3:1\n",
     "line 2: this row has no label": b"1 1:1\n2:1\n",
     "several labels": b"1 1:1\n1,2 1:1\n",
+    "line 1: this row has several labels": b"0,5 1:0.38 8:1\n1,6 1:0.44 2:1\n",
+    "line 2: this row has several labels": b"3 1:1\n0,5,7 1:1\n1,6 2:1\n2,3,4,5 2:1\n",
 }
 
 

@@ -294,3 +294,44 @@ def test_every_row_may_have_a_cell_of_many_lines(tmp_path, separator, lines_a_ce
         csv.writer(file, delimiter=separator).writerows(rows)
     table = read(tmp_path / "letters")
     assert (table.names, table.text("letter").to_list()) == (rows[0], [letter] * 60)
+
+
+@pytest.mark.parametrize("above", ["", "when,x,label\n", "Readings of 2021\nread at,x,label\n"])
+@pytest.mark.parametrize("separator", ",;|")
+@pytest.mark.parametrize("moment", ["{:02} Dec 2021 06:22", "2021-12-{:02} 06:22:01", "Room {} b"])
+def test_spaces_inside_every_row_separate_nothing(load, above, separator, moment):
+    rows = "".join(f"{moment.format(i)},{i}.81,{i % 2}\n" for i in range(1, 25))
+    table = load((above + rows).replace(",", separator))
+    assert (len(table), len(table.names)) == (24, 3)
+    assert table.text(table.names[0])[0] == moment.format(1)
+
+
+def test_decimal_commas_between_spaces_separate_nothing(load):
+    assert content(load("a b\n1,5 2,5\n3,5 4,25\n")) == {"a": [1.5, 3.5], "b": [2.5, 4.25]}
+
+
+@pytest.mark.parametrize("options", [{}, {"header": True}, {"expected_names": ["label"]}])
+@pytest.mark.parametrize("name", ["%fat", "% fat", "%", "#kids at home", "//x"])
+@pytest.mark.parametrize("cells", ["123", "xyx"])
+def test_a_name_that_starts_like_a_comment(load, name, cells, options):
+    rows = "".join(f"{cell},{label}\n" for cell, label in zip(cells, "pqp", strict=True))
+    table = load(f"% measured in 2020\n{name},label\n{rows}", **options)
+    assert (table.names, len(table)) == ([name, "label"], 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("a,b\n-,-\n1,2\n3,4\n", [None, 2, 4]),
+        ("a,b\n(cm),(kg)\n1,2\n3,4\n", [None, 2, 4]),
+        ("a,b\nx,1\ny,3\ntotal,4\n", [1, 3, 4]),
+        ("a,b\n1,2\n,\n,\n", [2, None, None]),
+        ("a,b\n# 1,2\n% x,3\ny,4\n", [2, 3, 4]),
+        ("# one,\nx,3\ny,4\n", [None, 3, 4]),
+        ("Oslo,\n\nx,3\ny,4\n", [None, 3, 4]),
+        ("# new\nsale\n%\nsale\n", ["# new", "sale", "%", "sale"]),
+    ],
+)
+def test_for_a_model_no_row_is_dropped(load, text, result):
+    table = load(text, keep_empty_rows=True, expected_names=["a", "b"])
+    assert content(table)[table.names[-1]] == result

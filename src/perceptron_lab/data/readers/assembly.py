@@ -152,7 +152,7 @@ def _is_void(raw: RawTable, index: int) -> bool:
 def without_repeated_header(raw: RawTable) -> RawTable:
     """Files joined end to end have a copy of the header at each join."""
     named = [index for index, name in enumerate(raw.header or ()) if name]
-    if not raw.header or len(named) < 2:
+    if not raw.header or len(named) < 2 or not len(raw.lines):
         return raw
     rows = np.arange(0)
     for index in sorted(named, key=lambda index: index not in raw.parsed):
@@ -161,7 +161,7 @@ def without_repeated_header(raw: RawTable) -> RawTable:
             return raw  # The word is nowhere among these numbers, so no text need be read.
         if not len(rows):
             rows = raw.cells(index).str.contains(name, literal=True).arg_true().to_numpy()
-        cells = raw.cells(index).gather(rows).str.strip_chars(' \t"#\ufeff')
+        cells = raw.cells(index).gather(rows).str.strip_chars(" \t#")
         rows = rows[(cells == name.strip("# ")).arg_true().to_numpy()]
         if not len(rows):
             return raw

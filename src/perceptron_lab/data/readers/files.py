@@ -208,7 +208,9 @@ def to_utf8(
     try:
         same_in_utf8 = codecs.lookup(encoding).name in ("utf-8", "cp1252") and data.isascii()
         if not same_in_utf8:
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
+            # Files joined end to end have a mark at each join.
+            text = data.decode(encoding).removeprefix("\ufeff")
+            data = text.replace("\n\ufeff", "\n").encode()
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + first_line
         raise InputError(
