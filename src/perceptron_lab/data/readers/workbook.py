@@ -197,10 +197,12 @@ class _Workbook:
     def _load(self, name: str) -> _Sheet:
         xml = self._sheet_xml(name)
         _check_extent(xml, f"{self._source}, sheet {name!r}")
-        is_ods = bool(self._part("content.xml"))  # for which calamine knows no merged ranges
-        sheet = self._book.get_sheet_by_name(name, load_merged_cells=not is_ods)
+        ods = self._part("content.xml")  # for which calamine knows no merged ranges
+        if re.search(rb'number-rows-spanned="(?!1")', ods):
+            raise InputError(f"{self._source} has merged cells. Save it as xlsx, or unmerge them.")
+        sheet = self._book.get_sheet_by_name(name, load_merged_cells=not ods)
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        merged = [] if is_ods else sheet.merged_cell_ranges
+        merged = [] if ods else sheet.merged_cell_ranges
         recalculates = b'fullCalcOnLoad="1"' in self._part("xl/workbook.xml")
         return _Sheet(
             name, cast(list[list[object]], rows), merged, _uncalculated(xml, recalculates)
