@@ -155,7 +155,7 @@ def test_parquet(file):
     assert table.exact("x") == ["0.1", None, None]
     assert table.exact("big")[0] == str(2**53 + 1)
     assert table.text("y").to_list() == ["a", "b", None]
-    assert table.numbers("x").strays.size == 0
+    assert table.numbers("x").bad_rows.size == 0
     assert table.text("z").null_count() == 3
 
 

@@ -32,7 +32,7 @@ def load(tmp_path):
 def content(table):
     return {
         name: table.text(name).to_list()
-        if len(table.numbers(name).strays)
+        if len(table.numbers(name).bad_rows)
         else [None if np.isnan(value) else value for value in table.numbers(name).values]
         for name in table.names
     }
@@ -182,9 +182,9 @@ def test_surprises_far_below_the_sample(load):
     rows = "".join(f"{i}.5,a\n" for i in range(20_000))
     last = ' 7 ,"b,c"\nNA,a\nabc,a\n1e999,a\n"1,000.5",São Paulo\n'
     table = load((rows + last).encode("cp1252"))
-    values, strays = table.numbers("column 1")
+    values, bad_rows = table.numbers("column 1")
     np.testing.assert_equal(values[-5:], [7, np.nan, np.nan, np.inf, 1000.5])
-    assert strays.tolist() == [20_002]
+    assert bad_rows.tolist() == [20_002]
     assert table.text("column 2")[-5:].to_list() == ["b,c", "a", "a", "a", "São Paulo"]
 
 

@@ -100,5 +100,5 @@ def test_long_columns_keep_their_rare_cells(read):
     rows = [f"{i}.5,{'NA' if i % 9 else i},red" for i in range(3000)]
     table = read("\n".join(["a,b,c", *rows, "1,?, re\u0301d ", "oops,7,n/a"]).encode())
     np.testing.assert_equal(table.numbers("b").values[-3:], [np.nan, np.nan, 7])
-    assert (table.numbers("a").strays.tolist(), table.numbers("b").strays.size) == ([3001], 0)
+    assert (table.numbers("a").bad_rows.tolist(), table.numbers("b").bad_rows.size) == ([3001], 0)
     assert table.text("c")[-3:].to_list() == ["red", "réd", None]

@@ -40,7 +40,7 @@ class ReadOptions:
 class Numbers(NamedTuple):
     values: NDArray[np.float64]
     """NaN where a cell is missing or not a number. May be read-only."""
-    strays: NDArray[np.intp]
+    bad_rows: NDArray[np.intp]
     """The rows whose cell is neither missing nor a number."""
 
 

@@ -20,6 +20,7 @@ from perceptron_lab.data.readers.number_formats import (
     are_numbers,
     is_plain_number,
     own_markers,
+    two_readings,
 )
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
@@ -228,7 +229,23 @@ def _zeros_tell_apart(table: Table, name: str) -> bool:
 
 def _numeric_input(table: Table, name: str) -> Input:
     decimal, grouping, unit, missing = table.columns[name].number_format
+    if decimal is None:
+        _refuse_both_marks(table, name)
     return Input(name, Kind.NUMERIC, missing=missing, decimal=decimal, grouping=grouping, unit=unit)
+
+
+def _refuse_both_marks(table: Table, name: str) -> None:
+    """Where both marks are in use, no option can say what a cell such as 1,234 means."""
+    cells = table.text(name)
+    point, comma = are_numbers(cells, "."), are_numbers(cells, ",")
+    unclear = point & comma & cells.str.contains(two_readings(".,"))
+    found = [rows.arg_true() for rows in (point & ~comma, comma & ~point, unclear)]
+    if all(map(len, found)):
+        first, second, third = (f"{cells[rows[0]]!r} ({table.where(rows[0])})" for rows in found)
+        raise InputError(
+            f"Column {name!r} has a decimal point in {first} and a decimal comma in {second}, so "
+            f"{third} has two readings. Save all of it with one decimal mark."
+        )
 
 
 def _unit(sample: pl.Series, asked: bool) -> str | None:
@@ -299,7 +316,7 @@ def may_be_misread(chunk: Table, column: Input) -> bool:
     cells = chunk.columns[column.name]
     if column.kind is Kind.NUMERIC:
         format = column.number_format
-        bad_rows = cells.numbers(format).strays
+        bad_rows = cells.numbers(format).bad_rows
         if len(bad_rows):
             return not cells.text(column.markers).gather(bad_rows).str.contains(FRACTION).all()
         return column.decimal is not None and not cells.decimal_marks(format) <= {column.decimal}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.categories import ABSENT, Levels
 from perceptron_lab.data.columns.kinds import Input, categorical_input
@@ -20,8 +21,13 @@ _LABEL_NAME = re.compile(r"(class |target )?(labels?|class(es)?|target)")
 # These also name ordinary features, so they count only where the values fit.
 _LIKELY_NAME = re.compile(r"outcome|output|species|diagnosis|survived|churn")
 _LIKELY_NAME_AT_AN_END = re.compile(r"y|out|result|type|category|spam|sentiment|(is|has) .*")
+# Such a name is too weak to choose a column by, but strong enough to ask.
+_OUTCOME_NAME = re.compile(
+    rf"((is|has) )?({_LIKELY_NAME.pattern}|y|attrition|churned|exited|defaulted|died|death"
+    r"|fraud|approved|admitted|passed|purchased|converted|clicked|readmitted|survival)"
+)
 _MOST_GUESSED_CLASSES = 100
-MARKERS_THAT_MAY_BE_CLASSES = frozenset({"na", "n/a", "null"})
+_MARKERS_THAT_MAY_BE_CLASSES = frozenset({"na", "n/a", "null"})
 
 
 class _Candidate(NamedTuple):
@@ -30,7 +36,7 @@ class _Candidate(NamedTuple):
     numeric: bool
 
 
-def _is_continuous(numbers: np.ndarray) -> bool:
+def _is_continuous(numbers: NDArray[np.float64]) -> bool:
     distinct = np.unique(numbers)
     rows_each = len(numbers) / len(distinct)
     if (distinct != np.round(distinct)).any():
@@ -39,8 +45,8 @@ def _is_continuous(numbers: np.ndarray) -> bool:
 
 
 def _candidate(table: Table, name: str) -> _Candidate | None:
-    values, strays = table.numbers(name)
-    if len(strays):
+    values, bad_rows = table.numbers(name)
+    if len(bad_rows):
         cells = table.text(name).drop_nulls()
         filled, classes = len(cells), cells.str.to_lowercase().n_unique()
     else:
@@ -50,7 +56,7 @@ def _candidate(table: Table, name: str) -> _Candidate | None:
         filled, classes = len(numbers), len(np.unique(numbers))
     repeats = classes <= max(2, filled / 2, min(filled - 1, 4))
     fits = 2 <= classes <= _MOST_GUESSED_CLASSES and repeats
-    return _Candidate(name, classes, not len(strays)) if fits else None
+    return _Candidate(name, classes, not len(bad_rows)) if fits else None
 
 
 def named_as_label(names: Sequence[str]) -> list[str]:
@@ -74,50 +80,108 @@ def _are_inputs_of_a_table(table: Table, names: Sequence[str]) -> bool:
 
 def _better_end(
     table: Table, names: Sequence[str], first: _Candidate, last: _Candidate
-) -> tuple[str, str] | None:
-    worded = [name for name in names if len(table.numbers(name).strays)]
+) -> tuple[_Candidate, str] | None:
+    worded = [name for name in names if len(table.numbers(name).bad_rows)]
     if worded == [last.name]:
-        return last.name, "the last column, and the only one with words"
+        return last, "the last column, and the only one with words"
     if first.numeric and first.classes > max(last.classes, 2 if last.classes == 2 else 10):
-        return last.name, "the last column, which has the fewer values"
+        return last, "the last column, which has the fewer values"
     if worded == [first.name] and last.classes > 2:
         neighbour = _candidate(table, names[-2])
         if neighbour and neighbour.numeric and 0.5 <= neighbour.classes / last.classes <= 2:
-            return first.name, "the first column, and the only one with words"
+            return first, "the first column, and the only one with words"
     if _are_inputs_of_a_table(table, names):
-        return last.name, "the last column, after the inputs"
+        return last, "the last column, after the inputs"
     return None
 
 
 def choose(table: Table, names: Sequence[str]) -> tuple[str, str]:
     """The label among `names`, and the reason for choosing it."""
     ends = list(dict.fromkeys([names[0], names[-1]]))
-    named = named_as_label(names)
-    if not named:
-        likely = _named(names, _LIKELY_NAME) + _named(ends, _LIKELY_NAME_AT_AN_END)
-        named = [name for name in likely if _candidate(table, name)]
-    if len(named) == 1:
+    likely = _named(names, _LIKELY_NAME) + _named(ends, _LIKELY_NAME_AT_AN_END)
+    named = named_as_label(names) or [name for name in likely if _candidate(table, name)]
+    if len(named) > 1:
+        raise _ask(table, named)
+    if named:
+        if rivals := _rivals_of_a_name(table, names, named[0]):
+            raise _ask(table, rivals + named)
         return named[0], "by its name"
     fitting = [found for name in ends if (found := _candidate(table, name))]
-    if not named and len(fitting) == 1:
-        return fitting[0].name, "the only end column that can be one"
-    if not named and fitting and (better := _better_end(table, names, *fitting)):
-        return better
-    if candidates := named or [found.name for found in fitting]:
-        raise InputError(
-            f"{table.source}: the label could be {' or '.join(map(repr, candidates))}. "
-            f"Choose one, as in --label {table.names.index(candidates[-1]) + 1}."
-        )
-    values, strays = table.numbers(names[-1])
+    if not fitting:
+        raise _no_label(table, names)
+    if len(fitting) == 1:
+        chosen, reason = fitting[0], "the only end column that can be one"
+    elif better := _better_end(table, names, *fitting):
+        chosen, reason = better
+    else:
+        raise _ask(table, _outcomes(table, names[1:-1]) + [found.name for found in fitting])
+    if rivals := _rivals_of_an_end(table, names, chosen):
+        raise _ask(table, [*rivals, chosen.name])
+    return chosen.name, reason
+
+
+def _outcomes(table: Table, names: Sequence[str]) -> list[str]:
+    """The columns that are named for something that people predict, and could be a label."""
+    return [name for name in _named(names, _OUTCOME_NAME) if _candidate(table, name)]
+
+
+def _flags(table: Table, names: Sequence[str]) -> list[str]:
+    """The columns of two words or, under a name of their own, of 0 and 1."""
+    flags = []
+    for name in names:
+        values, bad_rows = table.numbers(name)
+        if len(bad_rows):
+            is_flag = table.text(name).drop_nulls().n_unique() == 2
+        else:
+            in_series = name[-1].isdigit()  # such as x1, x2, or the columns of a headerless file
+            is_flag = not in_series and set(np.unique(values[~np.isnan(values)])[:3]) == {0, 1}
+        if is_flag:
+            flags.append(name)
+    return flags
+
+
+def _rivals_of_a_name(table: Table, names: Sequence[str], named: str) -> list[str]:
+    """A column called class may be the class of a ticket or of a school."""
+    if words_in(named) != ["class"]:
+        return []
+    rivals = _outcomes(table, names)
+    if not rivals and named not in (names[0], names[-1]):
+        return _flags(table, names[-1:])
+    return rivals
+
+
+def _rivals_of_an_end(table: Table, names: Sequence[str], end: _Candidate) -> list[str]:
+    """An end column of whole numbers may be a count or a rating, with the label elsewhere."""
+    others = [name for name in names if name != end.name]
+    if _named([end.name], _OUTCOME_NAME):
+        return []
+    rivals = _outcomes(table, others)
+    may_be_a_count = end.numeric and end.classes > (2 if table.has_header else 10)
+    return list(dict.fromkeys(rivals + _flags(table, others))) if may_be_a_count else rivals
+
+
+def _ask(table: Table, candidates: Sequence[str]) -> InputError:
+    shown = candidates if len(candidates) <= 6 else [*candidates[:5], candidates[-1]]
+    example = (_named(shown, _OUTCOME_NAME) or shown)[-1]
+    return InputError(
+        f"{table.source}: the label could be {' or '.join(map(repr, shown))}. "
+        f"Choose one, as in --label {table.names.index(example) + 1}."
+    )
+
+
+def _no_label(table: Table, names: Sequence[str]) -> InputError:
+    values, bad_rows = table.numbers(names[-1])
     if table.text(names[-1]).drop_nulls().n_unique() == 1:
         trouble = "has only one class"
-    elif len(strays) or not _is_continuous(values[~np.isnan(values)]):
+    elif len(bad_rows) or not _is_continuous(values[~np.isnan(values)]):
         trouble = "has too many different values"
     else:
         trouble = "looks continuous, and a perceptron predicts classes"
-    raise InputError(
+    inner = _outcomes(table, names) or _flags(table, names)
+    hint = f" It could be one of {listing(inner)}." if inner else ""
+    return InputError(
         f"{table.source}: neither end column can be the label; the last, {names[-1]!r}, "
-        f"{trouble}. Name the column of classes with --label."
+        f"{trouble}. Name the column of classes with --label.{hint}"
     )
 
 
@@ -134,8 +198,8 @@ def in_class_order(levels: Levels, positive: str | None = None) -> Levels:
 def label_input(table: Table, name: str, match_case: bool, forced: bool) -> Input:
     """`forced` is --categorical, which also makes a class of NA among words."""
     column = categorical_input(table, name, match_case)
-    if forced and len(table.numbers(name).strays):
-        return column._replace(not_missing=MARKERS_THAT_MAY_BE_CLASSES)
+    if forced and len(table.numbers(name).bad_rows):
+        return column._replace(not_missing=_MARKERS_THAT_MAY_BE_CLASSES)
     return column
 
 

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.columns import label
 from perceptron_lab.data.columns.categories import ABSENT, Levels
-from perceptron_lab.data.columns.identifiers import (
-    may_be_useful,
-    why_all_different,
-    why_empty,
-    why_identifier,
-)
 from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind, infer_input, may_be_misread
+from perceptron_lab.data.columns.left_out import (
+    Reason,
+    identifiers,
+    may_be_useful,
+    never_repeats,
+    why_empty,
+)
 from perceptron_lab.data.columns.names import find, find_all
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
@@ -42,7 +43,7 @@ class Schema:
     classes: Levels
     """For a stream, only those of the sample."""
     inputs: list[Input]
-    left_out: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, Reason] = field(default_factory=dict)
     """Each unused column, with the reason."""
     options: ColumnOptions = ColumnOptions()
 
@@ -84,22 +85,18 @@ def _schema(table: Table, options: ColumnOptions, head: Table | None) -> Schema:
             "If it has more, name what divides them with --separator."
         )
     given = _given_kinds(table, options)
-    left_out = {name: "as asked" for name, kind in given.items() if kind is None}
+    left_out = {name: Reason.ASKED for name, kind in given.items() if kind is None}
     named = None if options.label is None else find(table, options.label, "--label")
     if named in left_out:
         raise InputError(f"{table.source}: the label {named!r} is also given to --ignore.")
     undecided = [name for name in table.names if name not in given and name != named]
     left_out |= {name: why for name in undecided if (why := why_empty(table, name))}
-    identifiers = {
-        name: why
-        for name in undecided
-        if name not in left_out and (why := why_identifier(table, name, head))
-    }
+    ids = identifiers(table, [name for name in undecided if name not in left_out], head)
     usable = [name for name in table.names if name not in left_out]
     if len(usable) < 2:
         raise InputError(f"{table.source}: with empty and ignored columns gone, too few are left.")
     if named is None:
-        candidates = [name for name in usable if name not in identifiers]
+        candidates = [name for name in usable if name not in ids]
         named, reason = label.choose(table, candidates or usable)
     else:
         reason = "as asked"
@@ -110,16 +107,19 @@ def _schema(table: Table, options: ColumnOptions, head: Table | None) -> Schema:
     def infer(name: str) -> Input:
         return infer_input(table, name, given.get(name), options.day_first, options.match_case)
 
+    ids.pop(named, None)
     others = [name for name in usable if name != named]
-    inputs = [infer(name) for name in others if name not in identifiers]
+    inputs = [infer(name) for name in others if name not in ids]
     for column in inputs:
         guessed_categories = column.kind is Kind.CATEGORICAL and column.name not in given
-        if guessed_categories and (why := why_all_different(table, column.name)):
-            identifiers[column.name] = why
-    if inputs := [column for column in inputs if column.name not in identifiers]:
-        left_out |= {name: why for name, why in identifiers.items() if name != named}
-    else:  # An ID that is the only feature is what the user means to learn from.
-        inputs = list(map(infer, others))
+        if guessed_categories and never_repeats(table, column.name):
+            ids[column.name] = Reason.ALL_DIFFERENT
+    inputs = [column for column in inputs if column.name not in ids]
+    if not inputs:  # An ID that is the only feature is what the user means to learn from.
+        kept = [name for name in others if ids[name] is not Reason.SAVED_INDEX] or others
+        inputs = list(map(infer, kept))
+        ids = {name: ids[name] for name in ids.keys() - kept}
+    left_out |= {name: ids[name] for name in others if name in ids}
     return Schema(label_input, reason, classes, inputs, left_out, options)
 
 

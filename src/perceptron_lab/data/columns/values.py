@@ -88,7 +88,7 @@ def exact_numbers(table: Table, column: Input) -> list[str | None]:
     """The same numbers as text for `Fraction`, with every digit. None for a gap or infinity."""
     cells, format = table.columns[column.name], column.number_format
     texts = cells.exact(format)
-    for row in cells.numbers(format).strays.tolist():
+    for row in cells.numbers(format).bad_rows.tolist():
         texts[row] = read_text(table, column)[row]
     return texts
 
