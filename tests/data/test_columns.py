@@ -145,3 +145,8 @@ def test_features_match_pandas_fitted_on_the_chosen_rows(rows):
     one_hot = pd.get_dummies(frame["c"])[sorted(set(frame["c"][chosen]))]
     dense = X if isinstance(X, np.ndarray) else X.toarray()
     assert dense == pytest.approx(np.column_stack([filled, one_hot]))
+
+
+def test_a_number_in_wide_digits_joins_its_own_value():
+    names, codes, _ = levels_of(pl.Series(["1", "2", "１"]))
+    assert (names, codes.tolist()) == (["1", "2"], [0, 1, 0])

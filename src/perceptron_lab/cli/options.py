@@ -67,6 +67,9 @@ class Columns:
         Parameter(help="New features: square, product, log, sin, or a formula like x1^2 + x2^2."),
     ] = field(default_factory=list)
     day_first: DayFirst = None
+    first_year: Annotated[
+        int | None, Parameter(help="The earliest year that a two-digit year may mean.")
+    ] = None
     match_case: Annotated[
         bool, Parameter(help="Tell Yes from yes, and 1.0 from 1, in labels and categories.")
     ] = False

@@ -14,7 +14,7 @@ from perceptron_lab.writing.formats import write
 
 Options = TypeVar("Options", Reading, Columns)
 REJECTED = 1  # the exit status
-_KINDS = {"header": bool, "day_first": bool, "skip": int}
+_KINDS = {"header": bool, "day_first": bool, "first_year": int, "skip": int}
 
 
 def verify(
@@ -36,7 +36,8 @@ def verify(
         saved = claims.get("options", {})
         reading, columns = (
             _merged(saved.get("reading", {}), reading),
-            _merged(saved.get("columns", {}), columns),
+            # A certificate without this key is from when 70 always meant 1970.
+            _merged({"first_year": 1970} | saved.get("columns", {}), columns),
         )
     except (AttributeError, TypeError):
         raise InputError(f"{certificate} is damaged: its options cannot be read.") from None

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from perceptron_lab.data.columns.categories import ABSENT, Levels
 from perceptron_lab.data.columns.kinds import Input, categorical_input
 from perceptron_lab.data.columns.names import listing, words_in
-from perceptron_lab.data.columns.values import read_levels
+from perceptron_lab.data.columns.values import read_levels, read_text
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.classes import class_order
@@ -161,7 +161,7 @@ def _rivals_of_an_end(table: Table, names: Sequence[str], end: _Candidate) -> li
 
 
 def _ask(table: Table, candidates: Sequence[str]) -> InputError:
-    shown = candidates if len(candidates) <= 6 else [*candidates[:5], candidates[-1]]
+    shown = sorted({*candidates[:5], candidates[-1]}, key=table.names.index)
     example = (_named(shown, _OUTCOME_NAME) or shown)[-1]
     return InputError(
         f"{table.source}: the label could be {' or '.join(map(repr, shown))}. "
@@ -201,6 +201,16 @@ def label_input(table: Table, name: str, match_case: bool, forced: bool) -> Inpu
     if forced and len(table.numbers(name).bad_rows):
         return column._replace(not_missing=_MARKERS_THAT_MAY_BE_CLASSES)
     return column
+
+
+def doubtful_gap(table: Table, column: Input, classes: Levels) -> str | None:
+    """A cell that was read as no label, but that --categorical would make a class."""
+    gaps = np.flatnonzero(classes.codes == ABSENT)
+    if not len(gaps) or not len(table.numbers(column.name).bad_rows):
+        return None
+    kept = column._replace(not_missing=_MARKERS_THAT_MAY_BE_CLASSES)
+    cells = read_text(table, kept).gather(gaps).drop_nulls()
+    return cells[0] if len(cells) else None
 
 
 def classes_of(table: Table, column: Input, forced: bool) -> Levels:

@@ -51,7 +51,7 @@ def never_repeats(table: Table, name: str) -> bool:
 
 
 def identifiers(table: Table, names: Collection[str], head: Table | None) -> dict[str, Reason]:
-    """Those of `names` that identify the rows. `head` has the first rows, if `table` is a sample."""
+    """Those of `names` that identify the rows. If `table` is a sample, `head` starts the data."""
     indexes = saved_indexes(table)
     first = next((name for name in table.names if name not in indexes), None)
     found = {}

@@ -32,6 +32,8 @@ class ColumnOptions:
     categorical: Sequence[str] = ()
     text: Sequence[str] = ()
     day_first: bool | None = None
+    first_year: int | None = None
+    """The earliest year that a two-digit year may mean."""
     match_case: bool = False
     positive: str | None = None
 
@@ -46,6 +48,8 @@ class Schema:
     left_out: dict[str, Reason] = field(default_factory=dict)
     """Each unused column, with the reason."""
     options: ColumnOptions = ColumnOptions()
+    unlabelled_as: str | None = None
+    """A marker of a gap in the label, such as NA, that could instead be a class."""
 
     @property
     def label(self) -> str:
@@ -72,6 +76,8 @@ def infer_schema(
     If `table` is a sample, give the first rows as `head`: only they show that a column counts.
     """
     options = options or ColumnOptions()
+    if options.first_year is not None and not 1000 <= options.first_year <= 9900:
+        raise InputError(f"--first-year takes a year such as 1930, not {options.first_year}.")
     schema = _sparse_schema(table, options) if table.sparse else _schema(table, options, head)
     # A sample may lack the positive class.
     positive = options.positive if head is None else None
@@ -105,7 +111,10 @@ def _schema(table: Table, options: ColumnOptions, head: Table | None) -> Schema:
     classes = label.classes_of(table, label_input, forced)
 
     def infer(name: str) -> Input:
-        return infer_input(table, name, given.get(name), options.day_first, options.match_case)
+        column = infer_input(table, name, given.get(name), options.day_first, options.match_case)
+        if column.kind is Kind.DATE and options.first_year is not None:
+            return column._replace(years=(options.first_year, options.first_year + 99))
+        return column
 
     ids.pop(named, None)
     others = [name for name in usable if name != named]
@@ -120,7 +129,15 @@ def _schema(table: Table, options: ColumnOptions, head: Table | None) -> Schema:
         inputs = list(map(infer, kept))
         ids = {name: ids[name] for name in ids.keys() - kept}
     left_out |= {name: ids[name] for name in others if name in ids}
-    return Schema(label_input, reason, classes, inputs, left_out, options)
+    return Schema(
+        label_input=label_input,
+        label_reason=reason,
+        classes=classes,
+        inputs=inputs,
+        left_out=left_out,
+        options=options,
+        unlabelled_as=label.doubtful_gap(table, label_input, classes),
+    )
 
 
 def _given_kinds(table: Table, options: ColumnOptions) -> dict[str, Kind | None]:
@@ -171,9 +188,14 @@ def decisions(schema: Schema, source: str, n_rows: int, notes: Sequence[str]) ->
     yield f"Label (--label): {named}{schema.label_reason}; {classes}."
     for written, name in schema.classes.respelled[:3]:
         yield f"Counted the label {written!r} as {name!r} (--match-case tells them apart)."
+    if schema.unlabelled_as:
+        yield (
+            f"Took the label {schema.unlabelled_as!r} for a gap "
+            f"(--categorical {schema.label!r} makes it a class)."
+        )
     for kind, option in [
         (Kind.NUMERIC, "--numeric"),
-        (Kind.DATE, "--day-first"),
+        (Kind.DATE, "--day-first, --first-year"),
         (Kind.CATEGORICAL, "--categorical"),
         (Kind.TEXT, "--text"),
     ]:

@@ -100,6 +100,8 @@ def concat(tables: Sequence[Table], source: str | None = None) -> Table:
         typed=all(raw.spelling.typed for raw in raws),
     )
     numeric = set(first.raw.parsed).intersection(*(raw.parsed for raw in raws))
+    if "," in by_decimal and spelling.decimal is None:
+        numeric = set()  # They were parsed by different marks, so the text must decide.
     pairs = [raw.sparse for raw in raws if raw.sparse]
     starts = accumulate(map(len, tables), initial=0)
     joined = replace(

@@ -52,6 +52,7 @@ SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space":
 _ALIASES = SEPARATORS | {"\\t": "\t", "whitespace": " ", "none": ONE_COLUMN}
 _OPENING_QUOTE = re.compile(r'"(?<![^,;|\t\n]")')
 _QUOTED_CELL = re.compile(_OPENING_QUOTE.pattern + r'(?:[^"]++|"")*+"(?=[,;|\t\n])')
+_LEADING_ZERO = re.compile(r"(?m)^0[0-9]{2,}$")
 _PLAIN_NUMBERS = re.compile(f"(?>{PLAIN_NUMBER})(?:\n(?>{PLAIN_NUMBER}))*+")
 _EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\n', re.IGNORECASE)
 _REMARK = r"^\s*(?:#(?:\s|#|$)|```)"
@@ -419,7 +420,9 @@ def _decide_numbers(
     # A label is wanted as text. It has few values, and is named so or stands at an end.
     few_valued = [index for index, seen in values.items() if len(seen) <= max(2, len(body) // 4)]
     named = {i for i in few_valued if header and header[i].lower() in COMMON_NAMES}
-    numeric = values.keys() - named - {*few_valued[:2], *few_valued[-2:]}
+    # So are codes, in which 0389 is not 389.
+    padded = {i for i, seen in values.items() if _LEADING_ZERO.search("\n".join(seen))}
+    numeric = values.keys() - named - padded - {*few_valued[:2], *few_valued[-2:]}
     return spelling, frozenset(numeric), max(gaps, key=gaps.__getitem__, default="")
 
 
