@@ -99,7 +99,8 @@ def test_the_workers_read_a_folder_themselves(cluster, perceptron, small_chunks,
     frame[7000:9000].to_csv("parts/2.csv.gz", index=False)
     frame[9000:].to_parquet("parts/3.parquet", index=False)
     here = perceptron.json("train", "parts", "-o", "here")
-    monkeypatch.delattr("perceptron_lab.data.readers.text.TextReader._parse")  # in the client alone
+    for method in ("chunks", "_read_again"):  # the client alone loses them
+        monkeypatch.delattr(f"perceptron_lab.data.readers.text.TextReader.{method}")
     train = "train", "parts", "--scheduler", cluster.scheduler_address
     there = perceptron.json(*train, "-o", "there")
     for key in ("rows", "classes", "columns", "filled", "validation_rows"):

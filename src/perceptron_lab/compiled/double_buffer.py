@@ -45,7 +45,7 @@ def learn_in_turns(
     buffer: Buffer,
     atomics: Array,
 ) -> None:
-    """Step `rows` to the one unit, with any other thread that has the same `atomics`."""
+    """Train the one unit on `rows`, with any other thread that has the same `atomics`."""
     size = len(buffer.rows)
     while True:
         block = _take(atomics)

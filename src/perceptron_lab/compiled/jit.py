@@ -73,7 +73,8 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, made to notice edits in other files and to survive damage."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _source_digest()
+        # Numba's own key pickles a kernel's closure, to bytes that can differ between processes.
+        return signature, codegen.magic_tuple(), _source_digest()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

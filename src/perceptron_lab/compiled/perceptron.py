@@ -182,7 +182,7 @@ def row_loop(step: Step) -> Callable[..., tuple[int, bool, bool]]:
         params: PerceptronParams,
         least: int,
     ) -> tuple[int, bool, bool]:
-        """Step `rows`, pausing at the first update after `least` of them.
+        """Learn from `rows`, pausing at the first update after `least` of them.
 
         Unit k learns class `first_class + k`. Returns how many rows were shown, whether the
         scores were finite (if not, the next row's was the first), and whether it paused.

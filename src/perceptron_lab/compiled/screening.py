@@ -1,7 +1,7 @@
 """Safe screening: skip the rows that cannot be mistakes, without reading them.
 
 Count the bias as a weight on an input of 1, and let h = w / |w| and z = y·x / |x|. A row is
-right when h·z > 0. Two tests can step that, the second only where the first fails:
+right when h·z > 0. Two tests can show that, the second only where the first fails:
 
 1. h·z ≥ u·z - |h - u| for a fixed reference u. The margin u·z is one stored number a row.
 2. A copy of z quantised to 16-bit integers gives h·z to within a known error.
@@ -72,7 +72,7 @@ def learn_screened(
     params: PerceptronParams,
     screen: ScreenState,
 ) -> tuple[int, int, int]:
-    """Step the one unit those of `rows` that fail both tests.
+    """Train the one unit on those of `rows` that fail both tests.
 
     Returns how many failed each test, and -1 or else a row whose score was not finite.
     """

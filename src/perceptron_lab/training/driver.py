@@ -39,7 +39,7 @@ def fit(
     if settings.class_weight is not None:
         data = with_class_weights(data, settings.class_weight)
     learner = _learner_for(data, settings, start)
-    saved = dict(checkpoint.load() or {}) if checkpoint else {}
+    saved = dict(checkpoint.load() or {}) if checkpoint is not None else {}
     resumed_after = len(saved.get("0.mistakes", ()))
     phase = 0
     best = latest = _run_phase(learner, progress, checkpoint, saved, phase)
@@ -93,7 +93,7 @@ def _run_phase(
                 return result._replace(reason=Stop.CONVERGED)
             if stop:
                 return result
-        if checkpoint:
+        if checkpoint is not None:
             learner.advance(len(learner.mistakes) + 1, progress)
             saved |= {prefix + name: array.copy() for name, array in learner.to_arrays().items()}
             checkpoint.save(dict(saved))
