@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from perceptron_lab.rules.geometry import Boundary as Boundary
     from perceptron_lab.tracing.running import trace as trace
     from perceptron_lab.training.solve import solve as solve
+    from perceptron_lab.training.train import train as train
 
 __version__ = "0.2.0"
 
@@ -38,6 +39,7 @@ _HOMES = {
     "Network": "networks.network",
     "compose": "networks.network",
     "synthesize": "networks.synthesis",
+    "train": "training.train",
     "solve": "training.solve",
     "Playground": "playground.widget",
     "load": "estimators.persistence",

@@ -16,13 +16,13 @@ from perceptron_lab.data.columns.words import buckets_of
 from perceptron_lab.data.readers import files, source, svmlight
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.streaming import checkpoint, pieces, store, trainee
+from perceptron_lab.training import checkpoint, split, spool, train
 
 
 @pytest.fixture(autouse=True)
-def small_pieces(monkeypatch, perceptron):
+def small_chunks(monkeypatch, perceptron):
     monkeypatch.setattr(source, "CHUNK_BYTES", 20_000)
-    monkeypatch.setattr(store, "SHARD_BYTES", 30_000)
+    monkeypatch.setattr(spool, "SHARD_BYTES", 30_000)
 
 
 def noisy(n=4000, seed=0):
@@ -139,33 +139,39 @@ def test_the_scanner_leaves_faults_to_the_reader(line):
 
 
 def test_held_out_rows_teach_the_measuring_model_nothing(perceptron, monkeypatch):
-    models, model_of = [], trainee.Learner.final_model
+    weights, fit = {}, train.fit
+
+    def recorded(data, *arguments, **options):
+        result = fit(data, *arguments, **options)
+        weights.setdefault(data.n_rows, []).append(result.predictor.coef.tolist())
+        return result
+
+    monkeypatch.setattr(train, "fit", recorded)
     monkeypatch.setattr(
-        trainee.Learner, "final_model", lambda t: models.append(model_of(t)) or models[-1]
+        split, "hold_out_of_stream", lambda _, codes, *__: np.arange(len(codes)) % 5 == 0
     )
-    monkeypatch.setattr(pieces, "_held_out", lambda codes, *_: np.arange(len(codes)) % 5 == 0)
     monkeypatch.setattr(source, "CHUNK_BYTES", 10**6)
     row, a = pl.int_range(pl.len()), pl.col("a")
     frame = noisy().with_columns(pl.when(row % 7 > 0).then(a))
     for data in (frame, frame.with_columns(pl.when(row % 5 > 0).then(a).otherwise(a * 9))):
         data.write_csv("data.csv")
         perceptron("train", "data.csv", "--stream")
-    final, blind, other_final, other_blind = (model.coef.tolist() for model in models)
-    assert blind == other_blind
-    assert final != other_final
+    assert weights[3200][0] == weights[3200][1]
+    assert weights[4000][0] != weights[4000][1]
 
 
 def test_an_interrupted_run_ends_with_the_same_model(perceptron, monkeypatch):
     noisy().write_csv("data.csv")
     perceptron("train", "data.csv", "--stream", "-o", "unbroken")
-    save, command = checkpoint.Checkpoint.save, ("train", "data.csv", "--checkpoint", "state")
+    save, command = checkpoint.CheckpointFile.save, ("train", "data.csv", "--checkpoint", "state")
 
-    def save_and_die(self, trainees):
-        save(self, trainees)
-        raise KeyboardInterrupt
+    def save_and_die(self, prefix, arrays):
+        save(self, prefix, arrays)
+        if prefix == "final.":
+            raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoint.Checkpoint, "save", save_and_die)
+        patch.setattr(checkpoint.CheckpointFile, "save", save_and_die)
         for _ in range(2):
             with pytest.raises(SystemExit, match="130"):
                 perceptron(*command)
@@ -185,13 +191,29 @@ def test_a_large_file_streams_by_itself(perceptron, monkeypatch):
     assert "Streamed" in perceptron.err
     perceptron("train", "data.csv", "--no-stream")
     assert "Streamed" not in perceptron.err
-    for option in (
-        "--model kernel",
-        "--model mlp",
-        "--keep pocket",
-        "--plot regions.png",
-    ):
-        assert "--no-stream" in perceptron.error("train", "data.csv", *option.split())
+
+
+@pytest.mark.parametrize(
+    "option", ["--model kernel", "--model mlp --epochs 20", "--keep pocket", "--plot regions.png"]
+)
+def test_no_option_is_refused_because_the_data_is_streamed(perceptron, option):
+    noisy(2000).sort("kind").write_csv("data.csv")
+    command = "train", "data.csv", *option.split()
+    streamed = perceptron.json(*command, "--stream")
+    assert Path("regions.png").exists() == ("plot" in option)
+    whole = perceptron.json(*command)
+    assert streamed["train_accuracy"] == pytest.approx(whole["train_accuracy"], abs=0.02)
+
+
+@pytest.mark.parametrize("filled", ["yes", "1.5"])
+def test_a_column_that_the_sample_missed_is_not_left_out(perceptron, monkeypatch, file, filled):
+    monkeypatch.setattr(source, "_SAMPLE_BYTES", 300)
+    rare = range(61_100, 61_140)
+    rows = (f"{i % 7},{filled},b" if i in rare else f"{i % 7},,a" for i in range(80_000))
+    path = file("x,flag,label", "1,,b", *rows)
+    sample = source.Source("data", [str(path)], ReadOptions()).sample
+    assert not sample.text("flag").count()
+    assert list(same_as_in_memory(perceptron)["columns"]) == ["x", "flag"]
 
 
 def test_a_late_fault_names_its_line(perceptron):

@@ -11,7 +11,8 @@ from sklearn.datasets import load_wine
 
 import perceptron_lab as lab
 from perceptron_lab.data import builtin
-from perceptron_lab.training.table_training import hold_out
+from perceptron_lab.data.columns.encoder import Chunk
+from perceptron_lab.training.split import hold_out
 
 PUBLIC = {
     "iris.data": (150, "column 5"),
@@ -102,7 +103,7 @@ def test_every_format_gives_the_same_report(perceptron):
 def test_nothing_is_learned_from_held_out_rows(perceptron, file):
     # Training rows alone give a mean above the boundary; held-out ones would drag it below.
     codes = np.arange(100) % 2
-    held = hold_out(codes, 0.2, 0)
+    held = hold_out(Chunk(np.arange(100.0)[:, None], None), codes, 0.2, 0)
     assert np.bincount(codes[held]).tolist() == [10, 10]
     x = np.where(codes, "1", "0").astype(object)
     x[np.flatnonzero(~held & (codes == 1))[:5]] = "1000"

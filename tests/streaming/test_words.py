@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perceptron_lab.data.columns import words
-from perceptron_lab.training.streaming.scanning import scan_words
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 ASCII = "".join(map(chr, range(128)))
@@ -33,7 +32,7 @@ def test_splitting_and_hashing(cells):
     names, rows, codes = words.split(cells)
     assert [[names[c] for c in codes[rows == row]] for row in range(len(cells))] == expected
 
-    X, hashed = scan_words(cells)
+    X, hashed = words.scan_words(cells)
     assert list(map(bucket, hashed.words.split(" ")[:-1])) == hashed.buckets.tolist()
     for found, row in zip(X.toarray(), expected, strict=True):
         assert sorted(hashed.buckets[found == 1]) == sorted(set(map(bucket, row)))

@@ -87,6 +87,7 @@ def test_ctrl_c_while_waiting_for_input(perceptron):
 @pytest.mark.parametrize("n_jobs", [None, 1])  # side by side, or one waiting for the other
 def test_ctrl_c_stops_both_fits_of_train(perceptron, interrupted, n_jobs):
     from perceptron_lab.cli.learning import Learning
+
     from perceptron_lab.cli.train import train
 
     perceptron("train", "moons", "-o", old := Path("old.model"))

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from perceptron_lab.cli.output import note
 
 if TYPE_CHECKING:
+    from perceptron_lab.data.matrices import Features
     from perceptron_lab.models.model import Model
-    from perceptron_lab.training.material import Material
 
 
 def check_plot(path: Path | None, animated: bool = False, classes: int = 2) -> None:
@@ -42,12 +42,6 @@ def draw(path: Path | None, figure: Callable[[ModuleType], object]) -> None:
     note(f"Saved the figure to {path}.")
 
 
-def draw_trained(path: Path | None, model: "Model", material: "Material") -> None:
+def draw_trained(path: Path | None, model: "Model", X: "Features", labels: list[str]) -> None:
     """A model's regions over the rows that it learned from, before any new features."""
-
-    def figure(plot: ModuleType) -> object:
-        _, X = material.encoded(material.labelled)
-        labels = [material.classes[code] for code in material.codes[material.labelled]]
-        return plot.boundary(model, X[material.labelled], labels)
-
-    draw(path, figure)
+    draw(path, lambda plot: plot.boundary(model, X, labels))

@@ -29,6 +29,13 @@ Positive = Annotated[
         help="The positive class of two; by default +, yes, true, blue or the larger number.",
     ),
 ]
+Stream = Annotated[
+    bool | None,
+    Parameter(
+        negative="--no-stream",
+        help="Read in chunks; by default for a folder, a glob or a file too large for memory.",
+    ),
+]
 Number = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 
 

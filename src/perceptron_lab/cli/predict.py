@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from perceptron_lab.cli.options import Data, DayFirst, Reading, Words
+from perceptron_lab.cli.options import Data, DayFirst, Reading, Stream, Words
 from perceptron_lab.cli.output import emit, note
-from perceptron_lab.cli.streaming import Stream
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import csv_cell
@@ -39,8 +38,8 @@ def predict(
 ) -> None:
     """Print a model's prediction for each row of a table, in order, as CSV."""
     from perceptron_lab.data.columns.names import find_all
+    from perceptron_lab.data.readers.files import streamed_files
     from perceptron_lab.models.file import read_model
-    from perceptron_lab.models.predicting import streamed_files
 
     check_destinations([(output, "text")], model, data, *streamed_files(data, None))
     trained, _ = read_model(model)

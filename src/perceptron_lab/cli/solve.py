@@ -67,4 +67,7 @@ def solve(
     }
     emit([json_text.dumps(summary)] if json else write(solution.document(), "text"))
     note(*saved)
-    draw_trained(plot, solution.model, material)
+    if plot:
+        _, X = material.encoded(material.labelled)
+        labels = [material.classes[code] for code in material.codes[material.labelled]]
+        draw_trained(plot, solution.model, X[material.labelled], labels)

@@ -23,7 +23,7 @@ def hash_words(
 ) -> tuple[int, int]:
     """List the distinct buckets of each cell, numbered as they first appear.
 
-    `text` is as `words.spaced` gives it, cut into cells at `edges`. `seen` has two zeros for each
+    `text` is as `words._spaced` gives it, cut into cells at `edges`. `seen` has two zeros for each
     bucket, of which there are a power of two. A new bucket goes into `buckets`, and its word into
     `spelled` with a space after it. Returns how much of those two is filled.
     """

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data import builtin
 from perceptron_lab.data.columns.categories import ABSENT, look_up
 from perceptron_lab.data.columns.encoder import Chunk, Encoder, Feature
 from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind
@@ -22,7 +21,7 @@ from perceptron_lab.data.formulas import BadValue
 from perceptron_lab.data.matrices import Features, by_blocks
 from perceptron_lab.data.overlap import PARSING_THREADS, ahead
 from perceptron_lab.data.readers import read, reader
-from perceptron_lab.data.readers.files import files_of, would_not_fit
+from perceptron_lab.data.readers.files import streamed_files
 from perceptron_lab.data.readers.source import Source
 from perceptron_lab.data.table import ReadOptions, Table, TrainingColumns
 from perceptron_lab.errors import InputError
@@ -302,17 +301,6 @@ class TableScorer:
             f"{known[-1]}. Give --index-base {1 - base} if this file counts from {1 - base}, or "
             f"--index-base {base} if it is numbered as the training file was."
         )
-
-
-def streamed_files(data: str | os.PathLike[str], stream: bool | None) -> list[str]:
-    """The files to read in chunks; none if the data is to be read whole."""
-    if stream is False:
-        return []
-    path = os.fspath(data)
-    files = [] if builtin.is_meant(path) else files_of(path)
-    if stream and not files:
-        raise InputError(f"Streaming needs a file, a folder or a glob, and {path} is none.")
-    return files if stream or files != [path] or would_not_fit(path) else []
 
 
 def _check_keys(rows: list[Any], inputs: list[Input]) -> None:

@@ -153,24 +153,32 @@ def _descriptor(path: Path) -> int | None:
 
 @contextmanager
 def _draft_beside(target: Path) -> Iterator[Path]:
-    """A temporary name, removed even if the process is told to end.
-
-    The signals are caught only meanwhile, since a Python handler would have to wait for compiled
-    code to return. A handler of the caller's own, or nohup's, is left alone.
-    """
+    """A temporary name, removed even if the process is told to end."""
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
+    with drafts_removed_on_signal():
+        _drafts.add(draft)
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+            _drafts.remove(draft)
+
+
+@contextmanager
+def drafts_removed_on_signal() -> Iterator[None]:
+    """The signals are caught only meanwhile, since a Python handler must wait for compiled code.
+
+    A handler of the caller's own, or nohup's, is left alone.
+    """
     caught = []
     if threading.current_thread() is threading.main_thread():
         endings = (number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP"))
         caught = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]
-    _drafts.add(draft)
     try:
         for number in caught:
             signal.signal(number, _remove_drafts_and_end)
-        yield draft
+        yield
     finally:
-        draft.unlink(missing_ok=True)
-        _drafts.remove(draft)
         for number in caught:
             signal.signal(number, signal.SIG_DFL)
 

@@ -51,7 +51,7 @@ class Chunk(NamedTuple):
         matrices, vocabularies = zip(*others, strict=True)
         return cls(numbers, hstack(matrices, "csr") if others[1:] else matrices[0], vocabularies)
 
-    def take(self, rows: NDArray[np.intp]) -> Chunk:
+    def take(self, rows: NDArray[np.integer]) -> Chunk:
         terms = None if self.terms is None else self.terms[rows]
         return Chunk(self.numbers[rows], terms, self.vocabularies)
 
@@ -218,10 +218,11 @@ def _term_matrix(
     if width <= len(column.indices):  # no sort is needed
         used, codes = np.arange(width, dtype=np.int32), column.indices
     else:
-        used, codes = np.unique(column.indices, return_inverse=True)
+        used = np.unique(column.indices)
+        codes = used.searchsorted(column.indices).astype(np.int32)
     # SciPy would widen the indices to match a wide indptr.
     index_type = np.int32 if len(codes) < 2**31 else np.int64
-    parts = column.values, codes.astype(index_type, copy=False), column.indptr.astype(index_type)
+    parts = column.values, codes, column.indptr.astype(index_type)
     return csr_array(parts, shape=(n_rows, len(used))), used
 
 

@@ -59,8 +59,8 @@ class ChunkStats(NamedTuple):
 class ColumnStats:
     """The sum of many chunks' statistics. Each term gets a global id when it first appears."""
 
-    def __init__(self, inputs: Sequence[Input], match_case: bool) -> None:
-        self._inputs, self._match_case = inputs, match_case
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        self._inputs = inputs
         self._numeric = [c.name for c in inputs if c.kind in (Kind.NUMERIC, Kind.DATE)]
         self._ids = {c.name: TermIds() for c in inputs if c.kind not in (Kind.NUMERIC, Kind.DATE)}
         self._rows = self.n_terms = 0
@@ -85,10 +85,17 @@ class ColumnStats:
                 )
         if (size := self._frequencies.shape[1]) < self.n_terms:
             self._frequencies = np.pad(self._frequencies, [(0, 0), (0, max(size, self.n_terms))])
-        self._frequencies[:, self.ids(chunk.vocabularies)] += chunk.frequencies
+        self._frequencies[:, self._ids_of(chunk.vocabularies)] += chunk.frequencies
 
-    def ids(self, vocabularies: Sequence[Vocabulary]) -> NDArray[np.int32]:
-        """The global id of each term of a chunk that was added."""
+    def with_global_ids(self, chunk: Chunk) -> Chunk:
+        """A chunk that was added, with a column of terms for each global id."""
+        if (terms := chunk.terms) is None:
+            return chunk
+        ids = self._ids_of(chunk.vocabularies).take(terms.indices)
+        shape = terms.shape[0], self.n_terms
+        return Chunk(chunk.numbers, type(terms)((terms.data, ids, terms.indptr), shape=shape))
+
+    def _ids_of(self, vocabularies: Sequence[Vocabulary]) -> NDArray[np.int32]:
         found = [ids.find(own) for ids, own in zip(self._ids.values(), vocabularies, strict=True)]
         return np.concatenate([np.empty(0, np.int32), *found])
 
@@ -116,7 +123,7 @@ class ColumnStats:
         """The feature, the ids of the terms that some row has, and their places in it."""
         known = self._ids[column.name]
         if column.kind is Kind.CATEGORICAL:
-            ids, levels = known.levels(frequencies, self._match_case, column.codes)
+            ids, levels = known.levels(frequencies, column.match_case, column.codes)
             return Feature(column, terms=levels.names), ids, levels.codes
         ids = known.all()
         seen = np.flatnonzero(frequencies[ids])
@@ -124,7 +131,7 @@ class ColumnStats:
             words = known.words or list(known.of_name)
             terms = type(words)(words[k] for k in seen.tolist())
             return Feature(column, terms=terms), ids[seen], np.arange(len(seen))
-        used = np.flatnonzero(known.of_key)
+        used = np.flatnonzero(known.of_key).astype(np.int32)
         used = used[frequencies[known.find(used)] > 0]
         ids = known.find(used)
         indices = range(int(used.min(initial=1)), int(used.max(initial=0)) + 1)
@@ -196,7 +203,7 @@ def fit_transform(
     formulas: Sequence[Formula] = (),
 ) -> tuple[Encoder, Features]:
     """For data that is one chunk: the encoder of the `training` rows, and X for every row."""
-    stats = ColumnStats(inputs, match_case=True)
+    stats = ColumnStats(inputs)
     stats.add(ChunkStats.of(chunk, training))
     encoder, places = stats.encoder(TRAINING, formulas)
     return encoder, encoder.transform(chunk, places)

@@ -5,13 +5,16 @@ import unicodedata
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.categories import ABSENT
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 BUCKETS = 2**21  # which bounds the weights that any amount of text can need
 
@@ -84,10 +87,10 @@ def _ascii_stand_in(character: str) -> str:
     if character.isascii():
         return character
     n_words = pl.Series([character * 2]).str.count_matches(_WORD).item()
-    return {0: " ", 1: "a", 2: "!"}[n_words]  # type: ignore[no-any-return]
+    return {0: " ", 1: "a", 2: "!"}[n_words]
 
 
-def spaced(cells: pl.Series) -> pl.Series:
+def _spaced(cells: pl.Series) -> pl.Series:
     """The same words, as text in which only ASCII characters have to be told apart."""
     apart = _unless_ascii(_TEXT, lambda text: text.str.extract_all(_WORD).list.join(" "))
     return _tidied(cells).select(apart).collect().to_series()
@@ -118,4 +121,26 @@ class Hashed(NamedTuple):
     words: str
 
     def spelled(self, which: NDArray[np.intp]) -> list[str]:
-        return pl.Series([self.words]).str.split(" ").item().gather(which).to_list()  # type: ignore[no-any-return]
+        return pl.Series([self.words]).str.split(" ").item().gather(which).to_list()
+
+
+# What each byte does to a register of zeros. zlib inverts the register before and after.
+_CRC_TABLE = ~np.array([zlib.crc32(bytes([byte]), 2**32 - 1) for byte in range(256)], np.uint32)
+
+
+def scan_words(cells: pl.Series) -> "tuple[csr_array, Hashed]":
+    """A column of zeros and ones for each bucket that the words of `split` fall in."""
+    from scipy.sparse import csr_array
+
+    from perceptron_lab.compiled.words import hash_words
+
+    cells = _spaced(cells)
+    text = np.frombuffer(cells.str.join().item().encode(), np.uint8)
+    edges = np.append(0, cells.str.len_bytes().cast(pl.Int64).cum_sum())
+    seen, indptr = np.zeros((BUCKETS, 2), np.int32), np.zeros(len(edges), np.int32)
+    # Room for a word a byte. What is never written takes no memory.
+    numbers, buckets = np.empty((2, len(text)), np.int32)
+    spelled = np.empty(2 * len(text), np.uint8)
+    width, length = hash_words(text, edges, _CRC_TABLE, seen, indptr, numbers, buckets, spelled)
+    X = csr_array((np.ones(indptr[-1]), numbers[: indptr[-1]], indptr), shape=(len(cells), width))
+    return X, Hashed(buckets[:width].copy(), spelled[:length].tobytes().decode())

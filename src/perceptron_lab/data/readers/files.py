@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 from urllib.parse import unquote
 
+from perceptron_lab.data import builtin
 from perceptron_lab.data.memory import machine_memory
 from perceptron_lab.errors import InputError
 
@@ -118,6 +119,17 @@ def files_of(data: str) -> list[str]:
     if files := sorted(path for path in found if os.path.isfile(path) and os.path.getsize(path)):
         return files
     raise InputError(f"There is no file with data in {data}.")
+
+
+def streamed_files(data: str | os.PathLike[str], stream: bool | None) -> list[str]:
+    """The files to read in chunks; none if the data is to be read whole."""
+    if stream is False:
+        return []
+    path = os.fspath(data)
+    files = [] if builtin.is_meant(path) else files_of(path)
+    if stream and not files:
+        raise InputError(f"Streaming needs a file, a folder or a glob, and {path} is none.")
+    return files if stream or files != [path] or would_not_fit(path) else []
 
 
 def root_of(data: str) -> str:

@@ -1,11 +1,19 @@
 """The report on a training run: first as plain values, then in words."""
 
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from perceptron_lab.training.settings import Settings
+from perceptron_lab.data.columns.schema import decisions
+from perceptron_lab.data.table import Table
+from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.models.model import Model, Report
+from perceptron_lab.training.chunks import TableStats
+from perceptron_lab.training.dataset import Confusion, Dataset, MemoryDataset
+from perceptron_lab.training.result import FitResult
+from perceptron_lab.training.settings import AnySettings, Settings
 from perceptron_lab.writing.document import (
     Block,
     Paragraph,
@@ -15,62 +23,90 @@ from perceptron_lab.writing.document import (
     percent,
     short,
 )
+from perceptron_lab.writing.formats import render
 
 if TYPE_CHECKING:
-    from perceptron_lab.data.columns.schema import Schema
     from perceptron_lab.proofs.diagnosis import Diagnosis
-    from perceptron_lab.training.settings import AnySettings
-    from perceptron_lab.training.table_training import Trained
 
 _MATRIX_CLASSES, _JSON_MATRIX_CLASSES, _CLASSES_SHOWN = 12, 1000, 30
 
 
-def summarise(
-    table: Sized, schema: "Schema", settings: "AnySettings", trained: "Trained"
-) -> dict[str, Any]:
-    fit, classes, held_out = trained.fit, trained.model.classes, trained.held_out
-    truth, predicted, counts = held_out or trained.training
+def make_report(
+    model: Model,
+    result: FitResult,
+    stats: TableStats,
+    *,
+    training: Confusion,
+    held_out: Confusion | None,
+    diagnosis: "Diagnosis | None",
+) -> Report:
+    schema, n_classes = stats.options.schema, len(model.classes)
     matrix = None
-    if (size := len(classes)) <= _JSON_MATRIX_CLASSES:
-        cells = np.bincount(truth * size + predicted, counts, size**2)
-        matrix = cells.astype(int).reshape(size, size).tolist()
-    linear = isinstance(settings, Settings)
-    diagnosis = (
-        _diagnosis(table, schema, settings, trained) if isinstance(settings, Settings) else None
-    )
-    return {
-        "rows": trained.training.rows,
-        "rows_without_label": len(table) - trained.training.rows,
-        "label": schema.label if trained.model.columns else None,
-        "classes": classes,
-        "columns": {column.name: column.kind for column in schema.inputs if trained.model.columns},
+    if n_classes <= _JSON_MATRIX_CLASSES:
+        matrix = (held_out or training).matrix(n_classes).tolist()
+    message = result.message
+    if diagnosis and diagnosis.sentence:
+        message = f"{result.ending} {diagnosis.sentence}"
+    summary = {
+        "rows": training.n_rows,
+        "rows_without_label": stats.rows - training.n_rows,
+        "label": schema.label if model.columns else None,
+        "classes": model.classes,
+        "columns": {c.name: str(c.kind) for c in schema.inputs} if model.columns else {},
         "left_out": schema.left_out,
-        "filled": {name: len(rows) for name, rows in trained.gaps.items()},
-        "features": trained.model.encoder.width,
-        "converged": fit.converged,
-        "stop_reason": fit.reason,
-        "message": f"{fit.ending} {diagnosis.sentence}"
-        if diagnosis and diagnosis.sentence
-        else fit.message,
+        "filled": stats.columns.gaps,
+        "features": model.encoder.width,
+        "converged": result.converged,
+        "stop_reason": str(result.reason),
+        "message": message,
         "separable": diagnosis.separable if diagnosis else None,
-        "epochs": len(fit.mistakes),
-        "train_accuracy": trained.training.accuracy,
-        "validation_accuracy": held_out and held_out.accuracy,
-        "validation_rows": held_out.rows if held_out else 0,
+        "epochs": len(result.mistakes),
+        "train_accuracy": training.accuracy,
+        "validation_accuracy": held_out.accuracy if held_out else None,
+        "validation_rows": held_out.n_rows if held_out else 0,
         "confusion_matrix": matrix,
-        "heaviest_weights": _heaviest(trained) if linear else [],
-        "boundary": trained.model.region(),
+        "heaviest_weights": _heaviest(model, result),
+        "boundary": model.region(),
     }
+    # The first note is about the file, whose name and skipped lines a saved model must not hold.
+    _, *columns = notes(summary, stats, [])
+    return Report(summary, render([*map(Paragraph, columns), *document(summary)], "text"))
 
 
-def notes(summary: dict[str, Any]) -> Iterator[str]:
+def diagnosis_of(
+    table: Table, stats: TableStats, rows: Dataset, settings: AnySettings, result: FitResult
+) -> "Diagnosis | None":
+    """Whether a line exists, for a perceptron whose data is all in `table`."""
+    from perceptron_lab.proofs.diagnosis import diagnose_fit
+
+    if not (isinstance(rows, MemoryDataset) and isinstance(settings, Settings)):
+        return None
+    if not (result.converged or result.last_mistakes):
+        return None
+    assert isinstance(result.predictor, LinearModel)
+    return diagnose_fit(
+        table,
+        stats.options.schema,
+        stats.options.formulas,
+        result.predictor.coef,
+        n_values=rows.batch.X.size,
+        converged=result.converged,
+        argmax=settings.multiclass == "argmax",
+        fit_intercept=settings.fit_intercept,
+    )
+
+
+def notes(summary: Mapping[str, Any], stats: TableStats, on_reading: list[str]) -> Iterator[str]:
+    """What was decided without being asked."""
+    schema = replace(stats.options.schema, classes=stats.classes)
+    yield from decisions(schema, stats.source, stats.rows, on_reading)
     if filled := [f"{name} ({rows:,})" for name, rows in summary["filled"].items()]:
         yield f"Filled with the mean (--missing adds markers): {listing(filled, 8)}."
     if summary["rows_without_label"]:
         yield f"Left out {count(summary['rows_without_label'], 'row')} with no label."
 
 
-def document(summary: dict[str, Any]) -> Iterator[Block]:
+def document(summary: Mapping[str, Any]) -> Iterator[Block]:
     held = summary["validation_rows"]
     accuracies = [["training", percent(summary["train_accuracy"]), f"{summary['rows']:,}"]]
     if held:
@@ -88,35 +124,23 @@ def document(summary: dict[str, Any]) -> Iterator[Block]:
         yield Paragraph(summary["boundary"])
 
 
-def _diagnosis(
-    table: Any, schema: "Schema", settings: Settings, trained: "Trained"
-) -> "Diagnosis | None":
-    from perceptron_lab.proofs.diagnosis import diagnose_fit
-
-    if trained.X is None or not (trained.fit.converged or trained.fit.last_mistakes):
-        return None
-    return diagnose_fit(
-        table,
-        schema,
-        trained.model.encoder.formulas,
-        trained.model.predictor.coef,
-        n_values=trained.X.size,
-        converged=trained.fit.converged,
-        argmax=settings.multiclass == "argmax",
-        fit_intercept=settings.fit_intercept,
-    )
-
-
-def _heaviest(trained: "Trained") -> list[dict[str, Any]]:
+def _heaviest(model: Model, result: FitResult) -> list[dict[str, Any]]:
     """Weights are ranked, and given, in scaled units too, which makes columns comparable."""
-    model, factor, found = trained.model, trained.fit.factors, []
+    if not isinstance(model.predictor, LinearModel):
+        return []
+    found = []
     binary = len(model.classes) == 2
     for label, coef in zip(model.classes[binary:], model.predictor.coef, strict=True):
-        scaled, most = coef / factor, min(10 if binary else 3, len(coef))
+        scaled, most = coef / result.factors, min(10 if binary else 3, len(coef))
         top = np.argpartition(-np.abs(scaled), most - 1)[:most].tolist()
         top = sorted((j for j in top if scaled[j]), key=lambda j: (-abs(scaled[j]), j))
         found += [
-            {"class": label, "feature": name, "weight": coef[j], "scaled_weight": scaled[j]}
+            {
+                "class": label,
+                "feature": name,
+                "weight": coef.item(j),
+                "scaled_weight": scaled.item(j),
+            }
             for j, name in zip(top, model.encoder.names(top), strict=True)
         ]
     return found

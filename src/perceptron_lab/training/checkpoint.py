@@ -4,17 +4,18 @@ import hashlib
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+from threading import Lock
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perceptron_lab import __version__
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.files import replacing
 
 
-class Checkpoint:
+class CheckpointFile:
     """Belongs to one set of files, unchanged, and to the `choices` made about them."""
 
     def __init__(self, path: Path, files: Sequence[str], choices: object) -> None:
@@ -24,21 +25,23 @@ class Checkpoint:
         # NumPy's generators may change between its versions, and the shards with them.
         run = repr((__version__, np.__version__, stamps, choices))
         self._path, self._run = path, hashlib.sha256(run.encode()).hexdigest()
-        self._saved = self._read() if path.exists() else {}
-        self.epochs = max(len(self._saved.get(f"{k}0.mistakes", ())) for k in range(2))
+        self._writing = Lock()
+        self._arrays = self._read() if path.exists() else {"run": np.array(self._run)}
 
-    def part(self, number: int) -> Any:
-        def load() -> Any:
-            return {k[1:]: a for k, a in self._saved.items() if k[0] == str(number)}
+    def part(self, name: str) -> "FitCheckpoint":
+        return FitCheckpoint(self, f"{name}.")
 
-        def save(arrays: Any) -> None:
-            self._saved |= {f"{number}{k}": a for k, a in arrays.items()} | {"run": self._run}
-            with replacing(self._path, "checkpoint") as file:
-                np.savez(file, allow_pickle=False, **self._saved)
+    def load(self, prefix: str) -> dict[str, NDArray[Any]]:
+        with self._writing:
+            named = self._arrays.items()
+            return {name.removeprefix(prefix): a for name, a in named if name.startswith(prefix)}
 
-        return SimpleNamespace(load=load, save=save)
+    def save(self, prefix: str, arrays: dict[str, NDArray[Any]]) -> None:
+        with self._writing, replacing(self._path, "checkpoint") as file:
+            self._arrays |= {prefix + name: array for name, array in arrays.items()}
+            np.savez(file, allow_pickle=False, **self._arrays)
 
-    def _read(self) -> dict[str, np.ndarray]:
+    def _read(self) -> dict[str, NDArray[Any]]:
         try:
             with self._path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
                 saved = dict(archive)
@@ -53,3 +56,16 @@ class Checkpoint:
                 "version. Repeat that command to resume, or delete it to start afresh."
             )
         return saved
+
+
+class FitCheckpoint(NamedTuple):
+    """One fit's part of the file. The saved model and the one for validation each have one."""
+
+    file: CheckpointFile
+    prefix: str
+
+    def load(self) -> dict[str, NDArray[Any]] | None:
+        return self.file.load(self.prefix) or None
+
+    def save(self, arrays: dict[str, NDArray[Any]]) -> None:
+        self.file.save(self.prefix, arrays)

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from perceptron_lab.training.streaming import store
+from perceptron_lab.data.columns.encoder import Chunk
+from perceptron_lab.training import spool
+from perceptron_lab.training.chunks import LabelledRows
 
 CHUNK_ROWS = 200
 
@@ -22,19 +24,25 @@ def reads(monkeypatch):
             return super().readinto(room)
 
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: Counting())
-    monkeypatch.setattr(store, "SHARD_BYTES", 12 * 2 * CHUNK_ROWS)
-    monkeypatch.setattr(store, "STRATA", 16)
+    monkeypatch.setattr(spool, "SHARD_BYTES", 12 * 2 * CHUNK_ROWS)
+    monkeypatch.setattr(spool, "STRATA", 16)
     return sizes
 
 
 def shards_of(chunks, seed=0, n_classes=2):
     """Each shard's X and marks. A row's mark is its number."""
-    with store.Store(None, seed) as rows:
+    with spool.Spool(None, seed) as rows:
         first = 0
         for X in chunks:
-            rows.add(X, np.arange(first, first := first + X.shape[0]))
+            marks = np.arange(first, first := first + X.shape[0])
+            columns = Chunk(np.empty((len(marks), 0)), X) if sparse.issparse(X) else Chunk(X, None)
+            rows.add(LabelledRows(columns, marks // 2, marks % 2 == 1))
         rows.stratify(n_classes)
-        return [rows.shard(number, chunks[0].shape[1]) for number in range(rows.n_shards)]
+        shards = [rows.shard(number) for number in range(rows.n_shards)]
+    return [
+        (columns.numbers if columns.terms is None else columns.terms, 2 * labels + held_out)
+        for columns, labels, held_out in shards
+    ]
 
 
 def numbered(n_chunks):
@@ -70,7 +78,7 @@ def test_a_shard_has_each_of_many_sorted_classes(reads):
 def test_a_stretch_of_long_rows_swells_no_shard(reads):
     short, long = sparse.csr_array((CHUNK_ROWS, 20)), sparse.csr_array(np.ones((CHUNK_ROWS, 20)))
     for X, _ in shards_of([short] * 400 + [long] * 4):
-        assert 20 * X.shape[0] + 12 * X.nnz < 1.2 * store.SHARD_BYTES
+        assert 20 * X.shape[0] + 12 * X.nnz < 1.2 * spool.SHARD_BYTES
 
 
 def test_without_a_seed_rows_keep_their_order(reads):
