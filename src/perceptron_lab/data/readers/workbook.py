@@ -44,6 +44,7 @@ _FORMULA = re.compile(
     rb'c r="([A-Z]+)([0-9]+)"([^>]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[\w:]+>)'
     rb"\s*(?:<(?:\w+:)?v\b[^>]*(?<!/)>([^<]*))?"
 )
+_END_OF_FORMULA = re.compile(rb"f>(?<=[/:]f>)")
 Range = tuple[tuple[int, int], tuple[int, int]]  # the first and last (row, column), from 0
 
 
@@ -117,11 +118,7 @@ def read_workbook(data: bytes, options: ReadOptions, source: str) -> RawTable:
         header=header[margin:] if header else None,
         width=len(columns),
         cells=text,
-        parsed={
-            index: pl.Series([c if type(c) in (float, int) else None for c in column], dtype=float)
-            for index, column in enumerate(columns)
-            if {*map(type, column)} & {float, int}
-        },
+        parsed={i: found for i, found in enumerate(map(_numbers, columns)) if found is not None},
         lines=np.array(kept, dtype=np.int64) + skip + 1,
         spelling=Spelling(options.decimal, own_markers(options.missing), typed=True),
         notes=notes,
@@ -200,9 +197,10 @@ class _Workbook:
         ods = self._part("content.xml")  # for which calamine knows no merged ranges
         if re.search(rb'number-rows-spanned="(?!1")', ods):
             raise InputError(f"{self._source} has merged cells. Save it as xlsx, or unmerge them.")
-        sheet = self._book.get_sheet_by_name(name, load_merged_cells=not ods)
+        may_merge = b"mergeCell " in xml if xml else not ods  # They cost a second pass.
+        sheet = self._book.get_sheet_by_name(name, load_merged_cells=may_merge)
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        merged = [] if ods else sheet.merged_cell_ranges
+        merged = sheet.merged_cell_ranges if may_merge else []
         recalculates = b'fullCalcOnLoad="1"' in self._part("xl/workbook.xml")
         return _Sheet(
             name, cast(list[list[object]], rows), merged, _uncalculated(xml, recalculates)
@@ -250,7 +248,7 @@ def _column_number(letters: bytes) -> int:
 
 def _uncalculated(xml: bytes, recalculates_on_opening: bool) -> list[tuple[int, str]]:
     """Libraries write formulas with no value, or with 0 and a request to work them out."""
-    if b"</f>" not in xml and b":f>" not in xml:
+    if not _END_OF_FORMULA.search(xml):
         return []
     formulas = _FORMULA.findall(xml)
     if not (recalculates_on_opening and all(value == b"0" for *_, value in formulas)):
@@ -281,6 +279,16 @@ def _count_filled(cells: Sequence[object]) -> int:
     """Cells of spaces alone are no values, unless there are others beside them."""
     filled = len(cells) - cells.count("")
     return filled if filled and any(not isinstance(c, str) or c.strip() for c in cells) else 0
+
+
+def _numbers(cells: Sequence[object]) -> pl.Series | None:
+    """The cells that are stored as numbers, with null for the others. None if there are none."""
+    kinds = set(map(type, cells))
+    if kinds <= {float, int}:
+        return pl.Series(np.array(cells, np.float64))
+    if kinds.isdisjoint({float, int}):
+        return None
+    return pl.Series([c if type(c) in (float, int) else None for c in cells], dtype=pl.Float64)
 
 
 def _as_texts(cells: Sequence[object]) -> Row:
