@@ -115,6 +115,14 @@ def test_empty_lines_of_one_column_keep_their_places_across_chunks():
     assert {len(table) for table in every_way("f", keep_empty_rows=True)} == {3601}
 
 
+def test_a_column_that_starts_below_the_first_rows_is_not_lost():
+    Path("f").write_text("x,label,\n" + "1.5,p,\n2.5,q,\n" * 30_000 + "3,p,late\n")
+    assert read("f").names == ["x", "label", "column 3"]
+    *_, last = source.Source("f", ["f"], ReadOptions()).chunks()
+    with pytest.raises(InputError, match="values in 'column 3' further down"):
+        last()
+
+
 def test_files_with_different_decimal_marks_are_both_named():
     Path("a.csv").write_text("w;label\n1,5;p\n")
     Path("b.csv").write_text("w;label\n2.5;q\n")

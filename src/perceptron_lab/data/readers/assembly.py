@@ -69,7 +69,7 @@ def _named(raw: RawTable, names: Sequence[str], source: str) -> Table:
 
 
 def select(table: Table, names: Sequence[str], constants: Mapping[str, str]) -> Table:
-    """These columns, in this order. One that the table lacks is filled with its constant."""
+    """These columns, in this order. One that the table lacks has its constant, or gaps."""
     if table.names == names:
         return table
     raw, old = table.raw, {name: index for index, name in enumerate(table.names)}
@@ -77,7 +77,7 @@ def select(table: Table, names: Sequence[str], constants: Mapping[str, str]) -> 
     def cells(index: int) -> pl.Series:
         if (name := names[index]) in old:
             return raw.cells(old[name])
-        return pl.repeat(constants[name], len(raw.lines), dtype=pl.String, eager=True)
+        return pl.repeat(constants.get(name), len(raw.lines), dtype=pl.String, eager=True)
 
     parsed = {i: raw.parsed[old[n]] for i, n in enumerate(names) if old.get(n) in raw.parsed}
     header = names if table.has_header else None

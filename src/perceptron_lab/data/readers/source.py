@@ -91,8 +91,8 @@ class Source:
 
     def read(self) -> Table:
         files.check_size(sum(map(os.path.getsize, self.paths)), self.name)
-        opened = map(self.open, self.paths)
-        return concat([file.read() for file in opened if file.reader.has_rows], self.name)
+        tables = (self.open(path).read() for path in self.paths)
+        return concat([table for table in tables if table], self.name)
 
     def chunks(self) -> Iterator[Chunk]:
         for path in self.paths:
@@ -118,41 +118,54 @@ def _as_sampled(run: Table) -> Table:
 
 
 @dataclass(frozen=True)
-class SourceFile:
-    """One of a source's files, whose tables have the source's columns in the source's order."""
+class _Selection:
+    """Gives one file's tables the source's columns, in the source's order."""
 
-    reader: FileReader
     names: list[str]
     partition: dict[str, str]
+    may_drop: bool
+    """Whether other columns may be left out, as they may for a model, which does not read them."""
+
+    def of_table(self, table: Table) -> Table:
+        if table.names != self.names and not self.may_drop:
+            others = set(table.names).difference(self.names)
+            if others:
+                raise InputError(
+                    f"{table.source} has values in {listing(sorted(others))} further down, but "
+                    "none in its first rows. Move such a row up, or read the file alone with "
+                    "--no-stream."
+                )
+        return select(table, self.names, self.partition)
+
+    def of_chunk(self, chunk: Chunk) -> Table | None:
+        return None if (table := chunk()) is None else self.of_table(table)
+
+    def of_split(self, split: FileSplit) -> Iterator[Chunk]:
+        return (partial(self.of_chunk, chunk) for chunk in split())
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """One of a source's files. It gives nothing if it has no rows."""
+
+    reader: FileReader
+    selection: _Selection
     chunk_bytes: int
 
-    def read(self) -> Table:
-        return select(self.reader.read(), self.names, self.partition)
+    def read(self) -> Table | None:
+        return self.selection.of_table(self.reader.read()) if self.reader.has_rows else None
 
     def samples(self, count: int) -> Iterator[Table]:
         if self.reader.has_rows:
-            for run in self.reader.samples(count, _SAMPLE_BYTES):
-                yield select(run, self.names, self.partition)
+            yield from map(self.selection.of_table, self.reader.samples(count, _SAMPLE_BYTES))
 
     def chunks(self) -> Iterator[Chunk]:
         if self.reader.has_rows:
-            whole = partial(self.reader.chunks, self.chunk_bytes)
-            yield from _selected_chunks(whole, self.names, self.partition)
+            yield from self.selection.of_split(partial(self.reader.chunks, self.chunk_bytes))
 
     def splits(self) -> list[FileSplit]:
         splits = self.reader.splits(self.chunk_bytes) if self.reader.has_rows else []
-        return [partial(_selected_chunks, split, self.names, self.partition) for split in splits]
-
-
-def _selected_chunks(
-    split: FileSplit, names: list[str], partition: dict[str, str]
-) -> Iterator[Chunk]:
-    for chunk in split():
-        yield partial(_selected, chunk, names, partition)
-
-
-def _selected(chunk: Chunk, names: list[str], partition: dict[str, str]) -> Table | None:
-    return None if (table := chunk()) is None else select(table, names, partition)
+        return [partial(self.selection.of_split, split) for split in splits]
 
 
 @dataclass(frozen=True)
@@ -177,7 +190,8 @@ class _Opener:
                     f"{path} has {listing(own)}, but {self.first_path} has "
                     f"{listing(self.columns)}. Every file needs the same columns."
                 )
-        return SourceFile(reader, self.names, partition, self.chunk_bytes)
+        selection = _Selection(self.names, partition, may_drop=self.options.keep_empty_rows)
+        return SourceFile(reader, selection, self.chunk_bytes)
 
 
 def _columns(table: Table) -> list[str]:
