@@ -25,6 +25,7 @@ WRITERS = {
     "utf-16 gzip": lambda frame, path: frame.to_csv(
         path, index=False, encoding="utf-16", compression="gzip"
     ),
+    "jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
     "xlsx": lambda frame, path: frame.to_excel(path, index=False),
     "parquet": lambda frame, path: frame.to_parquet(path),
     "parquet gzip": lambda frame, path: Path(path).write_bytes(gzip.compress(frame.to_parquet())),
@@ -59,7 +60,7 @@ def test_each_format_alone_and_in_a_folder(form):
     Path("parts").mkdir()
     WRITERS[form](FRAME[:400], "parts/1.xlsx")
     assert_holds("parts/1.xlsx", FRAME[:400])
-    WRITERS[form](FRAME[:0], "parts/2.xlsx")
+    WRITERS["csv" if form == "jsonl" else form](FRAME[:0], "parts/2.xlsx")
     FRAME[400:].iloc[:, ::-1].to_csv("parts/3.csv", index=False)
     assert_holds("parts", FRAME)
     assert read("parts/*").where(400).startswith("parts/3.csv, ")
@@ -142,3 +143,28 @@ def test_svmlight_in_parts_equals_scikit_learns(monkeypatch, scanned_from):
             assert np.array_equal(getattr(table.sparse, ours), theirs)
         assert np.array_equal(table.numbers("label").values, y)
         assert table.sparse.exact_values()[-2:] == ["0.10", "-399.5"]
+
+
+def test_json_lines_with_keys_left_out_and_types_mixed():
+    lines = ['{"z": 1, "a": "x"}'] * 200 + ["", '{"a": 2, "new": true}', '{"z": 2.5, "a": null}']
+    Path("f").write_text("\n".join(lines))
+    for table in every_way("f"):
+        assert table.names == ["z", "a", "new"]
+        np.testing.assert_equal(table.numbers("z").values[-3:], [1, np.nan, 2.5])
+        assert table.text("a")[-3:].to_list() == ["x", "2", None]
+        assert table.where(200) == "f, line 202"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"a": 1}\n\n{"a": \n{"a": 2}', "line 3: this is no JSON object"),
+        ('{"a": 1}\n[1]', "line 2: this is no JSON object"),
+        (FRAME.to_json(), "Save the table as CSV or JSON lines"),
+    ],
+    ids=["cut short", "a list", "one document"],
+)
+def test_json_that_is_not_lines_of_objects(text, cause):
+    Path("f").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read("f")

@@ -13,12 +13,13 @@ from perceptron_lab.data.readers import files
 from perceptron_lab.data.readers.assembly import concat, select
 from perceptron_lab.data.readers.delimited import DelimitedParser
 from perceptron_lab.data.readers.files import File
+from perceptron_lab.data.readers.json_lines import JsonLinesParser, looks_like_json_lines
 from perceptron_lab.data.readers.svmlight import SvmlightParser, looks_like_svmlight
 from perceptron_lab.data.readers.text import Parser, TextReader, line_offset, sample_lines
 from perceptron_lab.data.table import Chunk, FileReader, FileSplit, ReadOptions, Table
 from perceptron_lab.errors import InputError
 
-FORMATS = ("csv", "tsv", "text", "xlsx", "parquet", "svmlight")
+FORMATS = ("csv", "tsv", "text", "xlsx", "parquet", "svmlight", "jsonl")
 _FORMAT_ALIASES = {"txt": "text", "whitespace": "text", "libsvm": "svmlight", "xls": "xlsx"}
 _SIGNATURES = dict.fromkeys(files.WORKBOOKS, "xlsx") | {files.PARQUET: "parquet"}
 _JSON_OR_MARKUP = re.compile(rb'\s*+(?:(?:\[\s*)?\{\s*"|\[\s*\[|<(?i:\?xml|!doctype|html))')
@@ -62,12 +63,22 @@ def open_file(file: File, options: ReadOptions) -> FileReader:
 def _parser_for(start: bytes, options: ReadOptions, source: str) -> Parser:
     format = options.format
     if not format and not options.separator:
-        if _JSON_OR_MARKUP.match(start):
-            raise InputError(f"{source} holds JSON, XML or a web page. Save the table as CSV.")
-        if looks_like_svmlight(sample_lines(start, line_offset(start, options.skip or 0))):
+        sample = sample_lines(start, line_offset(start, options.skip or 0))
+        if looks_like_json_lines(sample):
+            format = "jsonl"
+        elif _JSON_OR_MARKUP.match(start):
+            raise InputError(
+                f"{source} holds JSON, XML or a web page. Save the table as CSV or JSON lines."
+            )
+        elif looks_like_svmlight(sample):
             format = "svmlight"
-    parsers = {"svmlight": SvmlightParser}
-    return parsers.get(format or "", DelimitedParser)(start, options, source)
+    match format:
+        case "jsonl":
+            return JsonLinesParser(start, options, source)
+        case "svmlight":
+            return SvmlightParser(start, options, source)
+        case _:
+            return DelimitedParser(start, options, source)
 
 
 class Source:
