@@ -2,6 +2,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.datasets import make_circles
 
 import perceptron_lab as lab
@@ -99,3 +100,22 @@ def test_many_classes_share_one_time_limit(n_classes, monkeypatch):
     assert (len(solution.proof), solution.out_of_time) == (n_classes, True)
     assert now[0] < 0.5
     assert epochs[-1] < 100
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_copies_of_a_record_do_not_make_noise_look_solved(form):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(40, 60)) * (rng.random((40, 60)) < 0.3), rng.integers(2, size=40)
+    solution = lab.solve(form(np.tile(X, (4, 1))), np.tile(y, 4), time_limit=0)
+    assert solution.trials[0].errors == 0
+    assert solution.trials[0].accuracy < 0.75
+    assert not solution.solved
+    assert solution.score(form(X), y) == 1
+
+
+def test_rows_without_a_label_or_all_with_gaps(perceptron, file):
+    rows = [f"{i},,{'ab'[i > 9]}" if i % 2 else f",{i},{'ab'[i > 9]}" for i in range(20)]
+    data = file("p,q,label", *rows, "3,4,")
+    options = ["--numeric", "p", "--numeric", "q", "--time-limit", 0]
+    result = perceptron.json("solve", data, *options)
+    assert (result["kind"], result["separable"]) == ("line", None)

@@ -30,10 +30,11 @@ def solve(
     reading: Reading = Reading(),
 ) -> None:
     """Find out whether the data needs a line, new features or a hidden layer."""
+    import numpy as np
+
     from perceptron_lab.cli.loading import load_table, save_model
     from perceptron_lab.data.columns.schema import decisions
-    from perceptron_lab.training.material import Material
-    from perceptron_lab.training.solve import solve_table
+    from perceptron_lab.training.solve import labelled_rows, solve_table
 
     check_plot(plot)
     check_destinations([(output, "model"), (plot, "figure")], data)
@@ -41,13 +42,15 @@ def solve(
         raise InputError("solve chooses its own features. Use train --features to set them.")
     with progress_bar("Reading") as show:
         table, schema = load_table(data, reading, columns)
-        material = Material.of_table(table, schema, reading.missing)
-        check_plot(plot, classes=len(material.classes))
+        rows = labelled_rows(table, schema)
+        check_plot(plot, classes=len(rows.classes))
         solution = solve_table(
-            table, schema, material, time_limit, seed, lambda name: show(f"Trying {name}")
+            table, schema, rows, time_limit, seed, lambda name: show(f"Trying {name}")
         )
     saved = save_model(solution.model, output, len(schema.labelled_rows))
-    filled = ["The models fill gaps with the mean; the proof does not."] if material.gaps else []
+    filled = []
+    if np.isnan(rows.chunk.numbers).any():
+        filled.append("The models fill gaps with the mean; the proof does not.")
     note(*decisions(schema, table.source, len(table), table.notes), *filled, "")
     trials = [
         {
@@ -68,6 +71,6 @@ def solve(
     emit([json_text.dumps(summary)] if json else write(solution.document(), "text"))
     note(*saved)
     if plot:
-        _, X = material.encoded(material.labelled)
-        labels = [material.classes[code] for code in material.codes[material.labelled]]
-        draw_trained(plot, solution.model, X[material.labelled], labels)
+        _, X = rows.encoded(np.ones(len(rows.codes), bool))
+        labels = [rows.classes[code] for code in rows.codes]
+        draw_trained(plot, solution.model, X, labels)

@@ -100,6 +100,8 @@ def proved(state: State, scene: Scene) -> Proof:
         labels=[state.classes[k] for k in scene.y],
         lines=range(1, len(scene.y) + 1),
         line_word="point",
+        # An upload is cut down to two columns, rounded and perhaps sampled.
+        scope="" if state.points is None else "for the points as plotted",
     )
     return Proof(question, proof.evidence, proof.obstacle)
 

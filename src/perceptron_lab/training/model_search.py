@@ -10,17 +10,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.encoder import Encoder
+from perceptron_lab.data.columns.encoder import Chunk, Encoder, Feature
+from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input
+from perceptron_lab.data.columns.statistics import fit_transform
 from perceptron_lab.data.expansion import family
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.data.matrices import Features
+from perceptron_lab.errors import InputError
 from perceptron_lab.models.linear import LinearModel
-from perceptron_lab.models.model import Model
+from perceptron_lab.models.model import Model, TrainingColumns
+from perceptron_lab.models.predictor import Predictor
 from perceptron_lab.networks.network import Network
 from perceptron_lab.networks.synthesis import MAX_INPUTS, synthesize
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
 from perceptron_lab.proofs.evidence import Question
-from perceptron_lab.proofs.points import Mask, as_points
+from perceptron_lab.proofs.points import Floats, Mask, as_points
 from perceptron_lab.proofs.proof import (
     Proof,
     Proofs,
@@ -34,8 +38,8 @@ from perceptron_lab.proofs.report import chance_separable
 from perceptron_lab.rules.numbers import nearest_float
 from perceptron_lab.training.dataset import MemoryDataset
 from perceptron_lab.training.driver import fit
-from perceptron_lab.training.material import Material
 from perceptron_lab.training.settings import AnySettings, NetworkSettings, Settings
+from perceptron_lab.training.split import originals
 
 FOLDS = 5
 HIDDEN_SIZES = (2, 4, 8, 16, 32, 64)
@@ -45,6 +49,27 @@ _ROW_COST = 20  # what a row costs each unit beside its inputs, in such products
 MOST_FEATURES = 4
 _MOST_COLUMNS, _MOST_ROWS = 30, 2000
 _EVERY_SET, _PROOFS = 100, 12
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    """The labelled rows, parsed once. Each fold fits an encoder of its own to them."""
+
+    inputs: Sequence[Input]
+    chunk: Chunk
+    codes: NDArray[np.int32]
+    classes: list[str]
+    columns: TrainingColumns | None
+    as_given: bool = False  # for a sparse matrix, whose columns are the features
+
+    def encoded(self, training: Mask, formulas: Sequence[Formula] = ()) -> tuple[Encoder, Features]:
+        """The features of every row, with nothing learned from those outside `training`."""
+        if self.as_given and (X := self.chunk.terms) is not None:
+            return Encoder([Feature(SPARSE_INPUT, indices=range(X.shape[1]))]), X
+        encoder, X = fit_transform(self.inputs, self.chunk, training, formulas)
+        if not encoder.width:
+            raise InputError("The rows to learn from have no features.")
+        return encoder, X
 
 
 @dataclass(frozen=True)
@@ -94,34 +119,28 @@ def choose(trials: Sequence[Trial]) -> Trial:
 
 
 class ModelSearch:
-    """Iterating runs them, simplest first, until one cannot be beaten or time runs out."""
+    """Iterating runs the trials, simplest first, until one cannot be beaten or time runs out."""
 
     def __init__(
         self,
-        material: Material,
+        data: LabelledRows,
         questions: Sequence[Question],
         seconds: float | None,
         seed: int,
         show: Callable[[str], None],
     ) -> None:
         """`questions` ask whether a line separates the exact values."""
-        self._questions = questions
-        self._material, self._seed, self._show = material, seed, show
+        self._data, self._questions, self._seed, self._show = data, questions, seed, show
         self._seconds, self._deadline, self.out_of_time = seconds, Deadline(seconds), False
-        self._rows = np.flatnonzero(material.labelled)
-        self._truth = material.codes[self._rows]
-        self._whole, self._refits_encoder = (
-            material.encoded(material.labelled),
-            material.learns_from_rows,
-        )
-        self._table_rows = _as_truth_table(self._whole[1][self._rows], self._truth)
-        # Stratified folds: each class is dealt out in turn.
-        order = np.random.default_rng(seed).permutation(self._rows)
-        order = order[np.argsort(material.codes[order], kind="stable")]
-        self._training_sets = [material.labelled]
-        for fold in range(0 if self._table_rows is not None else min(FOLDS, len(order))):
-            self._training_sets.append(material.labelled.copy())
-            self._training_sets[-1][order[fold::FOLDS]] = False
+        self._training_sets = [np.ones(len(data.codes), bool)]  # all the rows, and then each fold's
+        self._whole = data.encoded(self._training_sets[0])
+        self._refits_encoder = data.chunk.terms is not None or np.isnan(data.chunk.numbers).any()
+        self._table_rows = _as_truth_table(self._whole[1], data.codes)
+        original = originals(data.chunk)
+        self._n_records = len(np.unique(original))
+        if self._table_rows is None:
+            folds = _stratified_folds(data.codes, original, seed)
+            self._training_sets += [folds != fold for fold in np.unique(folds)]
 
     def __iter__(self) -> Iterator[Trial]:
         self.out_of_time = True
@@ -141,14 +160,14 @@ class ModelSearch:
             self._deadline = Deadline(self._seconds)
         # Each fold picks its own features, so that the choice is tested too.
         searches = [self._search(training) for training in self._training_sets]
-        for formulas in zip(*searches, strict=False) if self._material.numeric else ():
+        for formulas in zip(*searches, strict=False) if self._whole[0].numeric else ():
             self._show(", ".join(formula.name for formula in formulas[0]))
             yield (trial := self._trial("features", line, formulas))
             if trial.convincing:
                 break
-        if self._table_rows is not None and len(self._material.classes) == 2:
+        if self._table_rows is not None and len(self._data.classes) == 2:
             yield self._synthesized(self._table_rows)
-        epochs = min(max(600_000 // len(self._rows), 30), 1500)
+        epochs = min(max(600_000 // len(self._data.codes), 30), 1500)
         for size in HIDDEN_SIZES:
             self._show(f"{size} hidden units")
             network = NetworkSettings((size,), max_iter=epochs, l2=1e-4, random_state=self._seed)
@@ -159,11 +178,11 @@ class ModelSearch:
 
         They follow from the data's size, not the clock, so a seed always gives the same line.
         """
-        most, classes = Settings().max_iter, len(self._material.classes)
+        most, classes = Settings().max_iter, len(self._data.classes)
         if self._seconds is None:
             return most
         units = 1 if classes == 2 else classes
-        products = (self._whole[1].size + _ROW_COST * len(self._rows)) * units
+        products = (self._whole[1].size + _ROW_COST * len(self._data.codes)) * units
         allowed = max(self._seconds / 2, 1) * _PRODUCTS_A_SECOND / len(self._training_sets)
         return int(min(max(allowed / products, 1), most))
 
@@ -177,18 +196,18 @@ class ModelSearch:
     def _encoded(
         self, training: Mask, formulas: Sequence[Formula] = ()
     ) -> tuple[Encoder, Features]:
-        if formulas or (self._refits_encoder and training is not self._material.labelled):
-            return self._material.encoded(training, formulas)
+        if formulas or (self._refits_encoder and training is not self._training_sets[0]):
+            return self._data.encoded(training, formulas)
         return self._whole
 
     def _search(self, training: Mask) -> Iterator[tuple[Formula, ...]]:
         self._deadline.check()
-        codes, rows = self._material.codes, np.flatnonzero(training)
+        codes, rows = self._data.codes, np.flatnonzero(training)
         for formulas in _forward_selection(self._numbers(training), codes, rows):
             yield formulas
             self._deadline.check()
 
-    def _numbers(self, training: Mask) -> dict[str, Any]:
+    def _numbers(self, training: Mask) -> dict[str, Floats]:
         encoder, X = self._encoded(training)
         places = encoder.numeric
         X = X[:, list(places.values())]
@@ -197,29 +216,29 @@ class ModelSearch:
     def _trial(
         self, kind: str, settings: AnySettings, formulas: Sequence[Sequence[Formula]]
     ) -> Trial:
-        material, rows = self._material, self._rows
+        codes, classes = self._data.codes, self._data.classes
         watch = None if kind == "line" else lambda *_: self._deadline.check()
 
-        def fitted(k: int) -> tuple[LinearModel | Network, Encoder, Features]:
+        def fitted(k: int) -> tuple[Predictor, Encoder, Features]:
             encoder, X = self._encoded(self._training_sets[k], formulas[k])
             used = np.flatnonzero(self._training_sets[k])
-            data = MemoryDataset(X, material.codes, len(material.classes), used)
-            return fit(data, settings, progress=watch).predictor, encoder, X
+            dataset = MemoryDataset(X, codes, len(classes), used)
+            return fit(dataset, settings, progress=watch).predictor, encoder, X
 
-        right = np.zeros(len(material.codes), bool)
+        right = np.zeros(len(codes), bool)
         for k in range(1, len(self._training_sets)):
             model, _, X = fitted(k)
-            held_out = np.flatnonzero(material.labelled & ~self._training_sets[k])
-            right[held_out] = model.predict(X[held_out]) == material.codes[held_out]
+            held_out = np.flatnonzero(~self._training_sets[k])
+            right[held_out] = model.predict(X[held_out]) == codes[held_out]
         model, encoder, X = fitted(0)
         proof = None
         if kind == "line" and self._questions:
             proof = self._prove(self._questions)
         elif kind == "features":
-            labels = np.array(material.classes, object)[self._truth].tolist()
-            positive = material.classes[1] if len(material.classes) == 2 else None
+            labels = np.array(classes, object)[codes].tolist()
+            positive = classes[1] if len(classes) == 2 else None
             names = encoder.names(range(X.shape[1]))
-            questions = pose(as_points(X[rows]), labels, names, pairs=False, positive=positive)
+            questions = pose(as_points(X), labels, names, pairs=False, positive=positive)
             scope = (
                 f"in the model's float64 features, with {', '.join(f.name for f in formulas[0])}"
             )
@@ -227,23 +246,24 @@ class ModelSearch:
         convincing = False
         if proof is not None and proof.separable:
             question = each_of(proof)[0].question
-            convincing = chance_separable(len(question.points), question.points.width) < 1e-4
+            convincing = (
+                chance_separable(min(len(question.points), self._n_records), question.points.width)
+                < 1e-4
+            )
             if self._table_rows is not None and isinstance(proof, Proof):
                 model = self._better_line(model, proof, X)
         return Trial(
             kind=kind,
-            model=material.packaged(model, encoder),
+            model=Model(model, classes, encoder, self._data.columns),
             errors=self._errors(model, X),
-            right=None if self._table_rows is not None else right[rows],
+            right=None if self._table_rows is not None else right,
             features=tuple(formula.name for formula in formulas[0]),
             hidden=settings.hidden[0] if isinstance(settings, NetworkSettings) else 0,
             proof=proof,
             convincing=convincing,
         )
 
-    def _better_line(
-        self, trained: LinearModel | Network, proof: Proof, X: Features
-    ) -> LinearModel | Network:
+    def _better_line(self, trained: Predictor, proof: Proof, X: Features) -> Predictor:
         """The proof's whole weights read better, if they hold for the model's features too."""
         weights = np.array([nearest_float(value) for value in (*(proof.w or ()), proof.b or 0)])
         if len(weights) != X.shape[1] + 1 or not np.abs(weights).max() < 2**53:
@@ -251,25 +271,36 @@ class ModelSearch:
         proved = LinearModel(weights[None, :-1], weights[-1:])
         return trained if self._errors(proved, X) else proved
 
-    def _errors(self, model: LinearModel | Network, X: Features) -> int:
-        return int(np.count_nonzero(model.predict(X)[self._rows] != self._truth))
+    def _errors(self, model: Predictor, X: Features) -> int:
+        return int(np.count_nonzero(model.predict(X) != self._data.codes))
 
     def _synthesized(self, places: NDArray[Any]) -> Trial:
         encoder, X = self._whole
         X = X if isinstance(X, np.ndarray) else X.toarray()
-        outputs = self._truth[np.unique(places, return_index=True)[1]]
+        outputs = self._data.codes[np.unique(places, return_index=True)[1]]
         seconds = min(max(self._deadline.remaining, 0), 5)
         (W, b), *rest = synthesize(outputs, time_limit=seconds).layers
         # Inputs may be written as -1 and 1, or the like. Half a step of slack absorbs rounding.
-        low, span = X[self._rows].min(axis=0), np.ptp(X[self._rows], axis=0)
+        low, span = X.min(axis=0), np.ptp(X, axis=0)
         network = Network([(W / span, b + 0.5 - W @ (low / span)), *rest])
         return Trial(
             kind="hidden",
-            model=self._material.packaged(network, encoder),
+            model=Model(network, self._data.classes, encoder, self._data.columns),
             errors=self._errors(network, X),
             right=None,
             hidden=len(b),
         )
+
+
+def _stratified_folds(
+    codes: NDArray[np.int32], original: NDArray[np.intp], seed: int
+) -> NDArray[np.intp]:
+    """Each row's fold. Copies of a record share one, or a model would score by memory."""
+    order = np.random.default_rng(seed).permutation(np.unique(original))
+    order = order[np.argsort(codes[order], kind="stable")]
+    folds = np.zeros(len(original), np.intp)
+    folds[order] = np.arange(len(order)) % FOLDS
+    return folds[original]
 
 
 def _as_truth_table(X: Features, codes: NDArray[Any]) -> NDArray[Any] | None:
@@ -289,7 +320,9 @@ def _as_truth_table(X: Features, codes: NDArray[Any]) -> NDArray[Any] | None:
     return places if table.min() >= 0 and (table[places] == codes).all() else None
 
 
-def _candidates(columns: dict[str, Any], codes: NDArray[Any], rows: NDArray[Any]) -> list[Formula]:
+def _candidates(
+    columns: dict[str, Floats], codes: NDArray[Any], rows: NDArray[Any]
+) -> list[Formula]:
     """Squares, products and logs that have a value on every row and are not a column again."""
     names = list(columns)
     if len(names) > _MOST_COLUMNS:  # keep those whose mean or spread differs most between classes
@@ -306,7 +339,7 @@ def _candidates(columns: dict[str, Any], codes: NDArray[Any], rows: NDArray[Any]
 
 
 def _forward_selection(
-    columns: dict[str, Any], codes: NDArray[Any], rows: NDArray[Any]
+    columns: dict[str, Floats], codes: NDArray[Any], rows: NDArray[Any]
 ) -> Iterator[tuple[Formula, ...]]:
     """The best one feature, the best two, and so on, judged on `rows` alone."""
     if len(rows) > _MOST_ROWS:

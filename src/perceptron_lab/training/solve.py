@@ -11,18 +11,19 @@ from numpy.typing import NDArray
 from perceptron_lab.data import given
 from perceptron_lab.data.columns.encoder import Chunk
 from perceptron_lab.data.columns.exact import exact_data
+from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind
 from perceptron_lab.data.columns.schema import Schema
+from perceptron_lab.data.columns.values import read_values
 from perceptron_lab.data.matrices import check_finite
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
-from perceptron_lab.models.model import Model
+from perceptron_lab.models.model import Model, TrainingColumns
 from perceptron_lab.proofs import report
 from perceptron_lab.proofs.evidence import Question
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.proofs.proof import Proof, Proofs, each_of, pose, questions_about
 from perceptron_lab.rules.geometry import default_names
-from perceptron_lab.training.material import Material
-from perceptron_lab.training.model_search import ModelSearch, Trial, choose, mcnemar_z
+from perceptron_lab.training.model_search import LabelledRows, ModelSearch, Trial, choose, mcnemar_z
 from perceptron_lab.writing.document import Block, Paragraph, TableBlock, percent
 from perceptron_lab.writing.formats import render
 
@@ -135,17 +136,36 @@ def solve(
     labels = given.label_list(y, floats.shape[0])
     classes = given.sorted_classes(labels, positive)
     place = {label: code for code, label in enumerate(classes)}
-    codes = np.array([place[label] for label in labels])
+    codes = np.array([place[label] for label in labels], np.int32)
     spelled = list(map(str, classes))
-    material = Material.of_matrix(floats, names, bool(named), codes, spelled)
+    if isinstance(floats, np.ndarray):
+        inputs = [Input(name, Kind.NUMERIC) for name in names]
+        chunk = Chunk(np.array(floats, np.float64, order="C"), None)
+        columns = TrainingColumns(names, bool(named), None)
+    else:
+        inputs, columns = [SPARSE_INPUT], None
+        chunk = Chunk(np.empty((len(codes), 0)), floats, [np.arange(len(names), dtype=np.int32)])
+    data = LabelledRows(inputs, chunk, codes, spelled, columns, as_given=columns is None)
     questions = list(pose(points, labels, names, pairs=False, positive=positive))
-    return replace(_solve(material, questions, time_limit, seed), classes=np.array(classes))
+    return replace(_solve(data, questions, time_limit, seed), classes=np.array(classes))
+
+
+def labelled_rows(table: Table, schema: Schema) -> LabelledRows:
+    chunk = Chunk.of([read_values(table, column) for column in schema.inputs], len(table))
+    rows = schema.labelled_rows
+    return LabelledRows(
+        inputs=schema.inputs,
+        chunk=chunk.take(rows) if len(rows) < len(table) else chunk,
+        codes=schema.classes.codes[rows],
+        classes=schema.classes.names,
+        columns=TrainingColumns.of(table, schema.label),
+    )
 
 
 def solve_table(
     table: Table,
     schema: Schema,
-    material: Material,
+    data: LabelledRows,
     seconds: float | None,
     seed: int,
     show: Callable[[str], None],
@@ -157,11 +177,11 @@ def solve_table(
             questions = list(
                 questions_about(rows, positive=classes[1] if len(classes) == 2 else None)
             )
-    return _solve(material, questions, seconds, seed, show)
+    return _solve(data, questions, seconds, seed, show)
 
 
 def _solve(
-    material: Material,
+    data: LabelledRows,
     questions: list[Question],
     seconds: float | None,
     seed: int,
@@ -169,9 +189,10 @@ def _solve(
 ) -> Solution:
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"The seed must be a whole number from 0, not {seed!r}.")
-    trials = list(search := ModelSearch(material, questions, seconds, seed, show))
-    truth = material.codes[material.labelled]
-    guess = truth == np.bincount(truth).argmax()
+    if len(data.classes) < 2:
+        raise InputError(f"There is only one class, {data.classes[0]!r}; training needs two.")
+    trials = list(search := ModelSearch(data, questions, seconds, seed, show))
+    guess = data.codes == np.bincount(data.codes).argmax()
     chosen = choose(trials)
     solved = (
         not chosen.errors
@@ -186,7 +207,7 @@ def _solve(
         solved=solved,
         guessing=float(guess.mean()),
         out_of_time=search.out_of_time,
-        classes=np.array(material.classes),
+        classes=np.array(data.classes),
     )
 
 
