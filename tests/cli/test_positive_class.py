@@ -84,6 +84,21 @@ def test_every_command_agrees(perceptron, table, choice, classes):
     assert ("40 of 40 wrong" if choice else "All 40 right") in Path("b.svg").read_text("utf-8")
 
 
+def test_a_saved_model_is_drawn_with_either_class_positive(perceptron, table):
+    perceptron("train", data := table("cat", "dog"), "-o", "m.model")
+    for choice, positive in [([], "dog"), (["--positive", "cat"], "cat")]:
+        perceptron("plot", "boundary", data, "--model", "m.model", *choice, "-o", "b.svg")
+        picture = Path("b.svg").read_text("utf-8")
+        assert "All 4 right" in picture
+        assert f"Class {positive} where" in picture
+
+
+@pytest.mark.parametrize("labels", [[False, True], [0.0, 1.0], ["no", "yes"]])
+def test_a_solution_is_drawn_whatever_the_type_of_its_labels(labels):
+    solution = lab.solve(X, labels * 2)
+    assert lab.plot.boundary(solution, X, labels * 2, ax=axes()).get_title() == "All 4 right"
+
+
 @pytest.mark.parametrize("command", ["train", "solve", "trace", "quiz", "prove"])
 def test_an_unknown_class_or_a_third_is_refused(perceptron, table, command):
     assert "'no', 'yes', not 'si'" in perceptron.error(command, table("yes", "no"), "--positive=si")

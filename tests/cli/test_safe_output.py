@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import perceptron_lab as lab
@@ -62,6 +63,18 @@ def test_a_users_file_is_kept(perceptron, name, content, command):
 def test_a_figure_replaces_a_figure(perceptron, name):
     for _ in range(2):
         perceptron("trace", "or", "--epochs", 1, "--plot", name)
+
+
+def test_a_checkpoint_and_an_onnx_file_are_kinds_of_their_own(perceptron, file):
+    pytest.importorskip("onnx")
+    train = ["train", file("x,label", *["0,a", "1,b"] * 5)]
+    for _ in range(2):
+        perceptron(*train, "-o", "m.model")
+        perceptron("export", "m.model", "-o", "m.onnx")
+    np.savez("state.npz", run="digest")
+    assert "it is a checkpoint" in perceptron.error(*train, "-o", "state.npz")
+    assert "it is an exported model" in perceptron.error(*train, "-o", "m.onnx")
+    assert "it is a saved model" in perceptron.error(*train, "--checkpoint", "m.model")
 
 
 def test_python_saves_are_as_careful(tmp_path):

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -17,6 +17,7 @@ from perceptron_lab.writing.files import check_destinations
 
 if TYPE_CHECKING:
     from perceptron_lab.data.given import ExactData
+    from perceptron_lab.data.matrices import Features
     from perceptron_lab.models.model import Model
     from perceptron_lab.networks.network import Network
 
@@ -75,7 +76,7 @@ def plot(
     """
     from perceptron_lab.cli.trace import trace_data, trace_settings
     from perceptron_lab.figures.saving import GIF, STILLS, check_ending
-    from perceptron_lab.networks.network import Network
+    from perceptron_lab.models.model import Model
 
     traced = figure in _TRACED and not (model or line)
     for option, given, applies in [
@@ -115,7 +116,7 @@ def plot(
                 return plot.animate(run, output, by or "update")
             return getattr(plot, figure)(run)
         chosen = _model(model) if model else _line(line) if line else None
-        if not isinstance(chosen, Network | Boundary | None):  # a saved model reads DATA itself
+        if isinstance(chosen, Model):
             return getattr(plot, figure)(
                 chosen, *_model_rows(chosen, source, reading, columns), positive=positive
             )
@@ -174,12 +175,14 @@ def _rows(data: str, reading: Reading, columns: Columns) -> "ExactData":
     return rows
 
 
-def _model_rows(model: "Model", data: str, reading: Reading, columns: Columns) -> Any:
+def _model_rows(
+    model: "Model", data: str, reading: Reading, columns: Columns
+) -> "tuple[Features, list[str]]":
     """The labelled rows of DATA, read as the model's own were, before any new features."""
     from perceptron_lab.data.columns.categories import ABSENT
 
-    if replace(columns, label=None, day_first=None) != Columns():
-        raise InputError("A saved model brings its own columns; only --label can be chosen.")
+    if replace(columns, label=None, positive=None, day_first=None) != Columns():
+        raise InputError("A saved model brings its own columns; only --label and --positive apply.")
     scorer = model.scorer(
         data, label=columns.label, day_first=columns.day_first, stream=False, **vars(reading)
     )

@@ -9,7 +9,8 @@ from matplotlib.lines import Line2D
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import style
-from perceptron_lab.figures.models import table_model_of
+from perceptron_lab.figures.models import trained_model
+from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.tracing.running import Trace
@@ -55,7 +56,7 @@ def network(net: object, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def network_of(model: Any) -> Network:
+def network_of(model: object) -> Network:
     if isinstance(model, Network):
         return model
     if isinstance(model, Boundary):
@@ -64,15 +65,17 @@ def network_of(model: Any) -> Network:
     inner: Any
     if isinstance(model, Trace):
         inner, names = (np.array(model.w, object), np.array(model.b, object)), model.problem.names
-    elif table_model := table_model_of(model):
-        inner = table_model.predictor
-        names = table_model.encoder.names(range(table_model.encoder.width))
-    elif hasattr(model, "coef_"):
+    elif trained := trained_model(model):
+        inner = trained.predictor
+        names = trained.encoder.names(range(trained.encoder.width))
+    elif hasattr(model, "coef_") and hasattr(model, "intercept_"):
         inner = (model.coef_, model.intercept_)
     else:
         inner = getattr(model, "network_", None)
-    if isinstance(inner, tuple) and isinstance(inner[0], np.ndarray):
-        inner = Network([inner[:2]], "identity" if inner[1].size > 1 else "step")
+    if isinstance(inner, LinearModel):
+        inner = (inner.coef, inner.intercept)
+    if type(inner) is tuple:
+        inner = Network([inner], "identity" if inner[1].size > 1 else "step")
     if not isinstance(inner, Network):
         raise InputError(f"Cannot draw this {type(model).__name__} as a network of units.")
     return Network(inner.layers, inner.activations, [names or inner.names[0], *inner.names[1:]])

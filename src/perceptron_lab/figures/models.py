@@ -11,6 +11,8 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.figures.points import Indices, PlotData, codes_of, plot_data
 from perceptron_lab.gradients.activations import IDENTITY, RELU, STEP
 from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.models.model import Model
+from perceptron_lab.models.predictor import Predictor
 from perceptron_lab.networks.network import Network
 from perceptron_lab.proofs.points import Floats
 from perceptron_lab.rules.classes import class_order
@@ -23,9 +25,7 @@ _MAX_COLUMNS_TO_PROBE = 1000
 
 
 class PlotModel(NamedTuple):
-    predict: Callable[
-        [Floats], Indices
-    ]  # dense rows to class numbers; -1 for a tie that is a mistake
+    predict: Callable[[Floats], Indices]  # each row's class; -1 for a tie that is a mistake
     line: Boundary | None = None  # of a linear model of two classes
     tie: str = "negative"
     weights: Floats | None = None  # of a linear model of more: a row for each class
@@ -53,10 +53,8 @@ def prepare(
         raise InputError("Give the rows X and their labels y as well as the model.")
     elif isinstance(model, Boundary | Network):
         return _by_hand(model, X, y, names, positive)
-    elif table_model := table_model_of(model):
-        plot_model, data = _of_table_model(
-            table_model, list(getattr(model, "classes", ())), X, y, names
-        )
+    elif trained := trained_model(model):
+        plot_model, data = _of_model(trained, X, y, names)
     elif hasattr(model, "predict") and hasattr(model, "classes_"):
         data = plot_data(X, y, names, np.asarray(model.classes_).tolist())
         _check_width(data, getattr(model, "n_features_in_", None))
@@ -70,11 +68,11 @@ def prepare(
     return plot_model.flip(), replace(data, codes=1 - data.codes, classes=data.classes[::-1])
 
 
-def table_model_of(model: Any) -> Any:
-    """The model in a `lab.solve` result or from `perceptron train`; otherwise None."""
-    # Known by their parts, since importing their classes would load the file readers.
-    inner = model.model if hasattr(model, "trials") else model
-    return inner if hasattr(inner, "predictor") and hasattr(inner, "encoder") else None
+def trained_model(model: object) -> Model | None:
+    """The object itself if it is a Model, or the one in a result of `lab.solve`."""
+    # Importing Solution to test for it would load all of training.
+    inner = getattr(model, "model", model)
+    return inner if isinstance(inner, Model) else None
 
 
 def data_of_run(run: Trace, keep: Any = ()) -> PlotData:
@@ -148,7 +146,7 @@ def _by_hand(
     return plot_model, data
 
 
-def _of_predictor(predictor: Any) -> PlotModel:
+def _of_predictor(predictor: Predictor) -> PlotModel:
     if isinstance(predictor, Network):
         return of_network(predictor)
     if not isinstance(predictor, LinearModel):
@@ -160,27 +158,22 @@ def _of_predictor(predictor: Any) -> PlotModel:
     )
 
 
-def input_names(model: Any) -> list[str]:
-    """A table model's features, without those that its formulas add."""
-    encoder = model.encoder
-    return list(encoder.names(range(encoder.width - len(getattr(encoder, "formulas", ())))))
-
-
-def _of_table_model(
-    model: Any, classes: Any, X: Any, y: Any, names: Sequence[str] | None
+def _of_model(
+    model: Model, X: Any, y: Any, names: Sequence[str] | None
 ) -> tuple[PlotModel, PlotData]:
-    own, columns = input_names(model), given.column_names(X)
+    encoder, columns = model.encoder, given.column_names(X)
+    own = list(encoder.names(range(encoder.width - len(encoder.formulas))))
     if columns and columns != own and model.columns and model.columns.has_header:
         raise InputError(f"The columns must be {own}, not {columns}.")
     fits = given.shape_of(X)[1] == len(own)
-    data = plot_data(X, y, names or columns or (own if fits else None), classes)
+    data = plot_data(X, y, names or columns or (own if fits else None), model.classes)
     _check_width(data, len(own))
-    if not (formulas := getattr(model.encoder, "formulas", ())):
+    if not encoder.formulas:
         return _of_predictor(model.predictor), data
 
-    def predict(rows: Any) -> Any:
-        numeric = {name: rows[:, j] for name, j in model.encoder.numeric.items()}
-        new = [formula.values(numeric) for formula in formulas]
+    def predict(rows: Floats) -> Indices:
+        numeric = {name: rows[:, j] for name, j in encoder.numeric.items()}
+        new = [formula.values(numeric) for formula in encoder.formulas]
         return model.predictor.predict(np.column_stack([rows, *new]))
 
     return PlotModel(predict), data
@@ -193,7 +186,7 @@ def _of_estimator(model: Any, X: Any, data: PlotData) -> PlotModel:
             return rows
         return type(X)(dict(zip(X.columns, rows.T, strict=True)))
 
-    def predict(rows: Any) -> Any:
+    def predict(rows: Floats) -> Indices:
         return codes_of(np.ravel(model.predict(framed(rows))), data.classes)
 
     coef = getattr(model, "coef_", None)

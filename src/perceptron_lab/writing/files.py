@@ -18,7 +18,7 @@ FileKind = Literal["text", "model", "checkpoint", "certificate", "figure", "expo
 # How a file of each kind begins. A zip names its first member at byte 30.
 _SIGNATURES: dict[FileKind, bytes] = {
     "model": rb"PK\x03\x04.{26}model\.json",
-    "checkpoint": rb"PK\x03\x04.{26}\w+\.npy",
+    "checkpoint": rb"PK\x03\x04.{26}[\w.]+\.npy",
     "certificate": rb'\s*\{.*"format":\s*"perceptron-lab certificate"',
     "export": rb'"""A classifier exported by Perceptron Lab|\x08.\x12\x0eperceptron-lab',
     # Of PDFs, only matplotlib's: any other is somebody's document.
