@@ -52,7 +52,7 @@ def test_the_log_of_zero_names_its_cell(perceptron, file, command):
 
 def test_options_of_another_learner_are_refused(perceptron):
     assert "--hidden does not apply" in perceptron.error("train", "xor", "--hidden", 2)
-    assert "no blame passes" in perceptron.error(
+    assert "no gradient passes" in perceptron.error(
         "train", "xor", "--model", "mlp", "--activation", "step"
     )
 

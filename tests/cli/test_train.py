@@ -165,7 +165,9 @@ def test_spellings_of_one_class_are_merged(perceptron, file):
 def test_the_report_says_why_there_was_no_convergence(perceptron):
     assert "no line separates the classes" in perceptron("train", "xor")
     assert "more epochs are needed" in perceptron("train", "blobs", "--epochs", 1)
-    assert "virginica from versicolor" in perceptron("train", "iris", "--multiclass", "argmax")
+    assert "virginica from class versicolor" in perceptron(
+        "train", "iris", "--multiclass", "argmax"
+    )
 
 
 GOOD = [f"{i}.5,{i % 4}.25,{i % 2}" for i in range(12)]
@@ -187,9 +189,10 @@ GOOD = [f"{i}.5,{i % 4}.25,{i % 2}" for i in range(12)]
     ],
 )
 def test_bad_input_gets_one_message_and_spares_the_old_model(perceptron, file, lines, message):
-    model = file("precious", name="model")
-    assert message in perceptron.error("train", file(*lines), "-o", model)
-    assert model.read_text() == "precious\n"
+    perceptron("train", "or", "-o", "model")
+    old = Path("model").read_bytes()
+    assert message in perceptron.error("train", file(*lines), "-o", "model")
+    assert Path("model").read_bytes() == old
 
 
 def test_bad_destinations_and_options(perceptron, file):
@@ -205,10 +208,11 @@ def test_a_failed_save_leaves_the_old_file_and_no_litter(perceptron, file, monke
     def full_disk(_):
         raise OSError(28, "No space left on device")
 
-    model = file("precious", name="model")
+    perceptron("train", "and", "-o", "model")
+    old = Path("model").read_bytes()
     monkeypatch.setattr(os, "fsync", full_disk)
-    assert "No space left" in perceptron.error("train", "or", "-o", model)
-    assert (model.read_text(), os.listdir()) == ("precious\n", ["model"])
+    assert "No space left" in perceptron.error("train", "or", "-o", "model")
+    assert (Path("model").read_bytes(), os.listdir()) == (old, ["model"])
 
 
 def test_terminal_codes_in_a_file_stay_text(perceptron, file):
