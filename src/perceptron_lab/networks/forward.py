@@ -139,7 +139,7 @@ class FeedForward:
         return (output[:, 0] >= self.threshold).astype(np.intp)
 
     def to_arrays(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        arrays = {}
+        arrays: dict[str, NDArray[Any]] = {}
         for k, (W, b) in enumerate(self.layers):
             arrays |= {f"w{k}": W, f"b{k}": b}
         return {"kind": "network", "activations": self.activations}, arrays

@@ -77,7 +77,7 @@ class Solution:
         if model.columns:
             X = X if isinstance(X, np.ndarray) else X.toarray()
             X = encoder.transform(Chunk(np.asarray(X, np.float64), None))
-        return self.classes[model.predictor.predict(X)]  # type: ignore[no-any-return]
+        return self.classes[model.predictor.predict(X)]
 
     def score(self, X: Any, y: Any) -> float:
         return float(np.mean(self.predict(X) == np.ravel(y)))
