@@ -21,6 +21,7 @@ from perceptron_lab.data.columns.values import (
     read_values,
 )
 from perceptron_lab.data.readers import read
+from perceptron_lab.data.readers.number_formats import FEW_CELLS
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 
@@ -55,6 +56,8 @@ inputs = st.builds(
 
 
 def table_of(*cells):
+    """With enough other values below them that polars does the work, and not Python."""
+    cells = [*cells, *(" " * n for n in range(FEW_CELLS))]
     return read(pl.DataFrame({"a": cells, "b": [1] * len(cells)}))
 
 
@@ -63,7 +66,8 @@ def table_of(*cells):
 def test_one_cell_is_read_as_it_is_in_any_column(column, data):
     usual = moments if column.kind is Kind.DATE else numbers
     cells = data.draw(st.lists(usual | usual | st.sampled_from(GAPS), min_size=1, max_size=6))
-    assert read_text(table_of(*cells), column).to_list() == [cell_text(c, column) for c in cells]
+    texts = read_text(table_of(*cells), column).to_list()
+    assert texts[: len(cells)] == [cell_text(cell, column) for cell in cells]
     if column.kind is Kind.CATEGORICAL:
         return
     good = {}
@@ -74,7 +78,9 @@ def test_one_cell_is_read_as_it_is_in_any_column(column, data):
             with pytest.raises(InputError, match="row 1"):
                 read_values(table_of(cell, *good), column)
     if good:
-        np.testing.assert_array_equal(read_values(table_of(*good), column), list(good.values()))
+        np.testing.assert_array_equal(
+            read_values(table_of(*good), column)[: len(good)], list(good.values())
+        )
 
 
 @given(inputs)

@@ -95,7 +95,7 @@ def test_the_label_of_a_truth_table_is_its_last_column(file):
 def test_every_spelling_of_a_date_gives_the_same_day(pattern):
     moments = pd.date_range("1999-12-31", "2030-01-01", 50, tz=UTC).floor("s")
     cells = pl.Series([moment.strftime(pattern) for moment in moments])
-    assert dates.look_like_dates(cells)
+    assert all(map(dates.is_date, cells))
     seconds = 86400 * dates.days(cells, day_first=not pattern.startswith("%m"))
     assert seconds == pytest.approx([moment.timestamp() for moment in moments], abs=1e-3)
 

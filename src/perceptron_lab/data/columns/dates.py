@@ -34,11 +34,6 @@ _TIME = (
     r"(?:(?P<zone_sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?$"
 )
 _CLOCK_PARTS = ("hour", "minute", "second", "zone_hour", "zone_minute")
-_SHAPE = (
-    r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?\d{2,4}"
-    r"|(\p{L}+, )?(\d\d?\w{0,2}[-/. ]+\p{L}{3,9}|\p{L}{3,9}[-/. ]+\d\d?\w{0,2})[-/., ]+\d{2,4})"
-    r"($|[T, ]+\d)"
-)
 _PART = r"([0-9]{1,4}|[a-z]{3,9})(?:(?<=[0-9])(?:st|nd|rd|th))?"
 _DATE = re.compile(rf"(?:[^\W\d_]+, )?{_PART}[-/., ]+{_PART}[-/., ]+{_PART}")
 _Number = TypeVar("_Number", float, pl.Expr)
@@ -50,11 +45,6 @@ class _Written(NamedTuple):
     year: int
     has_century: bool
     orders: tuple[tuple[int, int], tuple[int, int]]
-
-
-def look_like_dates(cells: pl.Series) -> bool:
-    """A quick test of the shape, before `days` settles it."""
-    return 2 * cells.str.contains(_SHAPE).sum() > cells.count()
 
 
 def day(cell: str, day_first: bool | None, years: Years = POSIX_YEARS) -> float:
@@ -84,11 +74,27 @@ def days(
     return whole[positions(dates, each_date)] + _hours(each_time)[positions(times, each_time)] / 24
 
 
-def written_years(cells: pl.Series) -> tuple[set[int], set[int]]:
+def distinct_dates(cells: pl.Series) -> list[str]:
+    """Without their times of day, in the order in which they first appear."""
+    return cells.drop_nulls().str.replace(_FROM_THE_TIME, "").unique(maintain_order=True).to_list()
+
+
+def written_years(dates: Iterable[str]) -> tuple[set[int], set[int]]:
     """The years that are written in full, and those that have two digits."""
-    dates = cells.drop_nulls().str.replace(_FROM_THE_TIME, "").unique()
-    found = [written for date in dates.to_list() if (written := _split(date))]
+    found = [written for date in dates if (written := _split(date))]
     return {w.year for w in found if w.has_century}, {w.year for w in found if not w.has_century}
+
+
+def shown_order(dates: Iterable[str]) -> bool | None:
+    """Whether the day is first, if more of these dates need one order than need the other."""
+    found = [written.orders for date in dates if (written := _split(date))]
+    votes = sum((by_day[0] <= 12) - (by_month[0] <= 12) for by_month, by_day in found)
+    return votes > 0 if votes else None
+
+
+def is_date(cell: str) -> bool:
+    """In either order."""
+    return not (math.isnan(day(cell, True)) and math.isnan(day(cell, False)))
 
 
 def span(full: set[int], short: set[int]) -> Years:
@@ -126,10 +132,12 @@ def _split(date: str) -> _Written | None:
         month, day = first, second
     else:
         day, month = first, second
-    if not (year.isdigit() and len(year) != 3 and day.isdigit() and len(day) <= 2):
+    if not (year.isdigit() and len(year) in (2, 4) and day.isdigit() and len(day) <= 2):
         return None
     if month not in _MONTHS and not (month.isdigit() and len(month) <= 2):
         return None
+    if month.isdigit() and re.search(r"[0-9],|[0-9] +[0-9]", date):
+        return None  # a list of numbers
     order = _MONTHS.get(month) or int(month), int(day)
     may_swap = month.isdigit() and len(first) <= 2
     return _Written(int(year), len(year) == 4, (order[::-1] if may_swap else order, order))

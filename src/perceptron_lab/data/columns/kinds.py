@@ -1,9 +1,12 @@
 """What a column holds and how its cells are read, and how training decides both."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +21,7 @@ from perceptron_lab.data.readers.number_formats import (
     MULTIPLIERS,
     NumberFormat,
     are_numbers,
+    is_number,
     is_plain_number,
     own_markers,
     two_readings,
@@ -28,17 +32,20 @@ from perceptron_lab.errors import InputError
 FRACTION = r"^[-+]?[0-9]{1,18}/[1-9][0-9]{0,17}$"
 
 _SAMPLE = 2000
+_LETTER, _SYMBOL = r"[^\W\d_]", "[$¢-¥฿₠-₿]"
 # An amount with a currency, a unit or digit groups, which the reader did not take as a number.
-_AMOUNT = r"^[-+−(]?\p{Sc}? ?[-+]?\d[\d.,' ]*( ?(%|\p{Sc})| \p{L}{1,3})?\)?$"
+_AMOUNT = re.compile(rf"[-+−(]?{_SYMBOL}? ?[-+]?\d[\d.,' ]*( ?(%|{_SYMBOL})| {_LETTER}{{1,3}})?\)?")
 _CURRENCY = (
-    r"[A-Z]{0,2}\p{Sc}|Rs\.?|Rp|RM|[Kk]r\.?|Fr\.|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD|SEK"
-    r"|NOK|DKK|PLN|CZK|HUF|RUB|TRY|BRL|MXN|ZAR|KRW|SGD|HKD|AED|SAR|IDR|THB|PHP|NGN|KES|ILS"
+    rf"[A-Z]{{0,2}}{_SYMBOL}|Rs\.?|Rp|RM|[Kk]r\.?|Fr\.|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD"
+    r"|SEK|NOK|DKK|PLN|CZK|HUF|RUB|TRY|BRL|MXN|ZAR|KRW|SGD|HKD|AED|SAR|IDR|THB|PHP|NGN|KES|ILS"
 )
-_WITH_UNIT = (
-    rf"^[-+]?(?P<before>{_CURRENCY})? ?(?P<number>[-+−]?[0-9](?:[0-9.,' ]*[0-9])?)"
-    r"(?P<space> ?)(?P<after>[\p{L}°\p{Sc}][\p{L}\p{Sc}/²³]{0,9})?$"
+_DIGITS = r"[-+−]?[0-9](?:[0-9.,' ]*[0-9])?"
+_WITH_UNIT = re.compile(
+    rf"[-+]?(?P<before>{_CURRENCY})? ?(?P<number>{_DIGITS})"
+    rf"(?P<space> ?)(?P<after>(?:{_LETTER}|{_SYMBOL}|°)(?:{_LETTER}|{_SYMBOL}|/){{0,9}})?"
 )
 _MOST_UNITS = 5
+_FIRST_UNSPACED_LETTER = "\u0e00"  # Thai; all the scripts before it put spaces between words
 _PLAIN_WORD = re.compile("[A-Za-z][0-9A-Za-z_]*")
 _LETTERED_CODE = re.compile(r"[A-Za-z]{1,2}[0-9][0-9.]*|[0-9][0-9.]*[A-Z]")
 _LEADING_ZERO = re.compile(r"0[0-9][0-9.]*")
@@ -177,21 +184,35 @@ def infer_input(
         if kind is None and (is_id or _zeros_tell_apart(table, name)):
             return categorical_input(table, name, match_case)
         return _numeric_input(table, name)
-    cells = table.text(name).drop_nulls()
-    sample = cells if len(cells) < 2 * _SAMPLE else cells.gather_every(len(cells) // _SAMPLE)
-    distinct = set(sample.to_list())
-    are_words = all(map(_PLAIN_WORD.fullmatch, distinct))  # the quick and usual answer
-    may_be_dates = not are_words and kind is None and dates.look_like_dates(sample)
-    if may_be_dates and (found := _date_input(table, name, day_first)):
-        return found
-    if not are_words and (unit := _unit(sample, asked=kind is Kind.NUMERIC)):
+    column = table.columns[name]
+    sample = _sample(column.text(ANY_MISSING | column.spelling.missing))
+    distinct = set(sample)
+    if kind is None and all(map(_PLAIN_WORD.fullmatch, distinct)):  # the quick and usual answer
+        return categorical_input(table, name, match_case)
+    if kind is None and _are_dates(sample):
+        return _date_input(table, name, day_first)
+    if unit := _unit(sample, asked=kind is Kind.NUMERIC):
         return _amount_input(table, name, unit)
-    if kind is Kind.NUMERIC or (not are_words and _meant_as_numbers(table, name)):
+    if kind is Kind.NUMERIC or _meant_as_numbers(table, name):
         return _numeric_input(table, name)
-    length = 1 if are_words else words.mean_length(sample.unique())
+    length = _mean_words(distinct)
     if length >= 4 or (length >= 1.75 and 2 * len(distinct) > len(sample)):
         return infer_input(table, name, Kind.TEXT)
     return categorical_input(table, name, match_case)
+
+
+def _sample(cells: pl.Series) -> list[str]:
+    """Filled cells from all over a column."""
+    if len(cells) > _SAMPLE:
+        cells = cells.drop_nulls()
+        cells = cells.gather_every(max(1, len(cells) // _SAMPLE))
+    return [cell for cell in cells.to_list() if cell is not None]
+
+
+def _mean_words(cells: set[str]) -> float:
+    if all(cell.isascii() or max(cell) < _FIRST_UNSPACED_LETTER for cell in cells):
+        return sum(len(cell.split()) for cell in cells) / len(cells)
+    return words.mean_length(pl.Series(list(cells)))
 
 
 def categorical_input(table: Table, name: str, match_case: bool) -> Input:
@@ -248,17 +269,17 @@ def _refuse_both_marks(table: Table, name: str) -> None:
         )
 
 
-def _unit(sample: pl.Series, asked: bool) -> str | None:
+def _unit(sample: list[str], asked: bool) -> str | None:
     """The commonest unit, if these are amounts such as USD 3.50 or 70 kg, and not 4G or 12A."""
-    parts = sample.str.extract_groups(_WITH_UNIT).struct.unnest().drop_nulls("number")
-    units = parts.select(pl.coalesce("after", "before")).to_series().drop_nulls()
-    if len(parts) < 0.9 * len(sample) or 2 * len(units) <= len(parts):
+    amounts = [found for cell in sample if (found := _WITH_UNIT.fullmatch(cell))]
+    units = Counter(unit for found in amounts if (unit := found["after"] or found["before"]))
+    if len(amounts) < 0.9 * len(sample) or 2 * units.total() <= len(amounts):
         return None
-    counts = units.alias("unit").value_counts().sort("count", "unit", descending=[True, False])
-    names: list[str] = counts["unit"].to_list()
-    is_measured = parts["number"].str.contains("[.,]").any()
-    stands_apart = (parts["space"] == " ").any() or parts["before"].count() > 0
-    varied = is_measured or parts["number"].n_unique() > 10
+    names = [name for name, _ in units.most_common()]
+    numbers = {found["number"] for found in amounts}
+    is_measured = any("." in number or "," in number for number in numbers)
+    stands_apart = any(found["space"] or found["before"] for found in amounts)
+    varied = is_measured or len(numbers) > 10
     are_units = len(names) == 1 or is_measured or stands_apart or MULTIPLIERS.issuperset(names)
     if not asked and not (varied and are_units and len(names) <= _MOST_UNITS):
         return None
@@ -268,7 +289,7 @@ def _unit(sample: pl.Series, asked: bool) -> str | None:
 
 def _amount_input(table: Table, name: str, unit: str) -> Input:
     column = table.columns[name]
-    digits = column.text().str.extract_groups(_WITH_UNIT).struct.field("number")
+    digits = column.text().str.extract(f"({_DIGITS})")
     decimal, grouping, _, missing = column.with_cells(digits).number_format
     return Input(name, Kind.NUMERIC, missing=missing, decimal=decimal, grouping=grouping, unit=unit)
 
@@ -277,38 +298,40 @@ def _meant_as_numbers(table: Table, name: str) -> bool:
     """Whether the cells that are not numbers look like slips, and not like categories."""
     values, bad_rows = table.numbers(name)
     numbers = values[~np.isnan(values)]
-    odd = table.text(name).gather(bad_rows)
-    first = odd.head(_SAMPLE)
+    odd = set(_sample(table.text(name).gather(bad_rows)))
     varied = len(np.unique(numbers)) > 10
-    if (first.str.contains(FRACTION) | are_numbers(first, ".") | are_numbers(first, ",")).all():
+    if all(is_number(cell) or re.match(FRACTION, cell) for cell in odd):
         return True
-    if first.str.contains(_AMOUNT).all():
-        return varied or odd.n_unique() > 10 or len(odd) <= 2 <= len(numbers)
-    if not varied and len(odd) >= 5 and odd.n_unique() <= 3:
+    if all(map(_AMOUNT.fullmatch, odd)):
+        return varied or len(odd) > 10 or len(bad_rows) <= 2 <= len(numbers)
+    if not varied and len(bad_rows) >= 5 and len(odd) <= 3:
         return False  # A short scale such as 0, 1, 2, 3+.
-    few = len(odd) <= max(2, 0.1 * len(numbers)) and len(odd) < len(numbers)
-    return few or (varied and odd.n_unique() <= 3)
+    few = len(bad_rows) <= max(2, 0.1 * len(numbers)) and len(bad_rows) < len(numbers)
+    return few or (varied and len(odd) <= 3)
 
 
-def _date_input(table: Table, name: str, day_first: bool | None) -> Input | None:
-    """None if these are not dates. The order is the one given, else the one that they show."""
+def _are_dates(sample: list[str]) -> bool:
+    """A tenth of the cells, or one in a short column, may be slips."""
+    slips = max(0.1 * len(sample), min(len(sample) - 1, 1))
+    others = (cell for cell in sample if not dates.is_date(cell))
+    return next(islice(others, int(slips), None), None) is None
+
+
+def _date_input(table: Table, name: str, day_first: bool | None) -> Input:
+    """The order is the one given, else the one that the dates show."""
     column = Input(name, Kind.DATE, missing=table.columns[name].spelling.missing)
     cells = table.columns[name].text(column.markers)
-    years = dates.span(*dates.written_years(cells))
-    as_day_first, as_month_first = (dates.days(cells, order, years) for order in (True, False))
-    read = [np.count_nonzero(~np.isnan(days)) for days in (as_day_first, as_month_first)]
-    if max(read) < min(0.9 * cells.count(), max(cells.count() - 1, 1)):
-        return None
-    if day_first is None and read[0] != read[1]:
-        day_first = bool(read[0] > read[1])
-    unclear = np.flatnonzero(np.abs(as_day_first - as_month_first) > 0)
-    if day_first is None and len(unclear):
-        row = int(unclear[0])
+    written = dates.distinct_dates(cells)
+    if day_first is None:
+        day_first = dates.shown_order(written)
+    unclear = (date for date in written if math.isnan(dates.day(date, None)))
+    if day_first is None and (date := next(filter(dates.is_date, unclear), None)):
+        row = cells.str.starts_with(date).arg_true()[0]
         raise InputError(
             f"{table.where(row, name)}: {cells[row]!r} could have the day or the month first, "
             "and no other row settles it. Give --day-first or --month-first."
         )
-    return column._replace(day_first=day_first, years=years)
+    return column._replace(day_first=day_first, years=dates.span(*dates.written_years(written)))
 
 
 def may_be_misread(chunk: Table, column: Input) -> bool:
@@ -322,13 +345,10 @@ def may_be_misread(chunk: Table, column: Input) -> bool:
         return column.decimal is not None and not cells.decimal_marks(format) <= {column.decimal}
     if column.kind is Kind.DATE:
         text = cells.text(column.markers).drop_nulls()
-        text = text.filter(~text.str.contains("^[0-9]{4}"))
-        if not dates.covers(column.years, dates.written_years(text)[1]):
+        written = dates.distinct_dates(text.filter(~text.str.contains("^[0-9]{4}")))
+        if column.day_first is None and dates.shown_order(written) is not None:
             return True
-        if column.day_first is not None:
-            return False
-        day_first, month_first = (np.isnan(dates.days(text, order)) for order in (True, False))
-        return bool((day_first != month_first).any())
+        return not dates.covers(column.years, dates.written_years(written)[1])
     if column.kind is Kind.CATEGORICAL:
         text = cells.text(column.markers)
         if column.not_missing == {"na"}:

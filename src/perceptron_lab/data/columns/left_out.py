@@ -46,8 +46,9 @@ def why_empty(table: Table, name: str) -> Reason | None:
 
 def never_repeats(table: Table, name: str) -> bool:
     """Such categories are names or codes, and nothing can be learned from them."""
-    cells = table.text(name).drop_nulls()
-    return len(cells) > 2 and cells.n_unique() >= 0.95 * len(cells)
+    cells = table.text(name)
+    filled, distinct = len(cells) - cells.null_count(), cells.n_unique() - cells.has_nulls()
+    return filled > 2 and distinct >= 0.95 * filled
 
 
 def identifiers(table: Table, names: Collection[str], head: Table | None) -> dict[str, Reason]:

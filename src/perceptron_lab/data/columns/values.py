@@ -180,7 +180,7 @@ def _number_doubt(cell: str, column: Input) -> str | None:
 
 
 def _date_doubt(cell: str, column: Input) -> str | None:
-    if all(math.isnan(dates.day(cell, order, column.years)) for order in (True, False)):
+    if not dates.is_date(cell):
         return None
     if column.day_first is None:
         return "could have the day or the month first. Give --day-first or --month-first."

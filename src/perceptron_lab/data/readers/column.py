@@ -10,11 +10,13 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from perceptron_lab.data.readers.number_formats import (
     ANY_MISSING,
     CAPITALS,
     CURRENCIES,
+    FEW_CELLS,
     MAY_BE_NUMBER,
     MISSING,
     MULTIPLIERS,
@@ -24,9 +26,9 @@ from perceptron_lab.data.readers.number_formats import (
     are_markers,
     are_numbers,
     is_marker,
+    is_number,
     marker_values,
     plain_numbers,
-    tidy,
     tidy_column,
     to_floats,
     two_readings,
@@ -34,10 +36,8 @@ from perceptron_lab.data.readers.number_formats import (
 from perceptron_lab.data.table import Numbers
 
 _PLAIN_COLUMN = re.compile(r"[-+.0-9eE ]*")
-_WORD = re.compile(r"(?!(?i:inf))[A-Za-z]")
+_NOT_WHOLE = re.compile(f"[.,．，{CURRENCIES}]")
 _CODE = re.compile(CAPITALS)
-# Up to this many distinct values, Python beats the fixed cost of a polars call.
-_FEW = 500
 _SAMPLE = 2000
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
@@ -65,8 +65,7 @@ class CellColumn:
                 found = self._values.filter(are_markers(self._values, markers)).unique().to_list()
             else:
                 found = [value for value in self._few if is_marker(value, markers)]
-            cells = self._cells
-            self._texts[markers] = cells.set(cells.is_in(found), None) if found else cells
+            self._texts[markers] = _without(self._cells, found) if found else self._cells
         return self._texts[markers]
 
     def numbers(self, format: NumberFormat | None = None) -> Numbers:
@@ -114,10 +113,8 @@ class CellColumn:
             among_codes = all(map(_CODE.fullmatch, words)) and 2 in map(len, words)
         if among_codes:
             return MISSING - {"na"} | own
-        if self._may_hold_numbers:
-            numbers = to_floats(self._present.str.replace(",", ".", literal=True))
-            if 2 * numbers.count() > self._present.count():
-                return ANY_MISSING | own
+        if self._may_hold_numbers and 2 * len(self.numbers().bad_rows) < self._present.count():
+            return ANY_MISSING | own
         return MISSING | own if own else MISSING
 
     @cached_property
@@ -126,6 +123,8 @@ class CellColumn:
         spelling, cells = self.spelling, self._not_plain(self._likely_format)
         if cells is None:
             return self._likely_format
+        if len(cells) <= FEW_CELLS and not _NOT_WHOLE.search("".join(cells.to_list())):
+            return NumberFormat(spelling.decimal or ".", missing=spelling.missing)
         marks = self.decimal_marks(self._likely_format)
         if spelling.decimal:
             marks = marks | {spelling.decimal} if spelling.guessed else {spelling.decimal}
@@ -137,10 +136,10 @@ class CellColumn:
         decimal = marks.pop() if len(marks) == 1 else None
         other = "." if decimal == "," else ","
         grouped = cells.filter(cells.str.contains(other, literal=True))
-        symbols = cells.str.extract(f"([{CURRENCIES}])").drop_nulls()
+        symbols = cells.head(_SAMPLE).str.extract(f"([{CURRENCIES}])").drop_nulls()
         return NumberFormat(
             decimal=decimal,
-            grouping=decimal is not None and are_numbers(grouped, decimal).any(),
+            grouping=decimal is not None and _any_number(grouped, decimal),
             unit=symbols[0] if len(symbols) else "",
             missing=spelling.missing,
         )
@@ -149,7 +148,7 @@ class CellColumn:
         """The marks that some cell proves. Empty if all cells are plain numbers in this format."""
         if (cells := self._not_plain(format)) is None:
             return set()
-        point, comma = are_numbers(cells, "."), are_numbers(cells, ",")
+        point, comma = are_numbers(cells, ".").to_numpy(), are_numbers(cells, ",").to_numpy()
         return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
     @cached_property
@@ -194,14 +193,11 @@ class CellColumn:
             return Numbers(values.to_numpy(), _NO_ROWS)
         cells = self.text(ANY_MISSING | format.missing if format.missing else ANY_MISSING)
         if not format.unit and not self._may_hold_numbers:
-            filled = np.flatnonzero(cells.is_not_null()) if cells.has_nulls() else None
-            return Numbers(
-                np.full(len(cells), np.nan), np.arange(len(cells)) if filled is None else filled
-            )
+            return Numbers(np.full(len(cells), np.nan), _filled_rows(cells))
         read = to_floats(plain_numbers(cells, format))
         values = read if values is None else values.fill_null(read)
-        bad = values.is_null() & cells.is_not_null()
-        return Numbers(values.to_numpy(), np.flatnonzero(bad.to_numpy()))
+        numbers, filled = values.to_numpy(), _filled_rows(cells)
+        return Numbers(numbers, filled[np.isnan(numbers[filled])])
 
     @cached_property
     def _written(self) -> pl.Series:
@@ -216,18 +212,15 @@ class CellColumn:
     def _distinct(self) -> pl.Series:
         """Every value as written; only once if they repeat, so that categories are quick."""
         cells = self._written
-        if len(cells) <= _FEW:
+        if len(cells) <= FEW_CELLS:
             return cells
         first = cells.head(_SAMPLE)
         return cells.unique() if 2 * first.n_unique() <= len(first) else cells
 
     @cached_property
     def _few(self) -> set[str] | None:
-        """The distinct values, if they are few and need no trimming. Wide tables rely on this."""
-        if len(self._distinct) > _FEW:
-            return None
-        values = set(self._distinct.to_list())
-        return values if all(tidy(value) == value for value in values) else None
+        """The distinct trimmed values, if they are few."""
+        return set(self._values.to_list()) if len(self._distinct) <= FEW_CELLS else None
 
     @cached_property
     def _values(self) -> pl.Series:
@@ -235,8 +228,6 @@ class CellColumn:
 
     @cached_property
     def _cells(self) -> pl.Series:
-        if self._few is not None:
-            return self._written
         if self._distinct is self._written:
             return self._values
         unchanged = self._values.equals(self._distinct)
@@ -249,6 +240,22 @@ class CellColumn:
 
     @cached_property
     def _may_hold_numbers(self) -> bool:
-        if self._few is not None and all(_WORD.match(word) or not word for word in self._few):
-            return False
+        if self._few is not None:
+            return any(map(is_number, self._few))
         return self._values.str.contains(MAY_BE_NUMBER).any()
+
+
+def _without(cells: pl.Series, unwanted: list[str]) -> pl.Series:
+    if len(cells) <= FEW_CELLS:
+        return pl.Series([None if c in unwanted else c for c in cells.to_list()], dtype=pl.String)
+    return cells.set(cells.is_in(unwanted), None)
+
+
+def _filled_rows(cells: pl.Series) -> NDArray[np.intp]:
+    if len(cells) <= FEW_CELLS:
+        return np.flatnonzero([cell is not None for cell in cells.to_list()])
+    return np.flatnonzero(cells.is_not_null().to_numpy())
+
+
+def _any_number(cells: pl.Series, decimal: str) -> bool:
+    return any(are_numbers(part, decimal).any() for part in (cells.head(FEW_CELLS), cells))

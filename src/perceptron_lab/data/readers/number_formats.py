@@ -30,6 +30,8 @@ CURRENCIES = "$€£¥₹"
 MULTIPLIERS = frozenset({"k", "K", "M", "B", "bn", "mn", "Mio", "thousand", "million", "billion"})
 PLAIN_NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 MAY_BE_NUMBER = r"^\P{L}*\d|^[+-]?(?i:inf)"
+# Up to this many cells, Python beats the fixed cost of polars calls. Wide tables depend on it.
+FEW_CELLS = 200
 
 _LOOKALIKES = dict(
     zip("０１２３４５６７８９．，－−–\u00a0\u202f\u2009’", "0123456789.,---   '", strict=True)
@@ -115,6 +117,8 @@ def tidy(cell: str) -> str:
 
 
 def tidy_column(cells: pl.Series) -> pl.Series:
+    if len(cells) <= FEW_CELLS:
+        return pl.Series([tidy(cell) for cell in cells.to_list()], dtype=pl.String)
     cells = cells.str.strip_chars(PADDING)
     if len(odd := (cells.str.len_bytes() > cells.str.len_chars()).arg_true()):
         composed = cells.gather(odd).str.normalize("NFC")
@@ -141,6 +145,8 @@ def is_marker(cell: str, markers: frozenset[str]) -> bool:
 
 
 def are_markers(cells: pl.Series, markers: frozenset[str]) -> pl.Series:
+    if len(cells) <= FEW_CELLS:
+        return pl.Series([is_marker(cell, markers) for cell in cells.to_list()], dtype=pl.Boolean)
     start = cells.str.head(max(map(len, markers)) + 1)  # a long text is not worth lowering
     marked = start.str.to_lowercase().is_in(list(markers))
     if values := marker_values(markers):
@@ -160,6 +166,9 @@ def is_number(cell: str) -> bool:
 
 def are_numbers(cells: pl.Series, decimal: str) -> pl.Series:
     """Which trimmed cells are numbers under this decimal mark."""
+    if len(cells) <= FEW_CELLS:
+        matches = (_MATCHERS[decimal]((c or "").translate(_TRANSLATION)) for c in cells.to_list())
+        return pl.Series(list(map(bool, matches)), dtype=pl.Boolean)
     return cells.str.replace_many(_LOOKALIKES).str.contains(_PATTERNS[decimal]).fill_null(False)
 
 
@@ -210,6 +219,9 @@ def plain_number(cell: str, format: NumberFormat) -> str | None:
 
 def plain_numbers(cells: pl.Series, format: NumberFormat) -> pl.Series:
     """`plain_number` for a whole column."""
+    if len(cells) <= FEW_CELLS:
+        plain = [plain_number(cell, format) if cell else None for cell in cells.to_list()]
+        return pl.Series(plain, dtype=pl.String)
     cells = cells.str.replace_many(_LOOKALIKES)
     if format.unit:
         bare = cells.str.replace(_unit_pattern(format.unit), "${1}")
@@ -219,10 +231,10 @@ def plain_numbers(cells: pl.Series, format: NumberFormat) -> pl.Series:
         cells = _without(bare, wrong)
     cells = _without(cells, cells.str.contains(format.refused))
     first = format.decimal or "."
-    plain = _rewritten(cells, first)
-    if plain.count() < cells.count():
-        plain = plain.fill_null(_rewritten(cells, _OTHER_MARK[first]))
-    return _without(plain, plain.str.contains("^[-+]-"))
+    numbers = _rewritten(cells, first)
+    if numbers.count() < cells.count():
+        numbers = numbers.fill_null(_rewritten(cells, _OTHER_MARK[first]))
+    return _without(numbers, numbers.str.contains("^[-+]-"))
 
 
 def _rewritten(cells: pl.Series, decimal: str) -> pl.Series:
