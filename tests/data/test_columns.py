@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perceptron_lab.data.columns import dates, words
-from perceptron_lab.data.columns.categories import levels_of
+from perceptron_lab.data.columns.categories import categories_of
 from perceptron_lab.data.columns.encoder import Chunk
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.schema import ColumnOptions, infer_schema
@@ -116,7 +116,7 @@ def test_an_unsettled_date_order_is_asked_for():
 
 def test_numbers_merge_by_value_unless_floats_cannot_tell_them_apart():
     large = [str(2**53), str(2**53 + 1)]
-    levels = levels_of(pl.Series(["10", "1", "+1", "1.0", "1", "2", None, *large]))
+    levels = categories_of(pl.Series(["10", "1", "+1", "1.0", "1", "2", None, *large]))
     assert levels.names == ["1", "2", "10", *large]
     assert levels.codes.tolist() == [2, 0, 0, 0, 0, 1, -1, 3, 4]
 
@@ -148,5 +148,5 @@ def test_features_match_pandas_fitted_on_the_chosen_rows(rows):
 
 
 def test_a_number_in_wide_digits_joins_its_own_value():
-    names, codes, _ = levels_of(pl.Series(["1", "2", "１"]))
+    names, codes, _ = categories_of(pl.Series(["1", "2", "１"]))
     assert (names, codes.tolist()) == (["1", "2"], [0, 1, 0])

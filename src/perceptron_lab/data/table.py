@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import NDArray
 
-    from perceptron_lab.data.readers.number_formats import NumberFormat, Spelling
+    from perceptron_lab.data.readers.number_formats import CellOptions, NumberFormat
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Numbers(NamedTuple):
 class Column(Protocol):
     """See `readers.column.CellColumn`."""
 
-    spelling: Spelling
+    cell_options: CellOptions
 
     @property
     def has_text(self) -> bool: ...
@@ -83,7 +83,7 @@ class RawTable:
     parsed: Mapping[int, pl.Series]
     """Floats for the columns that the parser has read as numbers already."""
     lines: NDArray[np.int64]
-    spelling: Spelling
+    cell_options: CellOptions
     notes: list[str]
     line_word: str = "line"
     sparse: SparseColumn | None = None

@@ -16,7 +16,13 @@ from perceptron_lab.data.columns.categories import ABSENT, look_up
 from perceptron_lab.data.columns.encoder import Chunk, Encoder, Feature
 from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind
 from perceptron_lab.data.columns.matching import Match, label_input, match_columns, read_for_model
-from perceptron_lab.data.columns.values import Terms, Values, read_levels, read_pairs, read_values
+from perceptron_lab.data.columns.values import (
+    Terms,
+    Values,
+    read_categories,
+    read_pairs,
+    read_values,
+)
 from perceptron_lab.data.formulas import BadValue
 from perceptron_lab.data.matrices import Features, by_blocks
 from perceptron_lab.data.overlap import PARSING_THREADS, ahead
@@ -184,7 +190,9 @@ class TableScorer:
         if self._match.label not in table.columns:
             return None
         classes = self._classes
-        names, codes, _ = read_levels(table, label_input(self._match.label, self._inputs, classes))
+        names, codes, _ = read_categories(
+            table, label_input(self._match.label, self._inputs, classes)
+        )
         places = zip(names, look_up(names, classes), strict=True)
         return [name if place == ABSENT else classes[place] for name, place in places], codes
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.categories import Levels
+from perceptron_lab.data.columns.categories import Categories
 from perceptron_lab.data.columns.encoder import Chunk, Encoder
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.label import in_class_order
@@ -178,7 +178,7 @@ class TableStats:
         )
 
     @cached_property
-    def classes(self) -> Levels:
+    def classes(self) -> Categories:
         """Once every chunk is in. The codes go by the labels' global ids."""
         schema, label = self.options.schema, self.options.schema.label_input
         _, levels = self._labels.levels(self._label_counts[ALL], label.match_case, label.codes)

@@ -18,7 +18,7 @@ _FEW = 2000
 _ZERO_DECIMALS = re.compile(r",(0|00|0{4,})$")
 
 
-class Levels(NamedTuple):
+class Categories(NamedTuple):
     names: list[str]
     """The commonest spelling of each value: numbers in their order, then words in theirs."""
     codes: NDArray[np.int32]
@@ -61,7 +61,7 @@ def positions(cells: pl.Series, known: pl.Series | list[str]) -> NDArray[np.int3
     )
 
 
-def levels_of(cells: pl.Series, match_case: bool = False, codes: bool = False) -> Levels:
+def categories_of(cells: pl.Series, match_case: bool = False, codes: bool = False) -> Categories:
     """With `codes`, numbers that are spelled differently are different values."""
     distinct = (cells if len(cells) <= _FEW else cells.unique()).to_list()
     texts = sorted(set(distinct) - {None})
@@ -70,14 +70,14 @@ def levels_of(cells: pl.Series, match_case: bool = False, codes: bool = False) -
     meanings = [meaning(text, match_case, codes) for text in texts]
     commonest_first = np.argsort(-counts, kind="stable").tolist()
     names: list[str] = []
-    respelled, levels, previous = [], [ABSENT] * (len(texts) + 1), None
+    respelled, merged, previous = [], [ABSENT] * (len(texts) + 1), None
     for place in sorted(commonest_first, key=meanings.__getitem__):
         if meanings[place] == previous:
             respelled.append((texts[place], names[-1]))
         else:
             names.append(texts[place])
-        levels[place], previous = len(names) - 1, meanings[place]
-    return Levels(names, np.array(levels, np.int32)[places], respelled)
+        merged[place], previous = len(names) - 1, meanings[place]
+    return Categories(names, np.array(merged, np.int32)[places], respelled)
 
 
 def look_up(cells: Sequence[str], known: Sequence[str], codes: bool = False) -> NDArray[np.int32]:

@@ -175,7 +175,7 @@ def infer_input(
 ) -> Input:
     """The arguments are the user's word. Numbers may hold stray words: reading reports them."""
     if kind is Kind.TEXT:
-        return Input(name, kind, missing=table.columns[name].spelling.missing)
+        return Input(name, kind, missing=table.columns[name].cell_options.missing)
     if kind is Kind.CATEGORICAL:
         return categorical_input(table, name, match_case)
     values, bad_rows = table.numbers(name)
@@ -185,7 +185,7 @@ def infer_input(
             return categorical_input(table, name, match_case)
         return _numeric_input(table, name)
     column = table.columns[name]
-    sample = _sample(column.text(ANY_MISSING | column.spelling.missing))
+    sample = _sample(column.text(ANY_MISSING | column.cell_options.missing))
     distinct = set(sample)
     if kind is None and all(map(_PLAIN_WORD.fullmatch, distinct)):  # the quick and usual answer
         return categorical_input(table, name, match_case)
@@ -221,7 +221,7 @@ def categorical_input(table: Table, name: str, match_case: bool) -> Input:
     return Input(
         name=name,
         kind=Kind.CATEGORICAL,
-        missing=markers - MISSING | column.spelling.missing,
+        missing=markers - MISSING | column.cell_options.missing,
         not_missing=MISSING - markers,
         codes=holds_codes(column.text()),
         match_case=match_case,
@@ -319,7 +319,7 @@ def _are_dates(sample: list[str]) -> bool:
 
 def _date_input(table: Table, name: str, day_first: bool | None) -> Input:
     """The order is the one given, else the one that the dates show."""
-    column = Input(name, Kind.DATE, missing=table.columns[name].spelling.missing)
+    column = Input(name, Kind.DATE, missing=table.columns[name].cell_options.missing)
     cells = table.columns[name].text(column.markers)
     written = dates.distinct_dates(cells)
     if day_first is None:

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.categories import ABSENT, Levels
+from perceptron_lab.data.columns.categories import ABSENT, Categories
 from perceptron_lab.data.columns.kinds import Input, categorical_input
 from perceptron_lab.data.columns.names import listing, words_in
-from perceptron_lab.data.columns.values import read_levels, read_text
+from perceptron_lab.data.columns.values import read_categories, read_text
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.classes import class_order
@@ -185,14 +185,14 @@ def _no_label(table: Table, names: Sequence[str]) -> InputError:
     )
 
 
-def in_class_order(levels: Levels, positive: str | None = None) -> Levels:
-    """A label's levels, renumbered so that the positive class is the last."""
-    names = class_order(levels.names, positive)
-    if names == levels.names:
-        return levels
+def in_class_order(categories: Categories, positive: str | None = None) -> Categories:
+    """A label's categories, renumbered so that the positive class is the last."""
+    names = class_order(categories.names, positive)
+    if names == categories.names:
+        return categories
     place = {name: code for code, name in enumerate(names)}
-    codes = np.array([*map(place.__getitem__, levels.names), ABSENT], np.int32)
-    return Levels(names, codes[levels.codes], levels.respelled)
+    codes = np.array([*map(place.__getitem__, categories.names), ABSENT], np.int32)
+    return Categories(names, codes[categories.codes], categories.respelled)
 
 
 def label_input(table: Table, name: str, match_case: bool, forced: bool) -> Input:
@@ -203,7 +203,7 @@ def label_input(table: Table, name: str, match_case: bool, forced: bool) -> Inpu
     return column
 
 
-def doubtful_gap(table: Table, column: Input, classes: Levels) -> str | None:
+def doubtful_gap(table: Table, column: Input, classes: Categories) -> str | None:
     """A cell that was read as no label, but that --categorical would make a class."""
     gaps = np.flatnonzero(classes.codes == ABSENT)
     if not len(gaps) or not len(table.numbers(column.name).bad_rows):
@@ -213,22 +213,22 @@ def doubtful_gap(table: Table, column: Input, classes: Levels) -> str | None:
     return cells[0] if len(cells) else None
 
 
-def classes_of(table: Table, column: Input, forced: bool) -> Levels:
+def classes_of(table: Table, column: Input, forced: bool) -> Categories:
     """`forced` accepts whatever the label holds."""
     place = table.source if table.sparse else f"{table.source}, label {column.name!r}"
-    levels = read_levels(table, column)
-    names, rows = levels.names, levels.codes[levels.codes != ABSENT]
+    categories = read_categories(table, column)
+    names, rows = categories.names, categories.codes[categories.codes != ABSENT]
     if not names:
         raise InputError(f"{place}: no row has a label.")
     if forced:
-        return levels
+        return categories
     numbers = pl.Series(names).str.replace(",", ".").cast(pl.Float64, strict=False)
     if not numbers.has_nulls() and _is_continuous(numbers.to_numpy()[rows]):
         trouble = "looks continuous, and a perceptron predicts classes, not amounts"
     elif len(names) > max(20, len(rows) / 2):
         trouble = "hardly ever repeats"
     else:
-        return levels
+        return categories
     raise InputError(
         f"{place}: the label {trouble} ({len(names):,} values in {len(rows):,} rows: "
         f"{listing(names, 3)}). Choose another column with --label, or give this one to "

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns import label
-from perceptron_lab.data.columns.categories import ABSENT, Levels
+from perceptron_lab.data.columns.categories import ABSENT, Categories
 from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind, infer_input, may_be_misread
 from perceptron_lab.data.columns.left_out import (
     Reason,
@@ -42,7 +42,7 @@ class ColumnOptions:
 class Schema:
     label_input: Input
     label_reason: str
-    classes: Levels
+    classes: Categories
     """For a stream, only those of the sample."""
     inputs: list[Input]
     left_out: dict[str, Reason] = field(default_factory=dict)
@@ -54,10 +54,6 @@ class Schema:
     @property
     def label(self) -> str:
         return self.label_input.name
-
-    @property
-    def match_case(self) -> bool:
-        return self.options.match_case
 
     @property
     def positive(self) -> str | None:

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns.categories import ABSENT, Levels, levels_of
+from perceptron_lab.data.columns.categories import ABSENT, Categories, categories_of
 from perceptron_lab.data.columns.encoder import Chunk, Encoder, Feature, Vocabulary
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.words import Hashed, HashedWords
@@ -181,19 +181,21 @@ class TermIds:
 
     def levels(
         self, frequencies: NDArray[np.int64], match_case: bool, are_codes: bool = False
-    ) -> tuple[NDArray[np.int32], Levels]:
+    ) -> tuple[NDArray[np.int32], Categories]:
         """The ids in use, and the category that each is: chunks may spell one differently."""
         uses = {name: frequencies[k] for name, k in self.of_name.items() if frequencies[k]}
         ids = self.find(list(uses))
         if len(self._batches) == 1:  # one chunk's names are merged and sorted already
-            return ids, Levels(list(uses), np.arange(len(uses), dtype=np.int32), [])
-        names, codes, _ = levels_of(pl.Series(list(uses), dtype=pl.String), match_case, are_codes)
+            return ids, Categories(list(uses), np.arange(len(uses), dtype=np.int32), [])
+        names, codes, _ = categories_of(
+            pl.Series(list(uses), dtype=pl.String), match_case, are_codes
+        )
         coded = list(zip(uses, codes.tolist(), strict=True))
         for spelling, code in coded:
             if uses[spelling] > uses[names[code]]:
                 names[code] = spelling
         respelled = [(text, names[code]) for text, code in coded if text != names[code]]
-        return ids, Levels(names, codes, respelled)
+        return ids, Categories(names, codes, respelled)
 
 
 def fit_transform(

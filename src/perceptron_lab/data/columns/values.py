@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns import dates, words
-from perceptron_lab.data.columns.categories import ABSENT, Levels, levels_of
+from perceptron_lab.data.columns.categories import ABSENT, Categories, categories_of
 from perceptron_lab.data.columns.kinds import FRACTION, Input, Kind
 from perceptron_lab.data.readers.number_formats import (
     is_marker,
@@ -55,7 +55,7 @@ def read_values(table: Table, column: Input, *, can_override: bool = True) -> Va
             raise _bad_rows(table, column, bad_rows, can_override)
         return days
     if column.kind is Kind.CATEGORICAL:
-        names, codes, _ = read_levels(table, column)
+        names, codes, _ = read_categories(table, column)
         rows = np.flatnonzero(codes != ABSENT).astype(np.int32)
         return Terms(names, rows, codes[rows])
     return Terms(*words.split(read_text(table, column)))
@@ -66,9 +66,9 @@ def read_text(table: Table, column: Input) -> pl.Series:
     return table.columns[column.name].text(column.markers)
 
 
-def read_levels(table: Table, column: Input) -> Levels:
+def read_categories(table: Table, column: Input) -> Categories:
     """The categories of a column, or the classes of a label."""
-    return levels_of(read_text(table, column), column.match_case, column.codes)
+    return categories_of(read_text(table, column), column.match_case, column.codes)
 
 
 def read_numbers(table: Table, column: Input, can_override: bool = True) -> NDArray[np.float64]:

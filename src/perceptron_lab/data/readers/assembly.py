@@ -62,7 +62,7 @@ def assemble(
 
 def _named(raw: RawTable, names: Sequence[str], source: str) -> Table:
     columns = {
-        name: CellColumn(partial(raw.cells, index), raw.spelling, raw.parsed.get(index))
+        name: CellColumn(partial(raw.cells, index), raw.cell_options, raw.parsed.get(index))
         for index, name in enumerate(names)
     }
     return Table(source, columns, raw)
@@ -88,19 +88,19 @@ def select(table: Table, names: Sequence[str], constants: Mapping[str, str]) -> 
 def concat(tables: Sequence[Table], source: str | None = None) -> Table:
     """The rows of tables with the same columns. Messages still name each row's own file."""
     first, raws = tables[0], [table.raw for table in tables]
-    by_decimal = {table.raw.spelling.decimal: table.source for table in tables}
+    by_decimal = {table.raw.cell_options.decimal: table.source for table in tables}
     if "," in by_decimal and "." in by_decimal:
         raise InputError(
             f"{by_decimal[',']} writes numbers with a decimal comma, but {by_decimal['.']} with a "
             "point. Save them in the same way."
         )
-    spelling = replace(
-        first.raw.spelling,
-        decimal=first.raw.spelling.decimal if len(by_decimal) == 1 else None,
-        typed=all(raw.spelling.typed for raw in raws),
+    cell_options = replace(
+        first.raw.cell_options,
+        decimal=first.raw.cell_options.decimal if len(by_decimal) == 1 else None,
+        typed=all(raw.cell_options.typed for raw in raws),
     )
     numeric = set(first.raw.parsed).intersection(*(raw.parsed for raw in raws))
-    if "," in by_decimal and spelling.decimal is None:
+    if "," in by_decimal and cell_options.decimal is None:
         numeric = set()  # They were parsed by different marks, so the text must decide.
     pairs = [raw.sparse for raw in raws if raw.sparse]
     starts = accumulate(map(len, tables), initial=0)
@@ -109,7 +109,7 @@ def concat(tables: Sequence[Table], source: str | None = None) -> Table:
         cells=cache(lambda index: pl.concat([raw.cells(index) for raw in raws], rechunk=True)),
         parsed={i: pl.concat([raw.parsed[i] for raw in raws], rechunk=True) for i in numeric},
         lines=np.concatenate([raw.lines for raw in raws]),
-        spelling=spelling,
+        cell_options=cell_options,
         notes=list(dict.fromkeys(note for raw in raws for note in raw.notes)),
         sparse=_concat_sparse(pairs) if pairs else None,
         files=[(start, table.source) for start, table in zip(starts, tables, strict=False)],

@@ -21,8 +21,8 @@ from perceptron_lab.data.readers.number_formats import (
     MISSING,
     MULTIPLIERS,
     PLAIN_NUMBER,
+    CellOptions,
     NumberFormat,
-    Spelling,
     are_markers,
     are_numbers,
     is_marker,
@@ -49,9 +49,9 @@ class CellColumn:
     """
 
     def __init__(
-        self, fetch: Callable[[], pl.Series], spelling: Spelling, parsed: pl.Series | None = None
+        self, fetch: Callable[[], pl.Series], options: CellOptions, parsed: pl.Series | None = None
     ) -> None:
-        self.spelling = spelling
+        self.cell_options = options
         self._fetch = fetch
         self._parsed = parsed
         self._texts: dict[frozenset[str], pl.Series] = {}
@@ -86,14 +86,14 @@ class CellColumn:
             if self._parsed is not None and _PLAIN_COLUMN.fullmatch(" ".join(cells)):
                 return cells
         plain = plain_numbers(self._cells, format)
-        if self.spelling.typed and self._parsed is not None:
+        if self.cell_options.typed and self._parsed is not None:
             plain = self._cells.zip_with(self._parsed.is_not_null(), plain)
         finite = plain.str.contains(f"^{PLAIN_NUMBER}$").fill_null(False)
         return plain.set(~finite | pl.Series(np.isnan(values)), None).to_list()
 
     def with_cells(self, cells: pl.Series) -> "CellColumn":
         """Other text, as a column of the same file."""
-        return CellColumn(lambda: cells, self.spelling)
+        return CellColumn(lambda: cells, self.cell_options)
 
     @property
     def has_text(self) -> bool:
@@ -103,13 +103,13 @@ class CellColumn:
     @cached_property
     def markers(self) -> frozenset[str]:
         """What marks a gap among these cells, if they are read as text."""
-        own = self.spelling.missing
+        own = self.cell_options.missing
         if self._few is None:
             present = self._present.drop_nulls()
             codes = present.str.contains(f"^{CAPITALS}$").all()
             among_codes = codes and (present.str.len_bytes() == 2).any()
         else:
-            words = [word for word in self._few if not self.spelling.is_missing(word)]
+            words = [word for word in self._few if not self.cell_options.is_missing(word)]
             among_codes = all(map(_CODE.fullmatch, words)) and 2 in map(len, words)
         if among_codes:
             return MISSING - {"na"} | own
@@ -120,17 +120,17 @@ class CellColumn:
     @cached_property
     def number_format(self) -> NumberFormat:
         """The format that these cells show, with the file's where they show none."""
-        spelling, cells = self.spelling, self._not_plain(self._likely_format)
+        options, cells = self.cell_options, self._not_plain(self._likely_format)
         if cells is None:
             return self._likely_format
         if len(cells) <= FEW_CELLS and not _NOT_WHOLE.search("".join(cells.to_list())):
-            return NumberFormat(spelling.decimal or ".", missing=spelling.missing)
+            return NumberFormat(options.decimal or ".", missing=options.missing)
         marks = self.decimal_marks(self._likely_format)
-        if spelling.decimal:
-            marks = marks | {spelling.decimal} if spelling.guessed else {spelling.decimal}
+        if options.decimal:
+            marks = marks | {options.decimal} if options.guessed else {options.decimal}
         if not marks:
             # Three decimals throughout are just that. Beside bare integers they may be thousands.
-            may_group = spelling.points_may_group and cells.str.contains("^-?[0-9]+$").any()
+            may_group = options.points_may_group and cells.str.contains("^-?[0-9]+$").any()
             in_doubt = cells.str.contains(two_readings(".," if may_group else ",")).any()
             marks = set() if in_doubt else {"."}
         decimal = marks.pop() if len(marks) == 1 else None
@@ -141,7 +141,7 @@ class CellColumn:
             decimal=decimal,
             grouping=decimal is not None and _any_number(grouped, decimal),
             unit=symbols[0] if len(symbols) else "",
-            missing=spelling.missing,
+            missing=options.missing,
         )
 
     def decimal_marks(self, format: NumberFormat) -> set[str]:
@@ -153,28 +153,28 @@ class CellColumn:
 
     @cached_property
     def _likely_format(self) -> NumberFormat:
-        spelling = self.spelling
-        decimal = spelling.decimal
-        if decimal is None and (spelling.reads_as_programs_do or not self._may_hold_numbers):
+        options = self.cell_options
+        decimal = options.decimal
+        if decimal is None and (options.reads_as_programs_do or not self._may_hold_numbers):
             decimal = "."
-        return NumberFormat(decimal, missing=spelling.missing)
+        return NumberFormat(decimal, missing=options.missing)
 
     def _not_plain(self, format: NumberFormat) -> pl.Series | None:
         """The filled cells that are text, unless none is a number that needs a closer look."""
         if self._is_plain(format) or not self._may_hold_numbers:
             return None
         cells = self._present
-        if self.spelling.typed and self._parsed is not None:
+        if self.cell_options.typed and self._parsed is not None:
             cells = cells.filter(self._parsed.is_null())
         return cells.drop_nulls()
 
     def _quick(self, format: NumberFormat) -> pl.Series | None:
         """Floats for the cells that polars can be trusted with, and null for the others."""
-        if self._parsed is not None and self.spelling.typed:
+        if self._parsed is not None and self.cell_options.typed:
             return self._parsed
         if format.unit in MULTIPLIERS:
             return None
-        if self._parsed is not None and format.decimal == (self.spelling.decimal or "."):
+        if self._parsed is not None and format.decimal == (self.cell_options.decimal or "."):
             return self._parsed
         return self._floats if format.decimal == "." and self._may_hold_numbers else None
 
@@ -235,7 +235,7 @@ class CellColumn:
 
     @cached_property
     def _present(self) -> pl.Series:
-        own = self.spelling.missing
+        own = self.cell_options.missing
         return self.text(ANY_MISSING | own if own else ANY_MISSING)
 
     @cached_property

@@ -27,7 +27,7 @@ from perceptron_lab.data.readers.assembly import (
 from perceptron_lab.data.readers.header import COMMENT, COMMON_NAMES, Row, find_start, usual_width
 from perceptron_lab.data.readers.number_formats import (
     PLAIN_NUMBER,
-    Spelling,
+    CellOptions,
     is_number,
     own_markers,
     shown_decimal,
@@ -232,7 +232,7 @@ class TextLayout:
     """The number of lines above the first row of data, the header included."""
     header: Row | None
     width: int
-    spelling: Spelling
+    cell_options: CellOptions
     numeric: frozenset[int]
     """The columns that are best parsed straight to floats."""
     gap: str
@@ -263,11 +263,11 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> TextLayout:
     start = find_start(rows, options, source)
     above = [*(records.offsets(len(rows)) + skip).tolist(), len(lines) + skip]
     body = [row for row in rows[start.first_row :] if len(row) == start.width]
-    spelling, numeric, gap = _decide_numbers(body, start.header, dialect, options)
+    cell_options, numeric, gap = _decide_numbers(body, start.header, dialect, options)
     notes = [_dialect_note(dialect)]
     notes += skipped_note([(above[i] + 1, lines[above[i] - skip]) for i in start.skipped], "line")
     notes.append(header_note(start.header is not None))
-    if spelling.decimal == ",":
+    if cell_options.decimal == ",":
         notes.append("Numbers have a decimal comma.")
     return TextLayout(
         dialect=dialect,
@@ -275,7 +275,7 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> TextLayout:
         lines_above=above[start.first_row],
         header=start.header,
         width=start.width,
-        spelling=spelling,
+        cell_options=cell_options,
         numeric=numeric,
         gap=gap,
         notes=notes,
@@ -395,8 +395,8 @@ def _is_prose(rows: list[Row], separator: str, expected: Sequence[str]) -> bool:
 
 def _decide_numbers(
     body: list[Row], header: Row | None, dialect: Dialect, options: ReadOptions
-) -> tuple[Spelling, frozenset[int], str]:
-    markers = Spelling(missing=own_markers(options.missing))
+) -> tuple[CellOptions, frozenset[int], str]:
+    markers = CellOptions(missing=own_markers(options.missing))
     values: dict[int, set[str]] = {}
     gaps: Counter[str] = Counter()
     for index, cells in enumerate(map(set, zip(*body, strict=True))):
@@ -410,7 +410,7 @@ def _decide_numbers(
     decimal = options.decimal or shown_decimal(chain.from_iterable(values.values()))
     if decimal == "," and not options.decimal and dialect.separator == ",":
         decimal = None  # Quoted decimal commas say little about the unquoted columns.
-    spelling = Spelling(
+    cell_options = CellOptions(
         decimal,
         markers.missing,
         points_may_group=dialect.separator == ";",
@@ -423,7 +423,7 @@ def _decide_numbers(
     # So are codes, in which 0389 is not 389.
     padded = {i for i, seen in values.items() if _LEADING_ZERO.search("\n".join(seen))}
     numeric = values.keys() - named - padded - {*few_valued[:2], *few_valued[-2:]}
-    return spelling, frozenset(numeric), max(gaps, key=gaps.__getitem__, default="")
+    return cell_options, frozenset(numeric), max(gaps, key=gaps.__getitem__, default="")
 
 
 def _dialect_note(dialect: Dialect) -> str:
@@ -482,7 +482,7 @@ def parse_delimited(
         cells=cache(_LazyCells(rows, layout, columns)),
         parsed=parsed,
         lines=rows.lines,
-        spelling=layout.spelling,
+        cell_options=layout.cell_options,
         notes=notes,
     )
 
@@ -570,11 +570,11 @@ def _ragged_message(place: str, written: str, cells: int, row: int, layout: Text
 
 def _parse(rows: _Rows, layout: TextLayout) -> list[pl.Series]:
     """Among floats, NaN is a gap and null a cell that has yet to be looked at as text."""
-    spelling = layout.spelling
+    cell_options = layout.cell_options
     # polars would take 1.234 for a fraction even when told of decimal commas.
-    commas = spelling.decimal == "," and layout.dialect.separator != ","
+    commas = cell_options.decimal == "," and layout.dialect.separator != ","
     commas = commas and b"." not in rows.records.data
-    numeric = layout.numeric if commas or spelling.reads_as_programs_do else frozenset()
+    numeric = layout.numeric if commas or cell_options.reads_as_programs_do else frozenset()
     with suppress(pl.exceptions.ComputeError):  # some cell is neither a number nor the usual gap
         columns = _scan(rows, layout, numeric, commas, strict=True).collect().rechunk()
         return [

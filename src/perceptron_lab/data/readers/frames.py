@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol, runtime_checkable
 import numpy as np
 import polars as pl
 
-from perceptron_lab.data.readers.number_formats import Spelling, own_markers
+from perceptron_lab.data.readers.number_formats import CellOptions, own_markers
 from perceptron_lab.data.table import RawTable, ReadOptions
 from perceptron_lab.errors import InputError
 
@@ -145,7 +145,7 @@ def from_polars(
         cells=cells,
         parsed={i: floats(column) for i, column in enumerate(columns) if column.dtype.is_numeric()},
         lines=np.arange(1, len(columns[0]) + 1 if columns else 1, dtype=np.int64),
-        spelling=Spelling(options.decimal, own_markers(options.missing), typed=True),
+        cell_options=CellOptions(options.decimal, own_markers(options.missing), typed=True),
         notes=notes,
         line_word="row",
     )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, starmap
 
-from perceptron_lab.data.readers.number_formats import Spelling, is_number, own_markers
+from perceptron_lab.data.readers.number_formats import CellOptions, is_number, own_markers
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 
@@ -82,7 +82,7 @@ class _Sample:
         self.rows, self.options, self.source = rows, options, source
         self.above_gap = above_gap
         self.width = usual_width(rows)
-        self.is_missing = Spelling(missing=own_markers(options.missing)).is_missing
+        self.is_missing = CellOptions(missing=own_markers(options.missing)).is_missing
         fitting = [index for index, row in enumerate(rows) if len(row) == self.width]
         lower = self._columns(max(1, fitting[len(fitting) // 2]))
         self.numeric = [2 * sum(map(is_number, cells)) >= len(cells) > 0 for cells in lower]

@@ -61,7 +61,7 @@ _REWRITE_TABLES = {decimal: str.maketrans(rewrite) for decimal, rewrite in _REWR
 
 
 @dataclass(frozen=True)
-class Spelling:
+class CellOptions:
     """What a reader was told, or found, about all the columns of one file."""
 
     decimal: str | None = None

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from perceptron_lab.data.readers.number_formats import Spelling
+from perceptron_lab.data.readers.number_formats import CellOptions
 from perceptron_lab.data.readers.text import count_characters, join_lines, split_lines
 from perceptron_lab.data.table import RawTable, ReadOptions, SparseColumn
 from perceptron_lab.errors import InputError
@@ -105,7 +105,7 @@ def _raw_table(lines: NDArray[np.int64], labels: pl.Series, pairs: SparseColumn)
         cells=lambda _: labels,
         parsed={},
         lines=lines,
-        spelling=Spelling(),
+        cell_options=CellOptions(),
         notes=[note],
         sparse=pairs,
     )

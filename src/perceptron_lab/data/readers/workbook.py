@@ -31,7 +31,7 @@ from perceptron_lab.data.readers.assembly import (
 )
 from perceptron_lab.data.readers.files import File, check_unpacked_size
 from perceptron_lab.data.readers.header import SAMPLE_LINES, Row, find_start
-from perceptron_lab.data.readers.number_formats import Spelling, own_markers
+from perceptron_lab.data.readers.number_formats import CellOptions, own_markers
 from perceptron_lab.data.table import FileReader, FileSplit, RawTable, ReadOptions, Table
 from perceptron_lab.errors import InputError
 
@@ -120,7 +120,7 @@ def read_workbook(data: bytes, options: ReadOptions, source: str) -> RawTable:
         cells=text,
         parsed={i: found for i, found in enumerate(map(_numbers, columns)) if found is not None},
         lines=np.array(kept, dtype=np.int64) + skip + 1,
-        spelling=Spelling(options.decimal, own_markers(options.missing), typed=True),
+        cell_options=CellOptions(options.decimal, own_markers(options.missing), typed=True),
         notes=notes,
         line_word="row",
     )
