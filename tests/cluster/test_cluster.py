@@ -97,7 +97,8 @@ def test_the_workers_read_a_folder_themselves(cluster, perceptron, small_chunks,
     os.mkdir("parts")
     frame[:7000].to_csv("parts/1.csv", index=False)
     frame[7000:9000].to_csv("parts/2.csv.gz", index=False)
-    frame[9000:].to_parquet("parts/3.parquet", index=False)
+    frame[9000:10_000].to_parquet("parts/3.parquet", index=False)
+    frame[10_000:].to_json("parts/4.jsonl", orient="records", lines=True)
     here = perceptron.json("train", "parts", "-o", "here")
     for method in ("chunks", "_read_again"):  # the client alone loses them
         monkeypatch.delattr(f"perceptron_lab.data.readers.text.TextReader.{method}")

@@ -83,6 +83,22 @@ def test_one_dict_is_one_row():
     assert [table.text(name).to_list() for name in table.names] == [["0.5"], ["two words"], [None]]
 
 
+@pytest.mark.parametrize("other", [1, "1,0", np.int8(1), decimal.Decimal(1)], ids=repr)
+def test_a_number_among_other_objects_has_no_decimal_mark(other):
+    table = read({"x": [2.345, other, None]}, ReadOptions(decimal=","))
+    np.testing.assert_equal(table.numbers("x").values, [2.345, 1, np.nan])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [[10**30, 1], [True, False], [(1, 2), "a"], pd.cut([1, 9], 2), pd.Categorical([1, "a"])],
+)
+def test_other_objects_are_read_as_they_print(cells):
+    assert read({"x": pd.Series(cells, dtype=getattr(cells, "dtype", object))}).text(
+        "x"
+    ).to_list() == list(map(str, cells))
+
+
 def test_names_that_are_numbers_or_repeat():
     assert read(pd.DataFrame([[1, 2, 3]], columns=[0, "a", "a"])).names == ["0", "a", "a (2)"]
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from numbers import Number
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
@@ -82,8 +84,20 @@ def _series(cells: object) -> pl.Series:
         return pl.Series(values, dtype=pl.String)
     if kinds == {float}:
         return pl.Series(values, dtype=pl.Float64)
-    # Each cell is written by itself, so that 1 does not become 1.0 because of another row.
-    return pl.Series([_as_text(cell) for cell in values], dtype=pl.String)
+    if kinds == {int}:
+        with suppress(TypeError, OverflowError):  # Some are too large.
+            return pl.Series(values, dtype=pl.Int64)
+    return pl.Series(values, dtype=pl.Object)
+
+
+def _text_and_numbers(column: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+    """Objects are read one by one, so that 1 does not become 1.0 because of another row."""
+    cells = column.to_list()
+    text = pl.Series([_as_text(cell) for cell in cells], dtype=pl.String)
+    kinds = {kind for kind in set(map(type, cells)) if issubclass(kind, Number)}
+    is_number = pl.Series([type(cell) in kinds for cell in cells], dtype=pl.Boolean)
+    numbers = text.set(~is_number, None).cast(pl.Float64, strict=False)
+    return text, numbers if numbers.count() else None
 
 
 def _as_text(cell: object) -> str | None:
@@ -120,8 +134,15 @@ def from_polars(
 ) -> RawTable:
     """With `floats_as_printed`, a float32 means the decimal that it would be in a CSV."""
     columns, notes = [_with_plain_type(column) for column in columns], []
+    parsed: dict[int, pl.Series] = {}
     for index, column in enumerate(columns):
-        if column.dtype.is_nested() or column.dtype == pl.Binary:
+        if column.dtype.is_numeric():
+            parsed[index] = _floats(column, floats_as_printed)
+        elif column.dtype == pl.Object:
+            columns[index], numbers = _text_and_numbers(column)
+            if numbers is not None:
+                parsed[index] = numbers
+        elif column.dtype.is_nested() or column.dtype == pl.Binary:
             notes.append(f"Column {names[index]!r} holds {column.dtype}, so it is read as empty.")
             columns[index] = pl.repeat(None, len(column), dtype=pl.String, eager=True)
 
@@ -131,24 +152,25 @@ def from_polars(
             return column.dt.to_string()
         return column.cast(pl.String)
 
-    def floats(column: pl.Series) -> pl.Series:
-        is_narrow = column.dtype.is_float() and column.dtype != pl.Float64
-        if column.dtype.is_decimal() or (is_narrow and floats_as_printed):
-            column = column.cast(pl.String)
-        if column.dtype != pl.Float64:
-            column = column.cast(pl.Float64)
-        return column.fill_null(np.nan) if column.has_nulls() else column
-
     return RawTable(
         header=names,
         width=len(columns),
         cells=cells,
-        parsed={i: floats(column) for i, column in enumerate(columns) if column.dtype.is_numeric()},
+        parsed=parsed,
         lines=np.arange(1, len(columns[0]) + 1 if columns else 1, dtype=np.int64),
         cell_options=CellOptions(options.decimal, own_markers(options.missing), typed=True),
         notes=notes,
         line_word="row",
     )
+
+
+def _floats(column: pl.Series, as_printed: bool) -> pl.Series:
+    is_narrow = column.dtype.is_float() and column.dtype != pl.Float64
+    if column.dtype.is_decimal() or (is_narrow and as_printed):
+        column = column.cast(pl.String)
+    if column.dtype != pl.Float64:
+        column = column.cast(pl.Float64)
+    return column.fill_null(np.nan) if column.has_nulls() else column
 
 
 def _with_plain_type(column: pl.Series) -> pl.Series:
@@ -157,6 +179,4 @@ def _with_plain_type(column: pl.Series) -> pl.Series:
         return column.ext.storage()
     if isinstance(dtype, pl.Datetime) and (dtype.time_zone or "").startswith(("+", "-")):
         return column.dt.convert_time_zone("UTC")  # polars cannot print such a zone.
-    if dtype == pl.Object:
-        return _series(column.to_list())
     return column
