@@ -100,13 +100,12 @@ def test_the_workers_read_a_folder_themselves(cluster, perceptron, small_chunks,
     frame[9000:10_000].to_parquet("parts/3.parquet", index=False)
     frame[10_000:].to_json("parts/4.jsonl", orient="records", lines=True)
     here = perceptron.json("train", "parts", "-o", "here")
-    for method in ("chunks", "_read_again"):  # the client alone loses them
-        monkeypatch.delattr(f"perceptron_lab.data.readers.text.TextReader.{method}")
+    monkeypatch.delattr("perceptron_lab.data.readers.source._Selection.of_chunk")  # in the client
     train = "train", "parts", "--scheduler", cluster.scheduler_address
     there = perceptron.json(*train, "-o", "there")
     for key in ("rows", "classes", "columns", "filled", "validation_rows"):
         assert there[key] == here[key]
-    assert lab.load("there").encoding == lab.load("here").encoding
+    assert lab.load("there").encoder.features == lab.load("here").encoder.features
     assert there["validation_accuracy"] == pytest.approx(here["validation_accuracy"], abs=0.01)
     assert there["train_accuracy"] == np.mean(lab.load("there").predict(frame) == frame["label"])
 

@@ -42,9 +42,9 @@ Number = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 @Parameter(name="*", group=Group("Reading the file", sort_key=9))
 @dataclass(kw_only=True)
 class Reading:
-    format: Annotated[str | None, Parameter(help="csv, tsv, text, xlsx, parquet or svmlight.")] = (
-        None
-    )
+    format: Annotated[
+        str | None, Parameter(help="csv, tsv, text, xlsx, parquet, jsonl or svmlight.")
+    ] = None
     separator: Annotated[str | None, Parameter(help="What divides the columns.")] = None
     header: Annotated[
         bool | None, Parameter(negative="--no-header", help="Whether the first row holds names.")
