@@ -5,7 +5,6 @@ Copied anywhere, it also runs by itself on a plain CSV of numbers with the label
     python checker.py data.csv certificate.json
 """
 
-import csv
 import json
 import sys
 from collections import defaultdict
@@ -104,6 +103,8 @@ def name(label: Any) -> Any:
 
 
 if __name__ == "__main__":
+    import csv
+
     with open(sys.argv[1], encoding="utf-8-sig") as data, open(sys.argv[2], "rb") as proof:
         certificate, records = json.load(proof), list(filter(None, csv.reader(data)))
     if len(records) == certificate["rows"] + 1 and records[0][:-1] == certificate["columns"]:
