@@ -60,15 +60,6 @@ def implements(
     return overload(function, jit_options=options, strict=False)  # type: ignore[no-any-return]
 
 
-def blas_products(dtype: Any) -> tuple[Any, Any]:
-    """Numba's bindings of BLAS's gemm and gemv, for kernels to call."""
-    from numba.np.linalg import _BLAS
-
-    values, size = types.CPointer(dtype), types.intp
-    gemv = types.intc(types.char, types.char, size, size, values, values, size, *[values] * 3)
-    return _BLAS().numba_xxgemm(dtype), types.ExternalFunction("numba_xxgemv", gemv)
-
-
 class _KernelCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, made to notice edits in other files and to survive damage."""
 

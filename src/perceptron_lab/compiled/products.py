@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types, uint32, uint64
 
-from perceptron_lab.compiled.jit import ALLOCATING, blas_products, implements, inlined, kernel
+from perceptron_lab.compiled.jit import ALLOCATING, implements, inlined, kernel
 from perceptron_lab.compiled.rows import Array, Csr, Matrix, prefetch_row, row
 from perceptron_lab.compiled.scaling import Scaling, write_scaled
 from perceptron_lab.gradients import backpropagation
 from perceptron_lab.rules.vectors import Row, add, like
 
-_AS_IS, _TRANSPOSED = map(ord, "nt")
 _BLOCK_VALUES = 1 << 18
 
 
@@ -117,7 +116,7 @@ def _first_rows(buffer: Any, n_rows: Any) -> Any:
 def _weighted(inputs: Any, W: Any) -> Any:
     def dense(inputs: Array, W: Array) -> Array:
         sums = np.empty((len(inputs), W.shape[1]), W.dtype)
-        _multiply(inputs, _AS_IS, W, _AS_IS, sums)
+        np.dot(inputs, W, sums)
         return sums
 
     def sparse(inputs: tuple[SparseBatch, int], W: Array) -> Array:
@@ -138,16 +137,16 @@ def _weighted(inputs: Any, W: Any) -> Any:
 def _backpropagated(delta: Any, W: Any) -> Any:
     def backpropagated(delta: Array, W: Array) -> Array:
         earlier = np.empty((len(delta), len(W)), W.dtype)
-        _multiply(delta, _AS_IS, W, _TRANSPOSED, earlier)
+        np.dot(delta, W.T, earlier)
         return earlier
 
     return backpropagated
 
 
-@implements(backpropagation.gradient)
+@implements(backpropagation.gradient, ALLOCATING)
 def _gradient(delta: Any, inputs: Any, of_weights: Any, of_biases: Any) -> Any:
     def dense(delta: Array, inputs: Array, of_weights: Array, of_biases: Array) -> None:
-        _multiply(inputs, _TRANSPOSED, delta, _AS_IS, of_weights)
+        np.dot(inputs.T, delta, of_weights)
         _sum_rows(delta, of_biases)
 
     def sparse(delta: Array, inputs: Any, of_weights: Array, of_biases: Array) -> None:
@@ -159,35 +158,6 @@ def _gradient(delta: Any, inputs: Any, of_weights: Any, of_biases: Any) -> Any:
         add_product(by_column, delta, of_weights)
 
     return dense if isinstance(inputs, types.Array) else sparse
-
-
-def _multiply(A: Array, a_is: int, B: Array, b_is: int, out: Array) -> None:
-    """out = A @ B, with either transposed. Numba's own `@` takes seconds longer to compile."""
-    raise TypeError("only kernels can call this")
-
-
-@implements(_multiply)
-def _gemm(A: Any, a_is: Any, B: Any, b_is: Any, out: Any) -> Any:
-    gemm, gemv = blas_products(A.dtype)
-    kind = ord("s" if A.dtype == types.float32 else "d")
-    one, zero = np.ones(1, A.dtype.name), np.zeros(1, A.dtype.name)
-
-    def multiply(A: Array, a_is: int, B: Array, b_is: int, out: Array) -> None:
-        m, n = out.shape
-        # BLAS reads by columns, so it is asked for the transpose: Bᵀ @ Aᵀ.
-        if n == 1:
-            gemv(
-                kind, _TRANSPOSED if a_is == _AS_IS else _AS_IS, A.shape[1], len(A),
-                one.ctypes, A.ctypes, A.shape[1], B.ctypes, zero.ctypes, out.ctypes,
-            )  # fmt: skip
-            return
-        gemm(
-            kind, b_is, a_is, n, m, A.size // m,
-            one.ctypes, B.ctypes, B.shape[1], A.ctypes, A.shape[1],
-            zero.ctypes, out.ctypes, n,
-        )  # fmt: skip
-
-    return multiply
 
 
 @inlined

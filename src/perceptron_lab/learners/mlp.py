@@ -34,6 +34,8 @@ _CONFIDENT = 0.01  # a mean loss this low, with no mistake, is not worth lowerin
 class MLPLearner(Learner):
     """Each of the dataset's batches is cut into mini-batches, and each of those is a step."""
 
+    _losses: list[float]  # the mean, in each epoch
+
     def __init__(self, data: Dataset, settings: NetworkSettings) -> None:
         self.data, self.max_epochs, self._settings = data, int(settings.max_iter), settings
         hidden = np.ravel(settings.hidden).astype(int).tolist()
@@ -196,8 +198,7 @@ class MLPLearner(Learner):
         weights, biases = as_layers(starting_weights(self._sizes, self._random), self._sizes)
         np.concatenate([*(W.T.ravel() for W in weights), *biases], out=self._state[0])
         self._order = self._rows.copy()  # in memory, each epoch shuffles the last one's order
-        self._losses: list[float] = []
-        self.mistakes = []
+        self._losses, self.mistakes = [], []
 
     def _laid_out(self, examples: Examples) -> tuple[Any, ...]:
         """The first arguments of `run_batches`. Weights have a mean of 1, to suit the rate."""
@@ -220,7 +221,7 @@ class MLPLearner(Learner):
         progress: Progress | None,
     ) -> int:
         """Make a pass for each entry of `losses`, in slices for Ctrl-C. Returns the steps."""
-        fixed = (
+        fixed: tuple[Any, ...] = (
             *inputs,
             order,
             *self._layers,

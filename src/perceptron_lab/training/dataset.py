@@ -1,10 +1,8 @@
 """The rows to learn from, as batches: whether they are in memory, on disk or on a cluster."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +10,7 @@ from numpy.typing import NDArray
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.data.memory import machine_memory
 from perceptron_lab.errors import InputError
-
-if TYPE_CHECKING:
-    from perceptron_lab.models.predictor import Predictor
+from perceptron_lab.models.predictor import Predictor
 
 Codes = NDArray[np.integer[Any]]  # class numbers
 Weights = NDArray[np.float64]
@@ -31,7 +27,7 @@ class Batch(NamedTuple):
     weights: Weights | None = None
     rows: NDArray[np.integer[Any]] | None = None
 
-    def take(self, rows: NDArray[Any]) -> Batch:
+    def take(self, rows: NDArray[Any]) -> "Batch":
         weights = None if self.weights is None else self.weights[rows]
         return Batch(self.X[rows], self.codes[rows], weights)
 
@@ -40,14 +36,14 @@ class Batch(NamedTuple):
         if self.weights is None:
             return self.rows
         if self.rows is not None:
-            return self.rows[self.weights[self.rows] > 0]
+            return np.compress(self.weights[self.rows] > 0, self.rows)
         return None if self.weights.all() else np.flatnonzero(self.weights)
 
-    def compacted(self) -> Batch:
+    def compacted(self) -> "Batch":
         rows = self.used_rows()
         return self if rows is None else self.take(rows)
 
-    def weighted(self, class_weights: Weights) -> Batch:
+    def weighted(self, class_weights: Weights) -> "Batch":
         weights = class_weights[self.codes]
         return self._replace(weights=weights if self.weights is None else self.weights * weights)
 
@@ -224,7 +220,8 @@ def confusion(predictor: Predictor, data: Dataset) -> Confusion:
         cells, counts = np.hstack([total, *blocks])
         cells, places = np.unique(cells, return_inverse=True)
         total = np.array([cells, np.bincount(places, counts)], np.int64)
-    return Confusion(*np.divmod(total[0], data.n_classes), total[1])
+    truth, predicted = np.divmod(total[0], data.n_classes)
+    return Confusion(truth, predicted, total[1])
 
 
 def makes_errors(predictor: Predictor, data: Dataset) -> bool:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.models.predictor import Predictor
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.writing.document import count
 
 if TYPE_CHECKING:
     from perceptron_lab.learners.weights import PerceptronWeights
-    from perceptron_lab.models.predictor import Predictor
 
 _KEPT = {
     "auto": "the averaged weights",
