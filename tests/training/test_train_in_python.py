@@ -88,6 +88,14 @@ def test_copies_of_a_record_are_held_out_together(tmp_path, kind, streamed):
     assert report["validation_accuracy"] < 0.7
 
 
+def test_copies_of_full_svmlight_rows_are_held_out_together(file):
+    pairs = (
+        " ".join(f"{j}:{x}" for j, x in enumerate(row, 1)) for row in records("numbers").rows()
+    )
+    lines = [f"{k % 2} {row}" for k, row in enumerate(pairs)]
+    assert lab.train(file(*lines * 4)).report["validation_accuracy"] < 0.7
+
+
 @pytest.mark.parametrize("copies_of_the_column", [1, 12])
 def test_rows_that_repeat_for_want_of_values_split_at_random(copies_of_the_column):
     level = np.arange(200) % 4

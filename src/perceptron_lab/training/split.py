@@ -81,8 +81,11 @@ def _are_records(chunk: Chunk, hashes: NDArray[np.uint64]) -> NDArray[np.bool_]:
     if chunk.terms is not None:
         present = chunk.terms.astype(bool)
         log_repeats += present @ np.log(present.sum(axis=0).clip(1) / n_rows)
-    values, counts = np.unique(hashes[sample], return_counts=True)
-    is_common = np.isin(hashes, values[counts > max(_COMMON * len(sample), 2)])
+        if chunk.terms.nnz:  # svmlight's values count too
+            values = chunk.terms.data[:: chunk.terms.nnz // _SAMPLE_ROWS + 1, None]
+            log_repeats += np.diff(chunk.terms.indptr) * _log_agreement(values)
+    distinct, counts = np.unique(hashes[sample], return_counts=True)
+    is_common = np.isin(hashes, distinct[counts > max(_COMMON * len(sample), 2)])
     return np.asarray((log_repeats < np.log(_UNLIKELY)) & ~is_common)
 
 
