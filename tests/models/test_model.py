@@ -133,7 +133,7 @@ def test_every_kind_of_rows(train, file):
         ([{"size": 1, "colour": "red"}, {"size": 2}], "Row 2 has no column 'colour'"),
         ({"size": "big", "colour": "red"}, "'big' is not a number"),
         ({"size": float("inf"), "colour": "red"}, "infinite"),
-        ({"size": 1, "colour": ["red", "green"]}, "values"),
+        ({"size": [1], "colour": ["red", "green"]}, "values"),
         (["red"], "reads columns"),
         ([[1, "red"]], "reads columns"),
         (np.ones((2, 2)), "must be a path"),

@@ -85,9 +85,11 @@ def test_a_renamed_text_column_is_no_message(train, refusal, lines):
     assert "no column 'text'" in refusal(*lines)
 
 
-def test_a_first_message_of_one_word_is_read_once_vouched_for(train, predict):
+def test_a_first_message_of_one_word_must_be_known_or_vouched_for(train, predict, refusal):
     train("text,label", *REVIEWS)
-    assert predict("great", "awful cold", options=["--no-header"]) == ["good", "bad"]
+    assert predict("Great", "awful cold") == ["good", "bad"]
+    assert "--no-header" in refusal("feedback", "awful cold")
+    assert len(predict("feedback", "awful cold", options=["--no-header"])) == 2
 
 
 def test_a_renamed_header_over_categories_is_no_row(train, predict, refusal):
@@ -184,12 +186,13 @@ def test_a_column_near_1e15_predicts_alike_alone_and_in_a_batch(seed, n_classes)
     assert not model.converged_ or alone == y.tolist()
 
 
-def test_huge_columns_that_cancel_among_ordinary_rows():
+@pytest.mark.parametrize("n_rows", [600, 30_000])
+def test_huge_columns_that_cancel_among_ordinary_rows(n_rows):
     rng = np.random.default_rng(0)
     model = lab.Perceptron().fit(np.eye(2, 8), [0, 1])
     model.coef_, model.intercept_ = np.array([[0.3, *rng.normal(size=6), -0.3]]), np.array([0.01])
-    X = rng.normal(size=(600, 8))
-    X[1::2, [0, -1]] += 1e16
+    X = rng.normal(size=(n_rows, 8))
+    X[::3, [0, -1]] += 1e16
     expected = []
     for x in X.tolist():
         total = 0.0

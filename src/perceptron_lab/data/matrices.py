@@ -31,14 +31,11 @@ def by_blocks(
 def ordered_product(X: Features, W: NDArray[Any]) -> NDArray[np.float64]:
     """X @ W.T summed from left to right, so a row rounds alike in any batch, dense or sparse."""
     if isinstance(X, np.ndarray):
-        if not W.size:
-            return np.zeros((len(X), len(W)))
-
-        def sums(block: Features, _: int) -> NDArray[np.float64]:
-            products = np.multiply(block[:, None], W, dtype=np.float64)
-            return np.add.accumulate(products, axis=2)[:, :, -1].copy()
-
-        return by_blocks(X, max(_PRODUCTS_AT_ONCE // W.size, 1), sums)
+        step = max(_PRODUCTS_AT_ONCE // W.size, 1)
+        if len(X) > step:
+            return by_blocks(X, step, lambda block, _: ordered_product(block, W))
+        products = np.multiply(X[:, None], W, dtype=np.float64)
+        return np.add.accumulate(products, axis=2)[:, :, -1].copy()
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()

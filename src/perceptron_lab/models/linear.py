@@ -1,7 +1,6 @@
 """A trained linear classifier. Predicting needs only NumPy."""
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ _BLOCK_VALUES = 200_000  # few enough for the cache, and for BLAS to start no th
 _SPARSE_SCORES = 2**23  # slicing sparse rows copies them, so their blocks are large
 _FEW_PRODUCTS = 2000
 _EPSILON = 2.0**-52
-_Scored = tuple[NDArray[np.float64], NDArray[np.intp]]
+_SAMPLE, _HEADROOM = 32, 2**10
 
 
 class LinearModel(NamedTuple):
@@ -35,10 +34,10 @@ class LinearModel(NamedTuple):
 
     def scores(self, X: Features) -> NDArray[np.float64]:
         """w·x + b in float64, with a column for each row of weights."""
-        return self._evaluate(X, lambda scored: scored[0])
+        return self._evaluate(X, classify=False)
 
     def predict(self, X: Features) -> NDArray[np.intp]:
-        return self._evaluate(X, lambda scored: scored[1])
+        return self._evaluate(X, classify=True)
 
     def choose(self, scores: NDArray[np.float64]) -> NDArray[np.intp]:
         return highest(scores, later_wins=self.tie == "positive")
@@ -56,61 +55,74 @@ class LinearModel(NamedTuple):
         return cls(w, b, settings["tie"])
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _evaluate(self, X: Features, keep: Callable[[_Scored], NDArray[Any]]) -> NDArray[Any]:
+    def _evaluate(self, X: Features, classify: bool) -> NDArray[Any]:
         """Neither X in float64 nor all its scores need exist at once."""
         n_units, width = self.coef.shape
         dense = isinstance(X, np.ndarray)
         if X.size * n_units <= _FEW_PRODUCTS or (not dense and X.nnz < width // 8):
-            return keep(self._in_order(X, X, range(X.shape[0])))
+            scores = self._with_bias(ordered_product(X, self.coef), X, 0)
+            return self.choose(scores) if classify else scores
         if dense:
             # Many units need some rows at a time, to be worth reading their weights for.
-            step = max(_BLOCK_VALUES // (n_units + width), min(n_units, 256))
-            W, n_terms = self.coef.T, width
+            values_a_row = n_units if X.dtype == np.float64 else n_units + width
+            step = max(_BLOCK_VALUES // values_a_row, min(n_units, 256))
         else:
-            step = max(_SPARSE_SCORES // n_units, 1)
-            W, n_terms = np.ascontiguousarray(self.coef.T), int(np.diff(X.indptr).max(initial=0))
-        weight_norm, largest_bias = _norm(self.coef), np.abs(self.intercept).max()
+            step, W = max(_SPARSE_SCORES // n_units, 1), np.ascontiguousarray(self.coef.T)
+        error = self._rounding_error(X)
 
         def evaluate(block: Features, start: int) -> NDArray[Any]:
+            # With each unit's scores side by side, comparing the units is quick.
             if dense:
-                block = block.astype(np.float64, copy=False)
-            scores = np.asarray(block @ W)
-            scores += self.intercept
-            codes = self.choose(scores)
-            # By Cauchy-Schwarz, no row's terms add up to more than this.
-            size = _norm(block if dense else block.data) * weight_norm + largest_bias
-            rows = _near_ties(scores, codes, error=2 * size * (n_terms + 2) * _EPSILON)
-            if len(rows):
-                scores[rows], codes[rows] = self._in_order(block[rows], X, start + rows)
-            return keep((scores, codes))
+                products = (self.coef @ block.astype(np.float64, copy=False).T).T
+            else:
+                products = np.asfortranarray(block @ W)
+            scores = self._with_bias(products, X, start)
+            codes, near_ties = _leaders(scores, error)
+            if len(near_ties):
+                scores[near_ties] = ordered_product(block[near_ties], self.coef) + self.intercept
+                codes[near_ties] = self.choose(scores[near_ties])
+            return codes if classify else scores
 
         return by_blocks(X, step, evaluate)
 
-    def _in_order(self, rows: Features, X: Features, places: range | NDArray[np.intp]) -> _Scored:
-        """Score some rows, which are at these places in X, from left to right."""
-        scores = ordered_product(rows, self.coef)
+    def _with_bias(self, scores: NDArray[np.float64], X: Features, start: int) -> NDArray[Any]:
+        """For the rows of X from `start`."""
         scores += self.intercept
         finite = np.isfinite(scores)
         if np.count_nonzero(finite) < finite.size:
-            raise overflow(X, f"The score of row {places[int(np.argmin(finite.all(axis=1)))]}")
-        return scores, self.choose(scores)
+            raise overflow(X, f"The score of row {start + np.argmin(finite.all(axis=1))}")
+        return scores
+
+    def _rounding_error(self, X: Features) -> float:
+        """How far the order of adding can move a score.
+
+        A pass over a large X would add a third to the time, so its terms are sampled, and others
+        may be `_HEADROOM` times larger.
+        """
+        share = (X.size / X.shape[0] + 2) * _EPSILON  # of the sum of a row's terms
+        if isinstance(X, np.ndarray) and X.size <= _BLOCK_VALUES:
+            return (_norm(X) * _norm(self.coef) + _norm(self.intercept)) * share
+        if isinstance(X, np.ndarray):
+            size = np.abs(X[:: len(X) // _SAMPLE + 1]) @ np.abs(self.coef.T)
+        else:
+            entries = slice(0, X.nnz, X.nnz // _SAMPLE**2 + 1)
+            terms = X.data[entries] * self.coef[:, X.indices[entries]]
+            size = np.abs(terms.T) * (X.nnz / X.shape[0] + 1)
+        size += np.abs(self.intercept)
+        return float(size.max()) * share * _HEADROOM
 
 
 def _norm(values: NDArray[Any]) -> float:
-    flat = values.ravel("K")
-    return math.sqrt(flat @ flat)
+    return math.sqrt(np.vdot(values, values))
 
 
-def _near_ties(
-    scores: NDArray[np.float64], codes: NDArray[np.intp], error: float
-) -> NDArray[np.intp]:
-    """The rows whose class could change if each score moved by `error`."""
-    if not math.isfinite(error):
-        return np.arange(len(scores))
+def _leaders(
+    scores: NDArray[np.float64], error: float
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each row's class, and the rows in which `error` in each score could change it."""
     if scores.shape[1] == 1:
-        return np.flatnonzero(np.abs(scores) <= error)
-    best = scores.take(codes + np.arange(0, scores.size, scores.shape[1]))
-    close = scores >= (best - 2 * error)[:, None]
+        return highest(scores), (np.abs(scores[:, 0]) <= error).nonzero()[0]
+    close = scores >= scores.max(axis=1, keepdims=True) - 2 * error
     if np.count_nonzero(close) == len(scores):
-        return np.empty(0, np.intp)
-    return np.flatnonzero(close.sum(axis=1) > 1)
+        return close.argmax(axis=1), np.empty(0, np.intp)
+    return close.argmax(axis=1), np.flatnonzero(close.sum(axis=1) != 1)

@@ -175,10 +175,15 @@ class Model:
                     "pathlib.Path(...), and a message in a list."
                 )
             return [rows]
+        if isinstance(rows, list):
+            return rows
         if isinstance(rows, Mapping):
             first = next(iter(rows.values()), None)
             is_column = hasattr(first, "__len__") and not isinstance(first, str | bytes)
             return rows if is_column else [rows]
+        if getattr(rows, "shape", ())[:1] == (0,):
+            return []
         if isinstance(rows, tuple) or len(getattr(rows, "shape", ())) == 1:
-            return list(rows)
+            is_pandas_row = hasattr(rows, "iloc") and self.encoder.features[0].column.name in rows
+            return [rows.to_dict()] if is_pandas_row else list(rows)
         return rows

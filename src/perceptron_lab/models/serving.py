@@ -19,6 +19,7 @@ from perceptron_lab.models.predictor import Predictor
 from perceptron_lab.rules.units import unit_count
 
 _MOST_ROWS = 50  # beyond which a table is quicker
+_CONTAINERS = frozenset({list, tuple, dict, set, np.ndarray})
 
 
 class RowScorer:
@@ -60,7 +61,8 @@ class RowScorer:
         if isinstance(row, str):
             return [row] if self._encoder.reads_one_text else None
         if self._has_names and isinstance(row, Mapping) and all(n in row for n in self._names):
-            return [row[name] for name in self._names]
+            cells = [row[name] for name in self._names]
+            return None if _CONTAINERS.intersection(map(type, cells)) else cells
         return None
 
     def _encode(self, cells: list[object]) -> dict[int, float] | None:
@@ -94,7 +96,9 @@ class RowScorer:
         predictor, width = self._predictor, self._encoder.width
         places, values = np.array([*entries], np.intp), np.array([[*entries.values()]], float)
         if isinstance(predictor, LinearModel):
-            return ordered_product(values, predictor.coef[:, places]) + predictor.intercept
+            if not entries:
+                return predictor.intercept
+            return ordered_product(values, predictor.coef.take(places, axis=1)) + predictor.intercept
         if self._encoder.is_dense:
             X = np.zeros((1, width))
             X[:, places] = values

@@ -21,6 +21,9 @@ from perceptron_lab.errors import InputError
 
 _SAMPLE = 1000
 _NAME = re.compile(r"[^\W\d][\w.-]{0,30}", re.ASCII)
+_NAME_OF_TEXT = re.compile(
+    r"(\w+[ _])?(text|message|review|comment|tweet|sentence|body|content)s?", re.IGNORECASE
+)
 # In prose, a comma or semicolon has a space after it, or groups digits.
 _BETWEEN_CELLS = re.compile(r"\t|;(?! |$)|,(?! |$|\d{3}\b)")
 
@@ -128,15 +131,17 @@ def _check_first_row(
     """Among words, a header that the model does not know would pass for a row."""
     if not _are_words([feature.column for feature in features]):
         return
-    if len(table.names) == 1 and len(table) == 1:
-        return
-    cells = [_written(table, name, 1)[0] for name in table.names]
-    filled = [cell for cell in cells if cell]
-    if not filled or not all(map(_NAME.fullmatch, filled)):
-        return
-    categories = [f.terms or () for f in features if f.column.kind is Kind.CATEGORICAL]
-    if any((look_up(filled, known) != ABSENT).any() for known in [classes, *categories]):
-        return
+    cells = [cell for name in table.names for cell in _written(table, name, 1)]
+    names = [name.strip() for cell in cells for name in cell.split(",") if name]
+    has_text = any(feature.column.kind is Kind.TEXT for feature in features)
+    if not (has_text and any(map(_NAME_OF_TEXT.fullmatch, names))):
+        is_one_cell = len(table) == len(cells) == 1
+        if is_one_cell or not names or not all(map(_NAME.fullmatch, names)):
+            return
+        terms = [*names, *map(str.lower, names)]
+        known = [look_up(terms, classes), *(feature.places(terms) for feature in features)]
+        if (np.concatenate(known) != ABSENT).any():
+            return
     if trained.has_header:
         needed = naming.listing([feature.column.name for feature in features])
         problem, remedy = f"has no column {needed}, which the model needs", "rename its columns"

@@ -1,0 +1,35 @@
+"""Model files of every released version open, and predict as their own release did."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import perceptron_lab as lab
+
+SAVED = Path(__file__).with_name("version-2")
+RECORDED = json.loads((SAVED / "predictions.json").read_text())  # by release 0.2.0
+
+
+def version_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("model.json"))["version"]
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_version_2_predicts_as_before_and_after_saving_again(perceptron, name):
+    path, recorded = SAVED / f"{name}.model", RECORDED[name]
+    data = "xor" if recorded["data"] == "xor" else SAVED / recorded["data"]
+    lab.save(lab.load(path), "again")
+    for model in (path, "again"):
+        found = perceptron.json("predict", model, data, "--scores")
+        assert found["predictions"] == recorded["predictions"]
+        assert np.allclose(found["scores"], recorded["scores"], atol=1e-5)
+
+
+def test_version_3_is_written_only_where_it_is_needed(perceptron):
+    lab.save(lab.Perceptron().fit(np.eye(2), [0, 1]), "estimator")
+    perceptron("train", "and", "-o", "table")
+    assert (version_of("estimator"), version_of("table")) == (2, 3)
