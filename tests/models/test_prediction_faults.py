@@ -212,6 +212,15 @@ def test_a_network_on_a_column_near_1e15():
     assert net.predict(X).tolist() == net.predict(csr_array(X)).tolist() == alone
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_rows_far_from_all_that_a_kernel_model_holds(seed):
+    rng = np.random.default_rng(seed)
+    X = np.hstack([np.eye(3)[rng.integers(3, size=80)] for _ in range(4)])
+    model = lab.KernelPerceptron(kernel="rbf", max_iter=5).fit(X[:20], rng.integers(2, size=20))
+    X[40:] *= 40
+    assert model.predict(X).tolist() == [model.predict(row[None])[0] for row in X]
+
+
 def test_a_long_label_is_held_once(train):
     long = "x" * 2000
     model = train("x,label", "1,a", "2,a", f"8,{long}", f"9,{long}")

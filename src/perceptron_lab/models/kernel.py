@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import Features, by_blocks, check_structure, overflow
-from perceptron_lab.models.predictor import Arrays, highest
+from perceptron_lab.models.predictor import Arrays, highest, leaders
 
 BLOCK_ROWS = 500
 _TILE_ROWS = 500  # kernel values are made for a block against this many rows at a time
+_ROUNDINGS = 8  # how many may pile up in a sum of terms that cancel
 _DENSE_VALUES = 1 << 24  # the most that sparse rows are written out to
 
 
@@ -169,12 +170,15 @@ class KernelModel(NamedTuple):
 
     def _block_scores(self, block: Prepared) -> NDArray[np.float64]:
         running = np.zeros((len(block.squares), self.weights.shape[1]))
-        votes = running.copy()
+        votes, sizes = running.copy(), np.zeros((len(running), 1))
         against = self.kernel.against(block)
         for tile in tiles(len(self.weights), max(len(running), 1)):
             K, weights = against(self.support.take(tile)).T, self.weights[tile]
             if self.terms is None:
                 running += K @ weights.astype(K.dtype, copy=False)
+                if len(running) > 1:
+                    largest = np.abs(weights).max(axis=1, keepdims=True).astype(K.dtype)
+                    sizes += (K if self.kernel.name == "rbf" else np.abs(K, out=K)) @ largest
                 continue
             for unit, signs in enumerate(weights.T):
                 own = np.flatnonzero(signs)
@@ -182,6 +186,11 @@ class KernelModel(NamedTuple):
                 served = np.append(0, self.terms[tile].cumsum())[[0, *own, len(signs)]]
                 votes[:, unit] += np.sign(history) @ np.diff(served)
                 running[:, unit] = history[:, -1]
+        if sizes.any():
+            # The order of adding depends on the batch, so a row near a tie is scored alone.
+            error = sizes * _ROUNDINGS * np.finfo(self.kernel.factor.dtype).eps
+            for row in leaders(running, error)[1]:
+                running[row] = self._block_scores(block.take([row]))
         # A score that is not finite shows through the votes.
         finite = np.where(np.isfinite(block.squares), 0, np.nan)[:, None]
         return finite + (running if self.terms is None else votes / self.terms.sum() + 0 * running)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import Features, by_blocks, ordered_product, overflow
-from perceptron_lab.models.predictor import Arrays, highest
+from perceptron_lab.models.predictor import Arrays, highest, leaders
 from perceptron_lab.rules.update import TIES
 
 _BLOCK_VALUES = 200_000  # few enough for the cache, and for BLAS to start no threads
@@ -77,7 +77,7 @@ class LinearModel(NamedTuple):
             else:
                 products = np.asfortranarray(block @ W)
             scores = self._with_bias(products, X, start)
-            codes, near_ties = _leaders(scores, error)
+            codes, near_ties = leaders(scores, error)
             if len(near_ties):
                 scores[near_ties] = ordered_product(block[near_ties], self.coef) + self.intercept
                 codes[near_ties] = self.choose(scores[near_ties])
@@ -114,15 +114,3 @@ class LinearModel(NamedTuple):
 
 def _norm(values: NDArray[Any]) -> float:
     return math.sqrt(np.vdot(values, values))
-
-
-def _leaders(
-    scores: NDArray[np.float64], error: float
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Each row's class, and the rows in which `error` in each score could change it."""
-    if scores.shape[1] == 1:
-        return highest(scores), (np.abs(scores[:, 0]) <= error).nonzero()[0]
-    close = scores >= scores.max(axis=1, keepdims=True) - 2 * error
-    if np.count_nonzero(close) == len(scores):
-        return close.argmax(axis=1), np.empty(0, np.intp)
-    return close.argmax(axis=1), np.flatnonzero(close.sum(axis=1) != 1)

@@ -43,3 +43,15 @@ def highest(scores: NDArray[np.float64], later_wins: bool = False) -> NDArray[np
     if later_wins:
         return np.asarray(scores.shape[1] - 1 - scores[:, ::-1].argmax(axis=1))
     return np.asarray(scores.argmax(axis=1))
+
+
+def leaders(
+    scores: NDArray[np.float64], error: float | NDArray[np.float64]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The class of each clear row, and the rows where `error` in each score could change it."""
+    if scores.shape[1] == 1:
+        return highest(scores), (np.abs(scores) <= error).ravel().nonzero()[0]
+    close = scores >= scores.max(axis=1, keepdims=True) - 2 * error
+    if np.count_nonzero(close) == len(scores):
+        return close.argmax(axis=1), np.empty(0, np.intp)
+    return close.argmax(axis=1), np.flatnonzero(close.sum(axis=1) != 1)

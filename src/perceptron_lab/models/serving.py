@@ -98,7 +98,9 @@ class RowScorer:
         if isinstance(predictor, LinearModel):
             if not entries:
                 return predictor.intercept
-            return ordered_product(values, predictor.coef.take(places, axis=1)) + predictor.intercept
+            return (
+                ordered_product(values, predictor.coef.take(places, axis=1)) + predictor.intercept
+            )
         if self._encoder.is_dense:
             X = np.zeros((1, width))
             X[:, places] = values
