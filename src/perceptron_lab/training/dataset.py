@@ -256,14 +256,13 @@ def _any_error(batch: Batch, predictor: Predictor, n_classes: int) -> bool:
     return False
 
 
-def _blocks(batch: Batch, n_classes: int) -> Iterator[tuple[Features, Codes]]:
+def _blocks(batch: Batch, n_classes: int) -> Iterable[tuple[Features, Codes]]:
     X, codes, rows = batch.X, batch.codes, batch.used_rows()
     if rows is not None and len(rows) < len(codes):
         step = _BLOCK_VALUES // (n_classes + X.size // len(codes)) + 1
-        for start in range(0, len(rows), step):
-            yield X[rows[start : start + step]], codes[rows[start : start + step]]
-        return
+        parts = (rows[start : start + step] for start in range(0, len(rows), step))
+        return ((X[part], codes[part]) for part in parts)
     step = _BLOCK_VALUES // n_classes + 1
-    for start in range(0, len(codes), step):
-        # SciPy would copy even a slice of everything.
-        yield X if len(codes) <= step else X[start : start + step], codes[start : start + step]
+    if 0 < len(codes) <= step:  # SciPy would copy even a slice of everything
+        return [(X, codes)]
+    return ((X[i : i + step], codes[i : i + step]) for i in range(0, len(codes), step))

@@ -83,16 +83,16 @@ def _run_phase(
     `saved` has the latest state of every phase, so that a resumed run can still choose the best.
     """
     prefix = f"{phase}."
-    if f"{prefix}mistakes" in saved:
+    if saved and f"{prefix}mistakes" in saved:
         learner.restore({name: saved[prefix + name] for name in learner.to_arrays()})
     while True:
         stop, clean = learner.status() if learner.mistakes else (None, False)
-        if stop or clean:
-            result = learner.result(stop or Stop.CLEAN_EPOCH)
-            if clean and not makes_errors(result.predictor, learner.data):
-                return result._replace(reason=Stop.CONVERGED)
-            if stop:
+        if clean:
+            result = learner.result(Stop.CONVERGED)
+            if not makes_errors(result.predictor, learner.data):
                 return result
+        if stop:
+            return learner.result(stop)
         if checkpoint is not None:
             learner.advance(len(learner.mistakes) + 1, progress)
             saved |= {prefix + name: array.copy() for name, array in learner.to_arrays().items()}
