@@ -260,3 +260,17 @@ def test_files_with_different_decimal_marks_are_named(perceptron, file):
     message = perceptron.error("train", "*.csv")
     assert "a.csv" in message
     assert "b.csv" in message
+
+
+@pytest.mark.parametrize("values", [["AA", "AG", "NA"], ["1-5", "6 to 9", "très bien", "n/a"]])
+def test_short_columns_of_categories_cost_no_query_each(file, monkeypatch, values):
+    """A polars query has a fixed cost, which thousands of columns would multiply."""
+    rows = [",".join([values[row % len(values)]] * 100 + ["ab"[row % 2]]) for row in range(30)]
+    table = read(file(",".join([*(f"g{k}" for k in range(100)), "label"]), *rows))
+    queries, collect = [], pl.LazyFrame.collect
+    monkeypatch.setattr(
+        pl.LazyFrame, "collect", lambda *args, **more: queries.append(1) or collect(*args, **more)
+    )
+    inputs = infer_schema(table).inputs
+    assert [len(read_values(table, column).names) for column in inputs] == [3] * 100
+    assert len(queries) <= 150
