@@ -99,7 +99,7 @@ class LinearModel(NamedTuple):
         A pass over a large X would add a third to the time, so its terms are sampled, and others
         may be `_HEADROOM` times larger.
         """
-        share = (X.size / X.shape[0] + 2) * _EPSILON  # of the sum of a row's terms
+        share: float = (X.size / X.shape[0] + 2) * _EPSILON  # of the sum of a row's terms
         if isinstance(X, np.ndarray) and X.size <= _BLOCK_VALUES:
             return (_norm(X) * _norm(self.coef) + _norm(self.intercept)) * share
         if isinstance(X, np.ndarray):

@@ -173,7 +173,7 @@ class TableScorer:
             return Encoded(X, np.arange(len(table)), Counter({(_UNSEEN_INDICES, ""): unseen}))
         values = [read_values(table, column, can_override=False) for column in self._inputs]
         chunk = Chunk.of(values, len(table))
-        filled = ~np.isnan(chunk.numbers).all(axis=1)
+        filled = np.asarray(~np.isnan(chunk.numbers).all(axis=1))
         if chunk.terms is not None:
             filled |= np.diff(chunk.terms.indptr) > 0
         rows, places = np.flatnonzero(filled), encoder.places(chunk.vocabularies)
@@ -182,12 +182,12 @@ class TableScorer:
         try:
             X = encoder.transform(chunk if filled.all() else chunk.take(rows), places)
         except BadValue as bad:
-            raise bad.placed(lambda row, name=None: table.where(rows[row], name)) from None
+            raise bad.placed(lambda row, name: table.where(int(rows[row]), name)) from None
         return Encoded(X, rows, counts)
 
     def labels(self, table: Table) -> tuple[list[str], NDArray[np.int32]] | None:
         """The labels that occur, spelled as the model's classes are, and each row's or ABSENT."""
-        if self._match.label not in table.columns:
+        if self._match.label is None or self._match.label not in table.columns:
             return None
         classes = self._classes
         names, codes, _ = read_categories(
