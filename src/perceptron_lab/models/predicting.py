@@ -173,7 +173,10 @@ class TableScorer:
             return Encoded(X, np.arange(len(table)), Counter({(_UNSEEN_INDICES, ""): unseen}))
         values = [read_values(table, column, can_override=False) for column in self._inputs]
         chunk = Chunk.of(values, len(table))
-        filled = np.asarray(~np.isnan(chunk.numbers).all(axis=1))
+        filled = np.zeros(len(table), bool)
+        for cells in values:
+            if isinstance(cells, np.ndarray) and not filled.all():
+                filled |= ~np.isnan(cells)
         if chunk.terms is not None:
             filled |= np.diff(chunk.terms.indptr) > 0
         rows, places = np.flatnonzero(filled), encoder.places(chunk.vocabularies)
