@@ -221,19 +221,12 @@ class MLPLearner(Learner):
         progress: Progress | None,
     ) -> int:
         """Make a pass for each entry of `losses`, in slices for Ctrl-C. Returns the steps."""
-        fixed: tuple[Any, ...] = (
-            *inputs,
-            order,
-            *self._layers,
-            self._state,
-            self._params,
-            steps_before,
-            passes_before,
-        )
+        fixed: list[Any] = [*inputs, order, *self._layers, self._state, self._params]
         step, end = 0, len(losses) * -(-len(order) // self._params.batch_size)
         while step < end:
             began, stop = time.perf_counter(), min(step + self._slice, end)
-            run_batches(*fixed, step, stop, losses, mistakes)
+            arguments = [*fixed, steps_before, passes_before, step, stop, losses, mistakes]
+            run_batches(*arguments)
             # On a busy machine BLAS's threads can make a step a hundred times slower.
             quick = time.perf_counter() - began < _SLICE_SECONDS
             self._slice = min(2 * self._slice, self._max_slice) if quick else self._slice // 4 + 1

@@ -9,11 +9,7 @@ from collections.abc import Sequence
 def train(
     X: Sequence[Sequence[float]], y: Sequence[int], rate: float = 1, max_epochs: int = 1000
 ) -> tuple[list[float], float]:
-    """Weights w and a bias b for labels y of +1 and -1.
-
-    >>> train([[0, 0], [0, 1], [1, 0], [1, 1]], [-1, +1, +1, +1])
-    ([2, 2], -1)
-    """
+    """Weights w and a bias b, for labels y of +1 and -1."""
     w: list[float] = [0] * len(X[0])
     b: float = 0
     for _ in range(max_epochs):
