@@ -225,8 +225,8 @@ class MLPLearner(Learner):
         step, end = 0, len(losses) * -(-len(order) // self._params.batch_size)
         while step < end:
             began, stop = time.perf_counter(), min(step + self._slice, end)
-            arguments = [*fixed, steps_before, passes_before, step, stop, losses, mistakes]
-            run_batches(*arguments)
+            part: list[Any] = [steps_before, passes_before, step, stop, losses, mistakes]
+            run_batches(*fixed + part)
             # On a busy machine BLAS's threads can make a step a hundred times slower.
             quick = time.perf_counter() - began < _SLICE_SECONDS
             self._slice = min(2 * self._slice, self._max_slice) if quick else self._slice // 4 + 1
