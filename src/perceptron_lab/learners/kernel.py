@@ -48,7 +48,7 @@ class KernelLearner(Learner):
             )
         self.data = data = in_memory(data, "A kernel perceptron")
         self.max_epochs, self.mistakes, self._settings = int(settings.max_iter), [], settings
-        self._counters = np.zeros(1, COUNTERS)
+        self._counters = dict.fromkeys(COUNTERS.names or (), 0)  # quicker in Python than a record
         examples = Examples(data.batch)
         self._X = examples.X
         check_finite(examples.X)
@@ -69,13 +69,14 @@ class KernelLearner(Learner):
                     if progress:
                         progress(epoch + share, self.mistakes[-1] if epoch else None)
                 self._counters["mistakes"] = self._run.updates
-                _, running = close_epoch(self._counters, stop != "never", stop == "auto")
+                _, running = close_epoch([self._counters], stop != "never", stop == "auto")
                 self.mistakes.append(self._run.updates)
         if not self._run.finite:
             raise overflow(self._X, "The kernel")
 
     def status(self) -> Status:
-        return status_from_mistakes(self._counters, len(self.mistakes) >= self.max_epochs)
+        at_limit = len(self.mistakes) >= self.max_epochs
+        return status_from_mistakes([self._counters["status"]], self.mistakes[-1:], at_limit)
 
     def result(self, reason: Stop) -> FitResult:
         keep = self._settings.keep

@@ -55,12 +55,11 @@ class Learner(ABC):
         raise NotImplementedError
 
 
-def status_from_mistakes(counters: NDArray[Any], at_limit: bool) -> Status:
+def status_from_mistakes(statuses: list[int], latest: list[int], at_limit: bool) -> Status:
     """For a learner whose epochs end in `close_epoch`, which stops its units one by one."""
-    statuses = counters["status"].tolist()
     if RUNNING in statuses and not at_limit:
         return Status(None, False)
-    erring = list(compress(statuses, counters["latest"].tolist()))
+    erring = list(compress(statuses, latest))
     if not erring:
         return Status(Stop.CLEAN_EPOCH, True)
     return Status(Stop.LIMIT if RUNNING in erring else Stop.PLATEAU, False)

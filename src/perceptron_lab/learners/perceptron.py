@@ -41,8 +41,10 @@ class PerceptronLearner(Learner):
         self._mean_step = self.params.rate * mean_weight
 
     def status(self) -> Status:
-        at_limit = len(self.mistakes) >= self.max_epochs
-        return status_from_mistakes(self.weights.state.counters, at_limit)
+        counters, at_limit = self.weights.state.counters, len(self.mistakes) >= self.max_epochs
+        return status_from_mistakes(
+            counters["status"].tolist(), counters["latest"].tolist(), at_limit
+        )
 
     def result(self, reason: Stop) -> FitResult:
         cause = "the gap is very thin" if reason is Stop.PLATEAU else "finding it takes more epochs"
