@@ -17,10 +17,10 @@ from distributed import Client, LocalCluster
 import perceptron_lab as lab
 from benchmarks import datasets
 from benchmarks.measuring import header, race, row, seconds
+from perceptron_lab.learners.dataset import Batch
+from perceptron_lab.learners.settings import Settings
 from perceptron_lab.training.cluster.dataset import DaskDataset, persist, task
-from perceptron_lab.training.dataset import Batch
 from perceptron_lab.training.driver import fit
-from perceptron_lab.training.settings import Settings
 
 EPOCHS = 9
 ESTIMATED_ROWS = 100_000_000

@@ -194,6 +194,7 @@ def test_the_api_page_lists_only_real_members():
         "Perceptron": lab.Perceptron(max_iter=1, stop="never").fit(*XOR),
         "KernelPerceptron": lab.KernelPerceptron().fit(*XOR),
         "MLP": lab.MLP().fit(*XOR),
+        "train": lab.train("xor"),
         "synthesize": lab.synthesize("0110"),
         "Network": lab.Network.named("xor-gates"),
     } | {name: getattr(lab, name)(*XOR) for name in ("trace", "separability", "solve")}

@@ -147,7 +147,7 @@ def test_1_the_boundary_is_a_point_a_line_a_plane_or_a_hyperplane(lesson):
     assert boundary(flat).get_xydata().sum(axis=1) == pytest.approx([1, 1])
     [solid] = lesson.draw("plot boundary majority")
     assert type(boundary(solid)).__name__ == "Poly3DCollection"
-    assert "a hyperplane puts" in lesson.run("prove circles --features square")
+    assert "a hyperplane separates" in lesson.run("prove circles --features square")
 
 
 def test_2_the_model(lesson):

@@ -199,8 +199,8 @@ def test_scaling_is_that_of_all_the_rows():
 
 
 def test_the_reshuffle_deals_every_row_once_and_fairly(monkeypatch):
+    from perceptron_lab.learners.dataset import Batch
     from perceptron_lab.training.cluster import dataset
-    from perceptron_lab.training.dataset import Batch
 
     monkeypatch.setattr(dataset, "FAN", 3)
     rows = np.arange(1100).reshape(11, 100)

@@ -7,9 +7,9 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 import perceptron_lab as lab
-from perceptron_lab.training.dataset import Batch, confusion
+from perceptron_lab.learners.dataset import Batch, confusion
+from perceptron_lab.learners.settings import Settings
 from perceptron_lab.training.driver import fit
-from perceptron_lab.training.settings import Settings
 
 distributed = pytest.importorskip("distributed")
 dask = pytest.importorskip("dask")

@@ -13,10 +13,10 @@ from sklearn.metrics import confusion_matrix
 from sklearn.metrics.pairwise import rbf_kernel
 
 import perceptron_lab as lab
-from perceptron_lab.training import dataset
-from perceptron_lab.training.dataset import Batch, MemoryDataset, confusion
+from perceptron_lab.learners import dataset
+from perceptron_lab.learners.dataset import Batch, MemoryDataset, confusion
+from perceptron_lab.learners.settings import KernelSettings, NetworkSettings, Settings
 from perceptron_lab.training.driver import fit
-from perceptron_lab.training.settings import KernelSettings, NetworkSettings, Settings
 
 ESTIMATORS = [lab.Perceptron, lab.KernelPerceptron, lab.MLP]
 

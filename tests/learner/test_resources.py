@@ -40,9 +40,9 @@ def test_ctrl_c_ends_a_long_fit_within_half_a_second(interrupted, n_classes, kee
 
 FIT = """
 import numpy as np
-from perceptron_lab.training.dataset import MemoryDataset
+from perceptron_lab.learners.dataset import MemoryDataset
 from perceptron_lab.training.driver import fit
-from perceptron_lab.training.settings import Settings
+from perceptron_lab.learners.settings import Settings
 settings = Settings(scale=False, shuffle=False, keep="last", max_iter=1)
 print(fit(MemoryDataset(np.eye(2), np.arange(2), 2), settings).predictor.coef.tolist())
 """

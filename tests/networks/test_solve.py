@@ -7,8 +7,8 @@ from sklearn.datasets import make_circles
 
 import perceptron_lab as lab
 from perceptron_lab.data import builtin
+from perceptron_lab.learners.settings import Settings
 from perceptron_lab.training import model_search
-from perceptron_lab.training.settings import Settings
 
 
 @pytest.mark.parametrize(

@@ -86,9 +86,7 @@ def test_ctrl_c_while_waiting_for_input(perceptron):
 
 @pytest.mark.parametrize("n_jobs", [None, 1])  # side by side, or one waiting for the other
 def test_ctrl_c_stops_both_fits_of_train(perceptron, interrupted, n_jobs):
-    from perceptron_lab.cli.learning import Learning
-
-    from perceptron_lab.cli.train import train
+    from perceptron_lab.cli.train import Learning, train
 
     perceptron("train", "moons", "-o", old := Path("old.model"))
     precious, endless = old.read_bytes(), Learning(max_iter=10**9, stop="never", n_jobs=n_jobs)

@@ -1,15 +1,18 @@
-"""Results go to standard output or a file; notes go to standard error."""
+"""Results go to standard output or a file; notes and progress go to standard error."""
 
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from threading import Timer
+from typing import Any, TextIO
 
-from perceptron_lab.writing.document import escape, truncate
+from perceptron_lab.writing.document import escape, short, truncate
 from perceptron_lab.writing.files import replacing
 
+_DELAY = 0.7  # seconds before a progress bar appears
 _MAX_NOTE = 4000  # characters in a line
 # Control codes but tab and newline, and the marks that reverse the direction of text.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -52,3 +55,45 @@ def _marked_as_utf8(lines: Iterator[str]) -> Iterator[str]:
     header = next(lines, "")
     yield header if header.isascii() else f"\ufeff{header}"
     yield from lines
+
+
+@contextmanager
+def progress_bar(first: str) -> Iterator[Callable[..., None]]:
+    """Gives a function of (description, done, total). With no total the bar pulses."""
+    state: dict[str, Any] = {"description": first, "completed": 0, "total": None}
+    bars: list[Any] = []
+
+    def start() -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+        bar = Progress(
+            *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+        )
+        bar.add_task(**state)
+        bar.start()
+        bars.append(bar)
+
+    def update(description: str, done: float = 0, total: float | None = None) -> None:
+        state.update(description=short(description, 100), completed=done, total=total)
+        for bar in bars:
+            bar.update(bar.task_ids[0], **state)
+
+    timer = Timer(_DELAY, start if sys.stderr.isatty() else lambda: None)
+    timer.start()
+    try:
+        yield update
+    finally:
+        timer.cancel()
+        timer.join()
+        for bar in bars:
+            bar.stop()
+
+
+def epoch_progress(show: Callable[..., None], limit: int) -> Callable[[float, int | None], None]:
+    def progress(epochs: float, mistakes: int | None) -> None:
+        latest = "" if mistakes is None else f", {mistakes:,} mistakes in the last"
+        show(f"Epoch {int(epochs) + 1:,}{latest}", epochs, limit)
+
+    return progress

@@ -8,8 +8,7 @@ from cyclopts import Parameter
 
 from perceptron_lab.cli.drawing import check_plot, draw
 from perceptron_lab.cli.options import Columns, Data, Output, Reading
-from perceptron_lab.cli.output import emit, note
-from perceptron_lab.cli.progress import progress_bar
+from perceptron_lab.cli.output import emit, note, progress_bar
 from perceptron_lab.writing.document import Block, Paragraph, listing
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write

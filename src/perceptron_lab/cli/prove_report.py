@@ -112,9 +112,9 @@ def _line(w: Sequence[int | Fraction], b: int | Fraction) -> dict[str, Any]:
 
 def _real_run(proof: Proof, seconds: float) -> RealRun | None:
     """The textbook algorithm that the theorem is about, in float64."""
-    from perceptron_lab.training.dataset import MemoryDataset
+    from perceptron_lab.learners.dataset import MemoryDataset
+    from perceptron_lab.learners.settings import Settings
     from perceptron_lab.training.driver import fit
-    from perceptron_lab.training.settings import Settings
 
     points, positive = proof.question.points, proof.question.positive
     settings = Settings(_RUN_EPOCHS, scale=False, shuffle=False, keep="last", stop="converged")

@@ -8,8 +8,7 @@ from cyclopts import Parameter
 
 from perceptron_lab.cli.drawing import check_plot, draw_trained
 from perceptron_lab.cli.options import Columns, Data, Reading
-from perceptron_lab.cli.output import emit, note
-from perceptron_lab.cli.progress import progress_bar
+from perceptron_lab.cli.output import emit, note, progress_bar
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write

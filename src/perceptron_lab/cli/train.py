@@ -10,8 +10,7 @@ from cyclopts import Group, Parameter
 from perceptron_lab.cli.drawing import check_plot, draw_trained
 from perceptron_lab.cli.loading import save_model
 from perceptron_lab.cli.options import Columns, Data, Reading, Stream, Words
-from perceptron_lab.cli.output import emit, note
-from perceptron_lab.cli.progress import epoch_progress, progress_bar
+from perceptron_lab.cli.output import emit, epoch_progress, note, progress_bar
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
 

@@ -11,19 +11,20 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.estimators.inputs import as_features, is_dask
-from perceptron_lab.estimators.labels import (
+from perceptron_lab.estimators.inputs import (
+    as_features,
     as_labels,
     check_comparable,
     class_numbers,
     find_classes,
+    is_dask,
     weights_by_number,
 )
+from perceptron_lab.learners.dataset import MemoryDataset, sample_weights
+from perceptron_lab.learners.learner import FitResult
+from perceptron_lab.learners.settings import KernelSettings, NetworkSettings
 from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.training.dataset import MemoryDataset, sample_weights
 from perceptron_lab.training.driver import fit
-from perceptron_lab.training.result import FitResult
-from perceptron_lab.training.settings import KernelSettings, NetworkSettings
 
 _UNFINISHED = Stop.PLATEAU, Stop.LIMIT
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.estimators.classifier import Classifier
-from perceptron_lab.training.settings import KernelSettings
+from perceptron_lab.learners.settings import KernelSettings
 
 
 class KernelPerceptron(Classifier):

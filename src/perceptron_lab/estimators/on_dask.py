@@ -13,12 +13,17 @@ from sklearn.base import clone
 
 from perceptron_lab.data.matrices import check_finite
 from perceptron_lab.errors import InputError
-from perceptron_lab.estimators.inputs import as_features, is_dask
-from perceptron_lab.estimators.labels import as_labels, class_numbers, find_classes
+from perceptron_lab.estimators.inputs import (
+    as_features,
+    as_labels,
+    class_numbers,
+    find_classes,
+    is_dask,
+)
+from perceptron_lab.learners.dataset import Batch, sample_weights
+from perceptron_lab.learners.settings import Settings
 from perceptron_lab.training.cluster.dataset import DaskDataset, compute, persist, shared, task
 from perceptron_lab.training.cluster.mixing import check_for_cluster
-from perceptron_lab.training.dataset import Batch, sample_weights
-from perceptron_lab.training.settings import Settings
 
 
 def prepare(

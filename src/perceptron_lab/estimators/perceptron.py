@@ -9,20 +9,21 @@ from numpy.typing import NDArray
 from perceptron_lab.data.matrices import Features, check_finite
 from perceptron_lab.errors import InputError
 from perceptron_lab.estimators.classifier import Classifier, Unchanged, on_dask
-from perceptron_lab.estimators.inputs import as_features, is_dask
-from perceptron_lab.estimators.labels import (
+from perceptron_lab.estimators.inputs import (
+    as_features,
     as_labels,
     class_numbers,
+    is_dask,
     stream_classes,
     weights_by_number,
 )
+from perceptron_lab.learners.dataset import Batch, class_weights, sample_weights
 from perceptron_lab.learners.online import OnlinePerceptron
+from perceptron_lab.learners.settings import Settings, check
 from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.rules.units import unit_count
-from perceptron_lab.training.dataset import Batch, class_weights, sample_weights
 from perceptron_lab.training.driver import fit
-from perceptron_lab.training.settings import Settings, check
 
 _setting_values = attrgetter(*Settings._fields)
 

@@ -23,7 +23,7 @@ from perceptron_lab.exporting.standalone import (
     on_grid,
 )
 from perceptron_lab.models.model import Model
-from perceptron_lab.rules.units import unit_count
+from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.writing.document import listing
 
 try:

@@ -1,1 +1,1 @@
-"""The perceptron, the kernel perceptron and the MLP, as `training.driver` runs them."""
+"""The perceptron, the kernel perceptron and the MLP, with the data and settings that they take."""

@@ -14,15 +14,20 @@ from perceptron_lab.compiled.dual import Block, learn_rows
 from perceptron_lab.compiled.perceptron import COUNTERS, close_epoch
 from perceptron_lab.data.matrices import check_finite, overflow
 from perceptron_lab.errors import InputError
-from perceptron_lab.learners.learner import Learner, Status, status_from_mistakes
+from perceptron_lab.learners.dataset import Dataset, Weights, in_memory
+from perceptron_lab.learners.examples import Examples
+from perceptron_lab.learners.learner import (
+    FitResult,
+    Learner,
+    Progress,
+    Status,
+    status_from_mistakes,
+)
+from perceptron_lab.learners.scaler import Scaler
+from perceptron_lab.learners.settings import KernelSettings, seed_of
 from perceptron_lab.models.kernel import BLOCK_ROWS, Kernel, KernelModel, Prepared, tiles
+from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.rules.units import unit_count
-from perceptron_lab.training.dataset import Dataset, Weights, in_memory
-from perceptron_lab.training.examples import Examples
-from perceptron_lab.training.result import FitResult, Progress
-from perceptron_lab.training.scaler import Scaler
-from perceptron_lab.training.settings import KernelSettings, seed_of
 
 MAX_ROWS = 1_000_000  # time grows with rows × mistakes
 MAX_SCORES = 100_000_000  # rows × classes

@@ -20,7 +20,7 @@ from perceptron_lab.compiled.screening import (
     measure_margins,
     quantise_rows,
 )
-from perceptron_lab.training.examples import Examples, frozen, lookahead
+from perceptron_lab.learners.examples import Examples, frozen, lookahead
 
 _LARGE_BYTES = 1 << 23
 _WIDEST_ROW_BYTES = 1 << 15  # beyond this, passing the weights between cores costs too much

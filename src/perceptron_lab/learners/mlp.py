@@ -14,15 +14,14 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.gradients.activations import ACTIVATIONS
 from perceptron_lab.gradients.backpropagation import LOSSES
 from perceptron_lab.gradients.descent import as_layers, starting_weights
-from perceptron_lab.learners.learner import Arrays, Learner, Status
+from perceptron_lab.learners.dataset import Dataset, MemoryDataset
+from perceptron_lab.learners.examples import Examples, examples_in
+from perceptron_lab.learners.learner import Arrays, FitResult, Learner, Progress, Status
+from perceptron_lab.learners.scaler import Scaler, Scan, scan
+from perceptron_lab.learners.settings import MAX_WEIGHTS, NetworkSettings, seed_of
 from perceptron_lab.networks.network import Network
+from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.stopping import Stop, loss_has_stalled
-from perceptron_lab.rules.units import unit_count
-from perceptron_lab.training.dataset import Dataset, MemoryDataset
-from perceptron_lab.training.examples import Examples, examples_in
-from perceptron_lab.training.result import FitResult, Progress
-from perceptron_lab.training.scaler import Scaler, Scan, scan
-from perceptron_lab.training.settings import MAX_WEIGHTS, NetworkSettings, seed_of
 
 TINY_ROWS, TINY_WEIGHTS, TINY_RESTARTS = 64, 500, 30
 _SLICE_WORK = 1 << 28  # multiply-adds in one kernel call

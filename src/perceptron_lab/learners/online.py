@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from perceptron_lab.compiled.perceptron import RUNNING
+from perceptron_lab.learners.dataset import Batch
+from perceptron_lab.learners.examples import Examples
 from perceptron_lab.learners.perceptron import Pocket
 from perceptron_lab.learners.run import Run, parallel_runs
+from perceptron_lab.learners.scaler import Scaler
+from perceptron_lab.learners.settings import Settings
 from perceptron_lab.learners.weights import PerceptronWeights
+from perceptron_lab.machine import finish
 from perceptron_lab.models.linear import LinearModel
-from perceptron_lab.training.dataset import Batch
-from perceptron_lab.training.examples import Examples
-from perceptron_lab.training.scaler import Scaler
-from perceptron_lab.training.settings import Settings
-from perceptron_lab.training.threads import finish
 
 _SMALL_BATCH = 4096  # values: below this, setting a run up costs more than running it
 _state_settings = attrgetter("scale", "fit_intercept", "multiclass", "keep")

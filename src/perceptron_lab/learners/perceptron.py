@@ -6,18 +6,24 @@ from itertools import zip_longest
 import numpy as np
 
 from perceptron_lab.compiled.perceptron import ONE_PASS, RUNNING, close_epoch
-from perceptron_lab.learners.learner import Arrays, Learner, Status, status_from_mistakes
+from perceptron_lab.learners.dataset import Dataset, MemoryDataset
+from perceptron_lab.learners.examples import Examples, examples_in
+from perceptron_lab.learners.learner import (
+    Arrays,
+    FitResult,
+    Learner,
+    Progress,
+    Status,
+    status_from_mistakes,
+)
 from perceptron_lab.learners.run import Run, parallel_runs
+from perceptron_lab.learners.scaler import Scaler, scan
+from perceptron_lab.learners.settings import Settings
 from perceptron_lab.learners.weights import PerceptronWeights
+from perceptron_lab.machine import finish
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.update import TIES
-from perceptron_lab.training.dataset import Dataset, MemoryDataset
-from perceptron_lab.training.examples import Examples, examples_in
-from perceptron_lab.training.result import FitResult, Progress
-from perceptron_lab.training.scaler import Scaler, scan
-from perceptron_lab.training.settings import Settings
-from perceptron_lab.training.threads import finish
 
 # Testing weights takes a pass over the data. Up to this many rows a pocket tests every update, as
 # in the textbook. Beyond it the passes thin out, so that an epoch's cost stays linear in the rows.

@@ -18,10 +18,10 @@ from perceptron_lab.compiled.perceptron import (
 from perceptron_lab.compiled.rows import shuffle_kernel
 from perceptron_lab.data.matrices import overflow
 from perceptron_lab.errors import InputError
+from perceptron_lab.learners.examples import Examples, lookahead
 from perceptron_lab.learners.large import DoubleBuffer, Screen, is_large
 from perceptron_lab.learners.weights import PerceptronWeights, aligned_zeros
-from perceptron_lab.training.examples import Examples, lookahead
-from perceptron_lab.training.threads import thread_count
+from perceptron_lab.machine import thread_count
 
 _EPOCHS_PER_CALL = 1024
 _SHORT_ROW_BYTES = 256

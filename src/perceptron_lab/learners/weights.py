@@ -17,12 +17,12 @@ from perceptron_lab.compiled.perceptron import (
 )
 from perceptron_lab.compiled.rows import CACHE_LINE
 from perceptron_lab.data.matrices import overflow
+from perceptron_lab.learners.examples import Examples
+from perceptron_lab.learners.scaler import Scaler
+from perceptron_lab.learners.settings import Settings, check_weight_count, seed_of
 from perceptron_lab.models.linear import LinearModel
-from perceptron_lab.rules.units import unit_count
+from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.update import TIES
-from perceptron_lab.training.examples import Examples
-from perceptron_lab.training.scaler import Scaler
-from perceptron_lab.training.settings import Settings, check_weight_count, seed_of
 
 RANDOM_START_DEVIATION = 0.01
 _NARROW = 16  # columns: too few for their place in memory to matter

@@ -17,7 +17,7 @@ from perceptron_lab.models.kernel import KernelModel
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.model import ArrayColumns, Model, Report, TrainingColumns
 from perceptron_lab.models.predictor import Arrays, Predictor
-from perceptron_lab.rules.units import unit_count
+from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.writing.files import replacing
 
 if TYPE_CHECKING:

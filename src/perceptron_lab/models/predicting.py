@@ -25,14 +25,14 @@ from perceptron_lab.data.columns.values import (
 )
 from perceptron_lab.data.formulas import BadValue
 from perceptron_lab.data.matrices import Features, by_blocks
-from perceptron_lab.data.overlap import PARSING_THREADS, ahead
 from perceptron_lab.data.readers import read, reader
 from perceptron_lab.data.readers.files import streamed_files
 from perceptron_lab.data.readers.source import Source
 from perceptron_lab.data.table import ReadOptions, Table, TrainingColumns
 from perceptron_lab.errors import InputError
+from perceptron_lab.machine import PARSING_THREADS, ahead
 from perceptron_lab.models.predictor import Predictor
-from perceptron_lab.rules.units import unit_count
+from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.writing.document import count, listing
 
 _SCORES_AT_ONCE = 2**23

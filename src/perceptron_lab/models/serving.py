@@ -16,7 +16,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.predicting import Predictions
 from perceptron_lab.models.predictor import Predictor
-from perceptron_lab.rules.units import unit_count
+from perceptron_lab.rules.classes import unit_count
 
 _MOST_ROWS = 50  # beyond which a table is quicker
 _CONTAINERS = frozenset({list, tuple, dict, set, np.ndarray})

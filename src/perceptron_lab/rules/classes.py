@@ -92,3 +92,8 @@ def _polarity(meaning: Fraction | str) -> int:
 def _names(classes: list[Label]) -> str:
     names = ", ".join(repr(str(label)[:40]) for label in classes[:8])
     return names if len(classes) <= 8 else f"{names}, …"
+
+
+def unit_count(n_classes: int) -> int:
+    """Two classes share one unit, which stands for the second; more get a unit each."""
+    return n_classes if n_classes > 2 else 1

@@ -8,9 +8,9 @@ from typing import Any, Literal
 from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules import numbers
+from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.rules.units import unit_count
 from perceptron_lab.tracing import report
 from perceptron_lab.tracing.explanation import explain
 from perceptron_lab.tracing.problem import (

@@ -1,1 +1,1 @@
-"""Fitting, predicting and saving, shared by the estimators and the command line."""
+"""From data to a trained model: the driver, `train`, `solve`, and data on disk or on a cluster."""

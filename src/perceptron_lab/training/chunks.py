@@ -22,8 +22,8 @@ from perceptron_lab.data.columns.words import Hashed, scan_words
 from perceptron_lab.data.formulas import BadValue, Formula
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
+from perceptron_lab.learners.dataset import Batch, Dataset, MemoryDataset
 from perceptron_lab.training import split
-from perceptron_lab.training.dataset import Batch, Dataset, MemoryDataset
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -2,11 +2,7 @@
 
 from typing import Protocol
 
-from perceptron_lab.learners.learner import Arrays, Learner
-from perceptron_lab.learners.perceptron import MemoryLearner, PocketLearner, StreamLearner
-from perceptron_lab.models.linear import LinearModel
-from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.training.dataset import (
+from perceptron_lab.learners.dataset import (
     Dataset,
     DistributedDataset,
     MemoryDataset,
@@ -14,8 +10,11 @@ from perceptron_lab.training.dataset import (
     makes_errors,
     with_class_weights,
 )
-from perceptron_lab.training.result import FitResult, Progress
-from perceptron_lab.training.settings import AnySettings, KernelSettings, NetworkSettings, check
+from perceptron_lab.learners.learner import Arrays, FitResult, Learner, Progress
+from perceptron_lab.learners.perceptron import MemoryLearner, PocketLearner, StreamLearner
+from perceptron_lab.learners.settings import AnySettings, KernelSettings, NetworkSettings, check
+from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.rules.stopping import Stop
 
 
 class Checkpoint(Protocol):

@@ -17,6 +17,8 @@ from perceptron_lab.data.expansion import family
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.errors import InputError
+from perceptron_lab.learners.dataset import MemoryDataset
+from perceptron_lab.learners.settings import AnySettings, NetworkSettings, Settings
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.model import Model, TrainingColumns
 from perceptron_lab.models.predictor import Predictor
@@ -36,9 +38,7 @@ from perceptron_lab.proofs.proof import (
 )
 from perceptron_lab.proofs.report import chance_separable
 from perceptron_lab.rules.numbers import nearest_float
-from perceptron_lab.training.dataset import MemoryDataset
 from perceptron_lab.training.driver import fit
-from perceptron_lab.training.settings import AnySettings, NetworkSettings, Settings
 from perceptron_lab.training.split import originals
 
 FOLDS = 5

@@ -11,7 +11,7 @@ from perceptron_lab.data.columns.categories import ABSENT, look_up
 from perceptron_lab.data.columns.schema import ColumnOptions
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.settings import (
+from perceptron_lab.learners.settings import (
     AnySettings,
     KernelSettings,
     NetworkSettings,

@@ -8,12 +8,12 @@ import numpy as np
 
 from perceptron_lab.data.columns.schema import decisions
 from perceptron_lab.data.table import Table
+from perceptron_lab.learners.dataset import Confusion, Dataset, MemoryDataset
+from perceptron_lab.learners.learner import FitResult
+from perceptron_lab.learners.settings import AnySettings, Settings
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.model import Model, Report
 from perceptron_lab.training.chunks import TableStats
-from perceptron_lab.training.dataset import Confusion, Dataset, MemoryDataset
-from perceptron_lab.training.result import FitResult
-from perceptron_lab.training.settings import AnySettings, Settings
 from perceptron_lab.writing.document import (
     Block,
     Paragraph,

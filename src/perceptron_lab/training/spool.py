@@ -20,10 +20,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from perceptron_lab.data.columns.encoder import Chunk
-from perceptron_lab.data.overlap import PARSING_THREADS, ahead
 from perceptron_lab.data.readers.source import Source
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
+from perceptron_lab.learners.dataset import Batch
+from perceptron_lab.machine import PARSING_THREADS, ahead
 from perceptron_lab.training.chunks import (
     LabelledRows,
     ParsedChunk,
@@ -32,7 +33,6 @@ from perceptron_lab.training.chunks import (
     Transform,
     parse,
 )
-from perceptron_lab.training.dataset import Batch
 
 SHARD_BYTES = 16 * 2**20
 STRATA, STRATA_PER_CLASS = 256, 4

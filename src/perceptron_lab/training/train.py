@@ -24,21 +24,21 @@ from perceptron_lab.data.readers.files import streamed_files
 from perceptron_lab.data.readers.source import Source
 from perceptron_lab.data.table import Table, TrainingColumns
 from perceptron_lab.errors import InputError
-from perceptron_lab.models.model import Model
-from perceptron_lab.training import report
-from perceptron_lab.training.chunks import ChunkStore, MemoryStore, ParseOptions, SampleMisled
-from perceptron_lab.training.dataset import (
+from perceptron_lab.learners.dataset import (
     Confusion,
     Dataset,
     MemoryDataset,
     concatenate,
     confusion,
 )
+from perceptron_lab.learners.learner import FitResult, Progress
+from perceptron_lab.learners.settings import check_weight_count, seed_of
+from perceptron_lab.machine import result_of
+from perceptron_lab.models.model import Model
+from perceptron_lab.training import report
+from perceptron_lab.training.chunks import ChunkStore, MemoryStore, ParseOptions, SampleMisled
 from perceptron_lab.training.driver import fit
 from perceptron_lab.training.options import TrainOptions
-from perceptron_lab.training.result import FitResult, Progress
-from perceptron_lab.training.settings import check_weight_count, seed_of
-from perceptron_lab.training.threads import result_of
 from perceptron_lab.writing.document import count
 from perceptron_lab.writing.files import drafts_removed_on_signal
 
@@ -70,8 +70,8 @@ def train(
     Examples
     --------
     >>> model = train("iris")
-    >>> model.classes_.tolist(), model.report["validation_rows"]
-    (['setosa', 'versicolor', 'virginica'], 30)
+    >>> model.classes_.tolist(), model.report["rows"]
+    (['setosa', 'versicolor', 'virginica'], 150)
     """
     chosen = TrainOptions.of(model, label=label, **options)
     with load(data, chosen) as loaded:

@@ -71,7 +71,8 @@ def days(
     times = cells.str.strip_prefix(dates)
     each_date, each_time = dates.unique(), times.unique()
     whole = np.array([_whole_day(date, day_first, years) for date in each_date.to_list()], float)
-    return whole[positions(dates, each_date)] + _hours(each_time)[positions(times, each_time)] / 24
+    hours = _hours(each_time)[positions(times, each_time)]
+    return np.asarray(whole[positions(dates, each_date)] + hours / 24)
 
 
 def distinct_dates(cells: pl.Series) -> list[str]:

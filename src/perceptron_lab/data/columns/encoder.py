@@ -159,7 +159,8 @@ class Encoder:
         X = csr_array((values, indices, indptr), shape=(len(numbers), self.width))
         if self.is_dense:
             X = X.toarray()
-            X[:, number_places] = numbers
+            for start in range(0, len(X), _BAND):  # which stays in the cache
+                X[start : start + _BAND, number_places] = numbers[start : start + _BAND]
         return X
 
     def _numbers(self, numbers: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[int]]:

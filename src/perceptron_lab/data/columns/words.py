@@ -121,7 +121,8 @@ class Hashed(NamedTuple):
     words: str
 
     def spelled(self, which: NDArray[np.intp]) -> list[str]:
-        return pl.Series([self.words]).str.split(" ").item().gather(which).to_list()
+        words: pl.Series = pl.Series([self.words]).str.split(" ").item()
+        return words.gather(which).to_list()
 
 
 # What each byte does to a register of zeros. zlib inverts the register before and after.

@@ -17,8 +17,8 @@ from typing import BinaryIO, cast
 from urllib.parse import unquote
 
 from perceptron_lab.data import builtin
-from perceptron_lab.data.memory import machine_memory
 from perceptron_lab.errors import InputError
+from perceptron_lab.machine import machine_memory
 
 MAX_BYTES = 4 * 2**30
 # Past the first figure, data that grows by more than the second is more likely a mishap.

@@ -14,7 +14,7 @@ from dask.base import get_scheduler
 from numpy.typing import NDArray
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.dataset import Batch, DistributedDataset, Result, concatenate
+from perceptron_lab.learners.dataset import Batch, DistributedDataset, Result, concatenate
 
 Task: TypeAlias = Any  # a dask.delayed value
 Addressed = tuple[Batch, NDArray[np.int32]]  # rows, and the partition that each is bound for

@@ -11,9 +11,15 @@ from numpy.typing import NDArray
 
 from perceptron_lab.compiled.perceptron import ONE_PASS, RUNNING, PerceptronParams, PerceptronState
 from perceptron_lab.errors import InputError
+from perceptron_lab.learners.dataset import Batch, Dataset
+from perceptron_lab.learners.examples import NOTHING_TO_LEARN, Examples
+from perceptron_lab.learners.learner import Progress
 from perceptron_lab.learners.perceptron import PerceptronLearner
 from perceptron_lab.learners.run import Run
+from perceptron_lab.learners.scaler import Scaler
+from perceptron_lab.learners.settings import AnySettings, Settings, check, seed_of
 from perceptron_lab.learners.weights import PerceptronWeights
+from perceptron_lab.machine import finish
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.training.cluster.dataset import (
     DaskDataset,
@@ -23,12 +29,6 @@ from perceptron_lab.training.cluster.dataset import (
     task,
     tree_reduce,
 )
-from perceptron_lab.training.dataset import Batch, Dataset
-from perceptron_lab.training.examples import NOTHING_TO_LEARN, Examples
-from perceptron_lab.training.result import Progress
-from perceptron_lab.training.scaler import Scaler
-from perceptron_lab.training.settings import AnySettings, Settings, check, seed_of
-from perceptron_lab.training.threads import finish
 
 
 def check_for_cluster(settings: AnySettings) -> None:

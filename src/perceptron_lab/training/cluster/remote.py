@@ -15,10 +15,10 @@ from distributed.comm import get_address_host_port
 from perceptron_lab import __version__
 from perceptron_lab.data.matrices import check_finite
 from perceptron_lab.errors import InputError
+from perceptron_lab.learners.dataset import Batch, MemoryDataset
+from perceptron_lab.learners.settings import AnySettings
 from perceptron_lab.training.cluster.dataset import DaskDataset, task
 from perceptron_lab.training.cluster.mixing import check_for_cluster
-from perceptron_lab.training.dataset import Batch, MemoryDataset
-from perceptron_lab.training.settings import AnySettings
 
 _FEWEST_ROWS = 1000  # in a partition: smaller ones only add epochs
 _PATIENCE = 3  # seconds for the scheduler's machine to answer

@@ -7,6 +7,7 @@ import numpy as np
 
 from perceptron_lab.data.readers.source import Source
 from perceptron_lab.data.table import FileSplit
+from perceptron_lab.learners.dataset import Batch, concatenate
 from perceptron_lab.training.chunks import (
     ChunkSummary,
     ParsedChunk,
@@ -17,7 +18,6 @@ from perceptron_lab.training.chunks import (
 )
 from perceptron_lab.training.cluster.dataset import DaskDataset, compute, persist, shared, task
 from perceptron_lab.training.cluster.remote import Cluster
-from perceptron_lab.training.dataset import Batch, concatenate
 
 _SPLITS_AT_ONCE = 32  # whose summaries the client holds
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.matrices import Features
-from perceptron_lab.data.memory import machine_memory
 from perceptron_lab.errors import InputError
+from perceptron_lab.machine import machine_memory
 from perceptron_lab.models.predictor import Predictor
 
 Codes = NDArray[np.integer[Any]]  # class numbers

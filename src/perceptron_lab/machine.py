@@ -1,13 +1,27 @@
-"""Run kernel calls side by side, staying open to Ctrl-C."""
+"""The machine's cores and memory: how much there is, and work shared among threads."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
 from threading import Event
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+PARSING_THREADS = 2
 _WORTH_A_THREAD = 1 << 19  # multiply-adds
+
+
+def machine_memory() -> int:
+    limits = [8 * 2**30]  # where the system does not say
+    with suppress(AttributeError, ValueError, OSError):
+        limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    for container_limit in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(ValueError, OSError):
+            limits.append(int(Path("/sys/fs/cgroup", container_limit).read_text()))
+    return min(limits)
 
 
 def thread_count(n_jobs: int | None, work: int) -> int:
@@ -57,3 +71,15 @@ def finish(jobs: Sequence[Iterator[Any]], after_step: Callable[[], None] | None 
                 result_of(other)
         finally:
             cancelled.set()
+
+
+def ahead(jobs: Iterable[Callable[[], Result]], threads: int = 1) -> Iterator[Result]:
+    """The results in order. Unlike `Executor.map`, only a few are ever in memory."""
+    waiting: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for job in jobs:
+            waiting.append(pool.submit(job))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

@@ -19,8 +19,8 @@ from perceptron_lab.compiled.scaling import (
 )
 from perceptron_lab.data.matrices import Features, overflow
 from perceptron_lab.errors import InputError
-from perceptron_lab.training.dataset import Dataset
-from perceptron_lab.training.examples import NOTHING_TO_LEARN, Examples, examples_in
+from perceptron_lab.learners.dataset import Dataset
+from perceptron_lab.learners.examples import NOTHING_TO_LEARN, Examples, examples_in
 
 _ALL = np.empty(0, np.int64)
 _EPSILON = {4: 2.0**-23, 8: 2.0**-52}  # by a float's bytes

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from perceptron_lab.compiled.rows import Csr, Matrix
 from perceptron_lab.data.matrices import Features, check_structure, unsigned
 from perceptron_lab.errors import InputError
+from perceptron_lab.learners.dataset import Batch, Dataset
 from perceptron_lab.rules.vectors import Row
-from perceptron_lab.training.dataset import Batch, Dataset
 
 NOTHING_TO_LEARN = "Every row has a weight of zero, so there is nothing to learn."
 _UNWEIGHTED = np.empty(0)

@@ -13,7 +13,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.gradients.activations import NO_SLOPE
 from perceptron_lab.gradients.backpropagation import LOSSES
 from perceptron_lab.gradients.descent import SOLVERS
-from perceptron_lab.rules.units import unit_count
+from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.update import TIES
 
 MAX_WEIGHTS = 200_000_000
