@@ -26,8 +26,11 @@ class Scaling(NamedTuple):
 
 
 @kernel
-def add_column_stats(X: Matrix, rows: Array, stats: Array, first: bool) -> None:
-    """Add the given rows to the stats. The first row ever gives the origins."""
+def add_column_stats(X: Matrix, rows: Array, skipped: Array, stats: Array, first: bool) -> None:
+    """Add the given rows to the stats. The first row ever gives the origins.
+
+    Unless it is empty, `skipped` marks the columns to leave out.
+    """
     counts, origins, sums = stats[COUNT], stats[ORIGIN], stats[SUM]
     squares, sizes = stats[SQUARES], stats[SIZES]
     if first:
@@ -38,6 +41,8 @@ def add_column_stats(X: Matrix, rows: Array, stats: Array, first: bool) -> None:
         x = row(X, i)
         for entry in range(len(x.values)):
             j, value = column(x.columns, entry), x.values[entry]
+            if len(skipped) and skipped[j]:
+                continue
             present = 1.0 if value != 0 else 0.0
             distance = (value - origins[j]) * present
             counts[j] += present
@@ -53,6 +58,7 @@ def choose_scaling(
     may_centre: bool,
     epsilon: float,
     only: Array,
+    skipped: Array,
     centre: Array,
     factor: Array,
     centred: Array,
@@ -67,7 +73,7 @@ def choose_scaling(
     n_centred = 0
     for place in range(len(only) or len(centre)):
         j = only[place] if len(only) else place
-        if len(only) and place and j == only[place - 1]:
+        if (len(only) and place and j == only[place - 1]) or (len(skipped) and skipped[j]):
             continue
         count = max(stats[COUNT, j], 1)
         shift, mean_square = stats[SUM, j] / count, stats[SQUARES, j] / count

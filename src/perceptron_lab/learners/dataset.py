@@ -20,16 +20,21 @@ _BLOCK_VALUES = 1 << 22  # scores, and copied features, that prediction holds at
 
 
 class Batch(NamedTuple):
-    """Rows with their class numbers. Only `rows` of them count, if that is given."""
+    """Rows with their class numbers. Only `rows` of them count, if that is given.
+
+    Each `prescaled` range is a block of columns whose rows have unit length, as TF-IDF's do.
+    Scaling leaves those alone.
+    """
 
     X: Features
     codes: Codes
     weights: Weights | None = None
     rows: NDArray[np.integer[Any]] | None = None
+    prescaled: tuple[range, ...] = ()
 
     def take(self, rows: NDArray[Any]) -> "Batch":
         weights = None if self.weights is None else self.weights[rows]
-        return Batch(self.X[rows], self.codes[rows], weights)
+        return Batch(self.X[rows], self.codes[rows], weights, prescaled=self.prescaled)
 
     def used_rows(self) -> NDArray[np.integer[Any]] | None:
         """The rows that count and weigh more than zero. None stands for all."""
@@ -81,8 +86,9 @@ class MemoryDataset:
         n_classes: int,
         rows: NDArray[np.integer[Any]] | None = None,
         weights: Weights | None = None,
+        prescaled: tuple[range, ...] = (),
     ) -> None:
-        self.batch, self.n_classes = Batch(X, codes, weights, rows), n_classes
+        self.batch, self.n_classes = Batch(X, codes, weights, rows, prescaled), n_classes
         self.n_rows = len(codes if rows is None else rows)
         self.n_features: int = X.shape[1]
 
@@ -110,14 +116,15 @@ def concatenate(*batches: Batch) -> Batch:
     """Batches that have no `rows`, as one."""
     if len(batches) == 1:
         return batches[0]
-    matrices, codes, weights, _ = zip(*batches, strict=True)
+    matrices, codes, weights, _, prescaled = zip(*batches, strict=True)
     if all(isinstance(X, np.ndarray) for X in matrices):
         X = np.concatenate(matrices)
     else:
         from scipy.sparse import vstack
 
         X = vstack(matrices, "csr")
-    return Batch(X, np.concatenate(codes), None if weights[0] is None else np.concatenate(weights))
+    joined_weights = None if weights[0] is None else np.concatenate(weights)
+    return Batch(X, np.concatenate(codes), joined_weights, prescaled=prescaled[0])
 
 
 def in_memory(data: Dataset, learner: str) -> MemoryDataset:
@@ -137,8 +144,8 @@ def in_memory(data: Dataset, learner: str) -> MemoryDataset:
                 f"{needed / 1e9:.3g} GB, of {memory / 1e9:.3g} GB. The MLP and the plain "
                 "perceptron take data of any size."
             )
-    whole = concatenate(*batches)
-    return MemoryDataset(whole.X, whole.codes, data.n_classes, weights=whole.weights)
+    X, codes, weights, rows, prescaled = concatenate(*batches)
+    return MemoryDataset(X, codes, data.n_classes, rows, weights, prescaled)
 
 
 def sample_weights(given: Any, n_rows: int) -> Weights | None:
@@ -174,8 +181,8 @@ def with_class_weights(data: Dataset, class_weight: str | Mapping[int, float]) -
     else:
         weights = class_weights(class_weight, data.n_classes)
     if isinstance(data, MemoryDataset):
-        X, codes, weights, rows = data.batch.weighted(weights)
-        return MemoryDataset(X, codes, data.n_classes, rows, weights)
+        X, codes, weights, rows, prescaled = data.batch.weighted(weights)
+        return MemoryDataset(X, codes, data.n_classes, rows, weights, prescaled)
     if isinstance(data, DistributedDataset):
         return data.map(Batch.weighted, weights)
     return _WeightedDataset(data, weights)

@@ -23,7 +23,7 @@ class Examples:
     """A view of the rows to learn from. A row of weight zero is not one of them."""
 
     def __init__(self, batch: Batch) -> None:
-        X, codes, weights, _ = batch
+        X, codes, weights, _, self.prescaled = batch
         self.X = X
         self.labels = np.array(
             codes, np.int32, order="C", copy=None if codes.flags.writeable else True

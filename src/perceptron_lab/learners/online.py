@@ -48,7 +48,7 @@ class OnlinePerceptron:
 
     def learn(self, batch: Batch) -> tuple[LinearModel, int]:
         """Make one pass. Returns the model, and the mistakes made."""
-        X, codes, row_weights, _ = batch
+        X, codes, row_weights = batch.X, batch.codes, batch.weights
         run, weights = self._reusable, self.weights
         if run and weights and row_weights is None and run.examples.refill(X, codes):
             self.intact, examples = False, run.examples

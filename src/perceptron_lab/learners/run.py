@@ -52,7 +52,7 @@ class Run:
             examples.matrix,
             examples.labels,
             examples.weights,
-            bool(weights.settings.scale),
+            weights.scaler.enabled,
             scaling,
             examples.scratch(len(scaling.centred)),
             0 if examples.dense and not params.shuffle else lookahead(examples.row_bytes),

@@ -27,7 +27,7 @@ _EPSILON = {4: 2.0**-23, 8: 2.0**-52}  # by a float's bytes
 
 
 class Scaler:
-    """Unless `enabled`, the centres stay 0 and the factors 1.
+    """Unless `enabled`, the centres stay 0 and the factors 1, as those of prescaled columns do.
 
     A perceptron without a bias may not centre, since a centre would act as one.
     """
@@ -35,7 +35,11 @@ class Scaler:
     def __init__(self, examples: Examples, enabled: bool, may_centre: bool = True) -> None:
         width, dtype = examples.X.shape[1], examples.dtype
         self.rows_seen = 0
-        self._enabled, self._may_centre = bool(enabled), bool(may_centre)
+        self.enabled = enabled = bool(enabled) and sum(map(len, examples.prescaled)) < width
+        self._may_centre = bool(may_centre)
+        self._skipped = np.zeros(width if enabled and examples.prescaled else 0, np.bool_)
+        for block in examples.prescaled:
+            self._skipped[block.start : block.stop] = True
         # Laid out for SIMD across a dense row, or for one cache line a sparse entry.
         layout: Any = "C" if examples.dense else "F"
         self._stats = np.zeros((N_STATS, width if enabled else 0), order=layout)
@@ -52,7 +56,7 @@ class Scaler:
             self.scaling = Scaling(centre, factor, centred)
         only, X = _ALL, examples.X
         self.dense, self.data_type = examples.dense, X.dtype
-        if not examples.dense and self.rows_seen and X.nnz < len(centre):
+        if self.enabled and not examples.dense and self.rows_seen and X.nnz < len(centre):
             # A small batch of wide data changes few columns: its own, and the centred ones.
             only = np.sort(np.concatenate([X.indices[: X.nnz], centred.view(np.int64)]))
         self.add(examples)
@@ -62,8 +66,8 @@ class Scaler:
         """Take in more rows. They count from the next `update` or `choose_afresh`."""
         rows, first = examples.rows, self.rows_seen == 0
         self.rows_seen += len(rows)
-        for part in examples.slices(rows) if self._enabled else ():
-            add_column_stats(examples.matrix, part, self._stats, first)
+        for part in examples.slices(rows) if self.enabled else ():
+            add_column_stats(examples.matrix, part, self._skipped, self._stats, first)
             first = False
 
     def merged(self, *others: "Scaler") -> "Scaler":
@@ -90,7 +94,7 @@ class Scaler:
         self._choose(_ALL, self.scaling.centre[None, :0])
 
     def _choose(self, only: NDArray[np.int64], latest: Features) -> None:
-        if not self._enabled:
+        if not self.enabled:
             return
         centre, factor, centred = self.scaling
         epsilon = _EPSILON[self.data_type.itemsize]
@@ -100,6 +104,7 @@ class Scaler:
             self._may_centre,
             epsilon,
             only,
+            self._skipped,
             centre,
             factor,
             self._centred,

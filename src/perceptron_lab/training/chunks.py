@@ -230,4 +230,6 @@ class MemoryStore:
 
     def dataset(self, transform: Transform) -> MemoryDataset:
         batch = transform(self._rows)
-        return MemoryDataset(batch.X, batch.codes, len(transform.class_counts), batch.rows)
+        return MemoryDataset(
+            batch.X, batch.codes, len(transform.class_counts), batch.rows, prescaled=batch.prescaled
+        )
