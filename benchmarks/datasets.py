@@ -1,11 +1,34 @@
 """Generated and public data for the benchmarks, read without the product's own readers."""
 
 import gzip
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
 DENSE_SHAPES = [(1_000_000, 20), (200_000, 100), (20_000, 1000)]
+
+_BARE = {"header": None}
+# The label, the columns to leave out, and how pandas reads the file.
+_TABLES = {
+    "iris.data": (4, [], _BARE),
+    "wine.data": (0, [], _BARE),
+    "wdbc.data": (1, [0], _BARE),
+    "breast-cancer-wisconsin.data": (10, [0], _BARE),
+    "sonar.all-data": (60, [], _BARE),
+    "ionosphere.csv": (34, [], _BARE),
+    "spambase.data": (57, [], _BARE),
+    "data_banknote_authentication.txt": (4, [], _BARE),
+    "pima-indians-diabetes.csv": (8, [], _BARE),
+    "letter-recognition.data": (0, [], _BARE),
+    "oil-spill.csv": (49, [0], _BARE),
+    "seeds_dataset.txt": (7, [], {"header": None, "sep": r"\s+"}),
+    "mushrooms.csv": ("type", [], {}),
+    "penguins.csv": ("species", [], {}),
+    "titanic.csv": ("Survived", ["PassengerId", "Name", "Ticket", "Cabin"], {}),
+    "attrition.csv": ("Attrition", ["EmployeeNumber"], {}),
+    "Dry_Bean_Dataset.csv": ("Class", ["Bean ID"], {"sep": ";", "decimal": ","}),
+}
 
 
 def dense(n, d, dtype=np.float64, noise=0.05):
@@ -34,6 +57,33 @@ def mnist(folder, part="train"):
         return np.frombuffer(content, np.uint8, offset=offset)
 
     return read("images-idx3", 16).reshape(-1, 784), read("labels-idx1", 8).astype(int)
+
+
+def tables(folder):
+    """Each public table as (name, X, y): categories one-hot, gaps at the median, IDs left out."""
+    import pandas as pd
+    from scipy.io import arff
+    from sklearn.datasets import load_digits, load_svmlight_file
+
+    def split(frame, label, drop=()):
+        features = pd.get_dummies(frame.drop(columns=[label, *drop])).astype(float)
+        X = np.ascontiguousarray(features.fillna(features.median()))
+        return X, np.unique(frame[label].to_numpy(str), return_inverse=True)[1]
+
+    yield "digits", *load_digits(return_X_y=True)
+    if not folder:
+        return
+    for file, (label, drop, options) in _TABLES.items():
+        frame = pd.read_csv(folder / file, na_values="?", **options)
+        yield Path(file).stem.lower(), *split(frame, label, drop)
+    for path in sorted(folder.glob("tables/*.csv")):
+        yield path.stem, *split(pd.read_csv(path, na_values="?"), "label")
+    for file in ("credit.g.arff", "vote.arff"):
+        frame = pd.DataFrame(arff.loadarff(folder / file)[0])
+        yield file.partition(".")[0], *split(frame, frame.columns[-1])
+    for file in ("heart_scale", "a1a"):
+        X, y = load_svmlight_file(folder / file)
+        yield file, X.toarray(), (y > 0).astype(int)
 
 
 def table(path, label=-1, drop=()):
