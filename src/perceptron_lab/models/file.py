@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.errors import InputError
+from perceptron_lab.models.calibration import Calibration
 from perceptron_lab.models.kernel import KernelModel
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.model import ArrayColumns, Model, Report, TrainingColumns
@@ -74,6 +75,8 @@ def pack(file: BinaryIO, model: Model, estimator: Json | None = None) -> None:
     }
     if model.report is not None:
         description["report"] = {"values": dict(model.report), "text": str(model.report)}
+    if model.calibration is not None:
+        description["calibration"] = model.calibration._asdict()
     text = json.dumps(description).encode()
     size = len(text) + sum(array.nbytes for array in arrays.values())
     if size > MAX_BYTES or not all(map(_is_sound, arrays.values())):
@@ -152,7 +155,7 @@ def _model(description: Json, arrays: Arrays) -> Model:
     kind = _predictor_type(description["model"]["kind"])
     classes, saved = _strings(description["classes"]), description["columns"]
     encoder: Encoder | ArrayColumns
-    columns = report = None
+    columns = report = calibration = None
     if "numbers" in saved:
         formulas = _strings(saved.get("formulas", []))
         encoder = ArrayColumns(int(saved["numbers"]), saved["names"], formulas)
@@ -165,7 +168,10 @@ def _model(description: Json, arrays: Arrays) -> Model:
     predictor = kind.from_arrays(description["model"], arrays, unit_count(len(classes)), width)
     if "report" in description:
         report = Report(description["report"]["values"], str(description["report"]["text"]))
-    return Model(predictor, classes, encoder, columns, report)
+    if "calibration" in description:
+        calibration = Calibration(**description["calibration"])
+        _require(all(0 < value < math.inf for value in calibration))
+    return Model(predictor, classes, encoder, columns, report, calibration)
 
 
 def _predictor_type(kind: str) -> type[Predictor]:

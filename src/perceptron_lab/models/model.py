@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.table import TrainingColumns as TrainingColumns
 from perceptron_lab.errors import InputError
+from perceptron_lab.models.calibration import Calibration
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.predictor import Predictor
 from perceptron_lab.rules.geometry import Boundary
@@ -67,8 +68,10 @@ class Model:
         encoder: Encoder | ArrayColumns,
         columns: TrainingColumns | None = None,
         report: Report | None = None,
+        calibration: Calibration | None = None,
     ) -> None:
         self.predictor, self.classes, self.report = predictor, list(classes), report
+        self.calibration = calibration
         self.array_columns: ArrayColumns | None = None
         if isinstance(encoder, ArrayColumns):
             self.array_columns = encoder
@@ -120,6 +123,21 @@ class Model:
         if scores.shape[1] == 1:
             return np.hstack([2 * self.predictor.threshold - scores, scores])
         return scores
+
+    def predict_proba(self, rows: Any, **options: Any) -> NDArray[np.float64]:
+        """Rows × classes, in the order of `classes_`; NaN for an empty row. Each sums to 1."""
+        calibration = self.checked_calibration()
+        codes, scores = self._predictions(rows, options, with_scores=True)
+        assert scores is not None
+        return calibration.probabilities(self.predictor, scores, codes)
+
+    def checked_calibration(self) -> Calibration:
+        if self.calibration is None:
+            raise InputError(
+                "This model has no probabilities: it was saved before version 0.3.0, or was not "
+                "made by `train` or `solve`. Train it again, or use its scores."
+            )
+        return self.calibration
 
     def score(self, rows: Any, **options: Any) -> float:
         """The accuracy on the rows that have a label. `label=` names its column."""
