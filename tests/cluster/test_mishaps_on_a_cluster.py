@@ -7,9 +7,10 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 import perceptron_lab as lab
-from perceptron_lab.learners.dataset import Batch, confusion
+from perceptron_lab.learners.dataset import Batch
 from perceptron_lab.learners.settings import Settings
 from perceptron_lab.training.driver import fit
+from perceptron_lab.training.evaluation import evaluate
 
 distributed = pytest.importorskip("distributed")
 dask = pytest.importorskip("dask")
@@ -117,5 +118,5 @@ def test_confusions_are_counted_where_the_rows_lie():
     data = dataset.DaskDataset([dataset.task(Batch, X[k::3], y[k::3]) for k in range(3)], 2)
     predictor = fit(data, Settings(2)).predictor
     expected = confusion_matrix(y, predictor.predict(X))
-    assert confusion(predictor, data).matrix(2).tolist() == expected.tolist()
+    assert evaluate(predictor, data, data.class_counts)[0].matrix().tolist() == expected.tolist()
     assert (data.n_rows, data.n_features) == (3000, 2)

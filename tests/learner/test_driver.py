@@ -14,9 +14,10 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 import perceptron_lab as lab
 from perceptron_lab.learners import dataset
-from perceptron_lab.learners.dataset import Batch, MemoryDataset, confusion
+from perceptron_lab.learners.dataset import Batch, MemoryDataset
 from perceptron_lab.learners.settings import KernelSettings, NetworkSettings, Settings
 from perceptron_lab.training.driver import fit
+from perceptron_lab.training.evaluation import evaluate
 
 ESTIMATORS = [lab.Perceptron, lab.KernelPerceptron, lab.MLP]
 
@@ -123,11 +124,11 @@ def test_confusions_are_scikit_learns(monkeypatch):
     X, y = noisy(3)
     predictor = fit(in_one_batch(X, y), Settings(2)).predictor
     predicted, odd = predictor.predict(X), np.arange(1, 400, 2)
-    assert_array_equal(
-        confusion(predictor, Batches(X, y)).matrix(3), confusion_matrix(y, predicted)
-    )
-    found = confusion(predictor, MemoryDataset(X, np.where(np.arange(400) % 2, y, -1), 3, odd))
-    assert_array_equal(found.matrix(3), confusion_matrix(y[odd], predicted[odd]))
+    found, _ = evaluate(predictor, Batches(X, y), np.bincount(y))
+    assert_array_equal(found.matrix(), confusion_matrix(y, predicted))
+    some = MemoryDataset(X, np.where(np.arange(400) % 2, y, -1), 3, odd)
+    found, _ = evaluate(predictor, some, some.class_counts)
+    assert_array_equal(found.matrix(), confusion_matrix(y[odd], predicted[odd]))
     assert (found.n_rows, found.accuracy) == (200, np.mean(y[odd] == predicted[odd]))
 
 

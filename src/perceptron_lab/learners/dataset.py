@@ -198,72 +198,31 @@ class _WeightedDataset:
         return (batch.weighted(self._weights) for batch in self._data.batches(epoch))
 
 
-class Confusion(NamedTuple):
-    """The cells of a confusion matrix that are not zero: there may be thousands of classes."""
-
-    truth: Codes
-    predicted: Codes
-    counts: NDArray[np.int64]
-
-    @property
-    def n_rows(self) -> int:
-        return int(self.counts.sum())
-
-    @property
-    def accuracy(self) -> float:
-        return float(np.average(self.truth == self.predicted, weights=self.counts))
-
-    def matrix(self, n_classes: int) -> NDArray[np.int64]:
-        """A row for each true class, and a column for each predicted one."""
-        matrix = np.zeros((n_classes, n_classes), np.int64)
-        matrix[self.truth, self.predicted] = self.counts
-        return matrix
-
-
-def confusion(predictor: Predictor, data: Dataset) -> Confusion:
-    """Counts the rows of `data`, but for those of weight zero."""
-    total = np.zeros((2, 0), np.int64)
-    for blocks in _for_each_batch(data, _count_cells, predictor):
-        cells, counts = np.hstack([total, *blocks])
-        cells, places = np.unique(cells, return_inverse=True)
-        total = np.array([cells, np.bincount(places, counts)], np.int64)
-    truth, predicted = np.divmod(total[0], data.n_classes)
-    return Confusion(truth, predicted, total[1])
-
-
 def makes_errors(predictor: Predictor, data: Dataset) -> bool:
-    """Whether `confusion` would find any. This stops at the first."""
-    return any(_for_each_batch(data, _any_error, predictor))
+    """Rows of weight zero do not count. This stops at the first error."""
+    return any(for_each_batch(data, _any_error, predictor, data.n_classes))
 
 
-def _for_each_batch(
-    data: Dataset, function: Callable[[Batch, Predictor, int], Result], predictor: Predictor
+def for_each_batch(
+    data: Dataset, function: Callable[..., Result], *arguments: Any
 ) -> Iterable[Result]:
+    """Each `function(batch, *arguments)`, run where the batch lies."""
     if isinstance(data, MemoryDataset):
-        return [function(data.batch, predictor, data.n_classes)]
+        return [function(data.batch, *arguments)]
     if isinstance(data, DistributedDataset):
-        return data.gather(function, predictor, data.n_classes)
-    return (function(batch, predictor, data.n_classes) for batch in data.batches(None))
-
-
-def _count_cells(batch: Batch, predictor: Predictor, n_classes: int) -> list[NDArray[np.int64]]:
-    """For each block, the cells' places in the flat matrix above their counts."""
-    return [
-        np.array(
-            np.unique(codes.astype(np.int64) * n_classes + predictor.predict(X), return_counts=True)
-        )
-        for X, codes in _blocks(batch, n_classes)
-    ]
+        return data.gather(function, *arguments)
+    return (function(batch, *arguments) for batch in data.batches(None))
 
 
 def _any_error(batch: Batch, predictor: Predictor, n_classes: int) -> bool:
-    for X, codes in _blocks(batch, n_classes):
+    for X, codes in blocks(batch, n_classes):
         if np.count_nonzero(predictor.predict(X) != codes):
             return True
     return False
 
 
-def _blocks(batch: Batch, n_classes: int) -> Iterable[tuple[Features, Codes]]:
+def blocks(batch: Batch, n_classes: int) -> Iterable[tuple[Features, Codes]]:
+    """The rows in use, few enough at a time to hold their scores."""
     X, codes, rows = batch.X, batch.codes, batch.used_rows()
     if rows is not None and len(rows) < len(codes):
         step = _BLOCK_VALUES // (n_classes + X.size // len(codes)) + 1

@@ -37,6 +37,14 @@ class Calibration(NamedTuple):
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
 
+    def choose(self, predictor: Predictor, scores: Floats, threshold: float) -> NDArray[np.intp]:
+        """Of two classes, the second if it is that likely. Of more, -1 unless the winner is."""
+        codes = predictor.choose(scores)
+        probabilities = self.probabilities(predictor, scores, codes)
+        if scores.shape[1] == 1:
+            return (probabilities[:, 1] >= threshold).astype(np.intp)
+        return np.where(probabilities.max(axis=1) >= threshold, codes, -1)
+
 
 def calibrate(predictor: Predictor, training: Floats, folds: Sequence[Fold]) -> Calibration:
     """For a `predictor` whose own rows get the scores `training`, from others of its kind.

@@ -144,16 +144,18 @@ class Model:
         scorer = self.scorer(self._unambiguous(rows), **options)
         for _ in scorer.chunks():
             pass
-        if scorer.accuracy is None:
+        if (accuracy := scorer.metrics.accuracy) is None:
             raise InputError("No row has a label to score against. Name its column with label=.")
-        return scorer.accuracy
+        return accuracy
 
     def scorer(self, data: Any, **options: Any) -> TableScorer:
         """Opens the data, to predict it a chunk at a time. Here a string is always a path."""
         from perceptron_lab.models.predicting import PredictOptions, TableScorer
 
         parts = self.predictor, self.classes, self.encoder, self.columns
-        return TableScorer(*parts, data, PredictOptions.of(**options))
+        chosen = PredictOptions.of(**options)
+        calibration = None if chosen.threshold is None else self.checked_calibration()
+        return TableScorer(*parts, data, chosen, calibration)
 
     def region(self) -> str | None:
         """Where a small two-class linear model is positive, in the original columns."""

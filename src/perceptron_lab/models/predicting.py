@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +32,8 @@ from perceptron_lab.data.readers.source import Source
 from perceptron_lab.data.table import ReadOptions, Table, TrainingColumns
 from perceptron_lab.errors import InputError
 from perceptron_lab.machine import PARSING_THREADS, ahead
+from perceptron_lab.models.calibration import Calibration, log_odds
+from perceptron_lab.models.metrics import Metrics
 from perceptron_lab.models.predictor import Predictor
 from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.writing.document import count, listing
@@ -43,7 +46,8 @@ _UNSEEN_CATEGORY = "{name}: an unseen category adds nothing in {count}.", "row"
 _UNSEEN_WORDS = "{name}: no word was known in {count}, so the text adds nothing there.", "row"
 _UNSEEN_INDICES = "Ignored {count} at indices unseen in training.", "value"
 _UNSEEN_LABEL = "A label that the model never saw counts as wrong, in {count}.", "row"
-_NOTES = _EMPTY, _FILLED, _UNSEEN_CATEGORY, _UNSEEN_WORDS, _UNSEEN_INDICES, _UNSEEN_LABEL
+_UNSURE = "No prediction for {count} in which no class reaches the threshold.", "row"
+_NOTES = _EMPTY, _UNSURE, _FILLED, _UNSEEN_CATEGORY, _UNSEEN_WORDS, _UNSEEN_INDICES, _UNSEEN_LABEL
 _Counts = Counter[tuple[tuple[str, str], str]]  # by note and column
 
 
@@ -53,6 +57,7 @@ class PredictOptions:
     day_first: bool | None = None
     index_base: int | None = None
     stream: bool | None = None
+    threshold: float | None = None
     reading: ReadOptions = field(default_factory=ReadOptions)
 
     @classmethod
@@ -61,10 +66,15 @@ class PredictOptions:
         if isinstance(options.get("missing"), str):
             options["missing"] = [options["missing"]]
         reading = {f.name: options.pop(f.name) for f in fields(ReadOptions) if f.name in options}
-        if unknown := options.keys() - {"label", "day_first", "index_base", "stream"}:
+        if unknown := options.keys() - {f.name for f in fields(cls) if f.name != "reading"}:
             raise InputError(f"There is no option {min(unknown)!r} for predicting.")
         if options.get("index_base") not in (None, 0, 1):
             raise InputError(f"index_base must be 0 or 1, not {options['index_base']!r}.")
+        threshold = options.get("threshold")
+        if threshold is not None and not (
+            isinstance(threshold, Real) and 0 <= float(threshold) <= 1
+        ):
+            raise InputError(f"The threshold must be a probability from 0 to 1, not {threshold!r}.")
         return cls(**options, reading=ReadOptions(**reading))
 
 
@@ -93,11 +103,14 @@ class TableScorer:
         columns: TrainingColumns | None,
         data: Any,
         options: PredictOptions,
+        calibration: Calibration | None = None,  # which a threshold needs
     ) -> None:
         self._predictor, self._classes, self._encoder = predictor, classes, encoder
-        self._columns, self._options = columns, options
+        self._columns, self._options, self._calibration = columns, options, calibration
         self._inputs = [feature.column for feature in encoder.features]
-        self._n_rows = self._n_labelled = self._n_right = 0
+        self._n_rows = 0
+        self.metrics = Metrics(len(classes))
+        """On the rows so far that have a label. One with no prediction counts as wrong."""
         self._counts: _Counts = Counter()
         self._reader_notes: dict[str, None] = {}
         self._indices_seen: set[int] = set()  # each chunk's lowest and highest
@@ -127,6 +140,7 @@ class TableScorer:
         """One prediction for each row, in order."""
         whole = self._source is None
         parts = self._source.chunks() if self._source else [lambda: self.head]
+        with_scores |= len(self._classes) == 2 and self._match.label is not None  # for the AUC
         jobs = (partial(self._predict, part, with_scores) for part in parts)
         for done in [job() for job in jobs] if whole else ahead(jobs, PARSING_THREADS):
             if done is not None:
@@ -142,17 +156,17 @@ class TableScorer:
         codes = np.concatenate([part.codes for part in parts])
         return Predictions(codes, np.concatenate(scores) if scores else None)
 
-    @property
-    def accuracy(self) -> float | None:
-        """On the rows so far that have a label. One with no prediction counts as wrong."""
-        return self._n_right / self._n_labelled if self._n_labelled else None
-
     def notes(self, source: str) -> list[str]:
         opening = f"{source}: {count(self._n_rows, 'row')}, from line {self.head.lines[0]}."
         notes = [" ".join([opening, *self._reader_notes])]
         notes += self.notes_on(self._counts)
-        if self.accuracy is not None:
-            notes.append(f"Accuracy on the rows with a label: {self.accuracy:.2%}")
+        if self._options.threshold is not None and len(self._classes) == 2:
+            notes.append(
+                f"The class is {self._classes[1]!r} where its probability is at least "
+                f"{self._options.threshold:g}."
+            )
+        if (accuracy := self.metrics.accuracy) is not None:
+            notes.append(f"Accuracy on the rows with a label: {accuracy:.2%}")
         return notes
 
     def notes_on(self, counts: _Counts) -> list[str]:
@@ -249,10 +263,13 @@ class TableScorer:
             found = predictor.scores(block)
             if scores is not None:
                 scores[rows[start : start + len(found)]] = found
+            if self._calibration and self._options.threshold is not None:
+                return self._calibration.choose(predictor, found, self._options.threshold)
             return predictor.choose(found)
 
         if len(rows):
             codes[rows] = by_blocks(X, max(_SCORES_AT_ONCE // n_units, 1), classify)
+            counts[_UNSURE, ""] = int(np.count_nonzero(codes[rows] == ABSENT))
         return table, Predictions(codes, scores), counts
 
     def _count_gaps_and_unseen(
@@ -289,8 +306,12 @@ class TableScorer:
             names, codes = labels
             labelled = codes != ABSENT
             truth = look_up(names, self._classes)[codes[labelled]]
-            self._n_labelled += len(truth)
-            self._n_right += int(np.sum((truth == predictions.codes[labelled]) & (truth != ABSENT)))
+            predicted, other = predictions.codes[labelled], len(self._classes)
+            self.metrics.add(*(np.where(c == ABSENT, other, c) for c in (truth, predicted)))
+            if len(self._classes) == 2 and predictions.scores is not None:
+                ranked = (truth != ABSENT) & (predicted != ABSENT)
+                scores = log_odds(self._predictor, predictions.scores[labelled][ranked])
+                self.metrics.add_scores(truth[ranked], scores[:, 0])
             self._counts[_UNSEEN_LABEL, ""] += int(np.sum(truth == ABSENT))
 
     def _check_index_base(self, table: Table | None, finished: bool) -> None:

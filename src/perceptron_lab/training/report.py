@@ -8,10 +8,12 @@ import numpy as np
 
 from perceptron_lab.data.columns.schema import decisions
 from perceptron_lab.data.table import Table
-from perceptron_lab.learners.dataset import Confusion, Dataset, MemoryDataset
+from perceptron_lab.learners.dataset import Dataset, MemoryDataset
 from perceptron_lab.learners.learner import FitResult
 from perceptron_lab.learners.settings import AnySettings, Settings
+from perceptron_lab.models import metrics
 from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.models.metrics import MOST_CLASSES_SHOWN, Metrics
 from perceptron_lab.models.model import Model, Report
 from perceptron_lab.training.chunks import TableStats
 from perceptron_lab.writing.document import (
@@ -28,7 +30,7 @@ from perceptron_lab.writing.formats import render
 if TYPE_CHECKING:
     from perceptron_lab.proofs.diagnosis import Diagnosis
 
-_MATRIX_CLASSES, _JSON_MATRIX_CLASSES, _CLASSES_SHOWN = 12, 1000, 30
+_JSON_MATRIX_CLASSES, _LEAKS_SHOWN = 1000, 5
 
 
 def make_report(
@@ -36,14 +38,15 @@ def make_report(
     result: FitResult,
     stats: TableStats,
     *,
-    training: Confusion,
-    held_out: Confusion | None,
+    training: Metrics,
+    held_out: Metrics | None,
+    leaks: dict[str, float],
     diagnosis: "Diagnosis | None",
 ) -> Report:
     schema, n_classes = stats.options.schema, len(model.classes)
     matrix = None
     if n_classes <= _JSON_MATRIX_CLASSES:
-        matrix = (held_out or training).matrix(n_classes).tolist()
+        matrix = (held_out or training).matrix().tolist()
     message = result.message
     if diagnosis and diagnosis.sentence:
         message = f"{result.ending} {diagnosis.sentence}"
@@ -64,6 +67,8 @@ def make_report(
         "train_accuracy": training.accuracy,
         "validation_accuracy": held_out.accuracy if held_out else None,
         "validation_rows": held_out.n_rows if held_out else 0,
+        **(held_out or training).summary(model.classes),
+        "leaks": leaks,
         "confusion_matrix": matrix,
         "heaviest_weights": _heaviest(model, result),
         "boundary": model.region(),
@@ -115,6 +120,10 @@ def document(summary: Mapping[str, Any]) -> Iterator[Block]:
     yield TableBlock(["", "accuracy", "rows"], lambda: accuracies, "l")
     if not held:
         yield Paragraph("No rows were held out: too few, a whole truth table, or --holdout 0.")
+    if leaks := list(summary["leaks"]):
+        yield Paragraph(_leaks(leaks, min(summary["leaks"].values())))
+    accuracy = summary["validation_accuracy" if held else "train_accuracy"]
+    yield from metrics.document(summary, accuracy, "held-out rows" if held else "training rows")
     if summary["confusion_matrix"]:
         yield from _confusion(
             summary["classes"], summary["confusion_matrix"], "Held-out" if held else "Training"
@@ -122,6 +131,16 @@ def document(summary: Mapping[str, Any]) -> Iterator[Block]:
     yield from _weights(summary["heaviest_weights"], summary["classes"])
     if summary["boundary"]:
         yield Paragraph(summary["boundary"])
+
+
+def _leaks(names: list[str], accuracy: float) -> str:
+    named = listing([repr(short(name)) for name in names], _LEAKS_SHOWN)
+    gives, it = ("gives", "it") if len(names) == 1 else ("each give", "one")
+    return (
+        f"{named} {gives} the label away: alone, it tells the class of {percent(accuracy)} of the "
+        f"rows checked. If {it} is a copy of the label, or is known only afterwards, the accuracy "
+        "is too good to be true: leave it out with --ignore."
+    )
 
 
 def _heaviest(model: Model, result: FitResult) -> list[dict[str, Any]]:
@@ -147,7 +166,7 @@ def _heaviest(model: Model, result: FitResult) -> list[dict[str, Any]]:
 
 
 def _confusion(classes: list[str], matrix: list[list[int]], which: str) -> Iterator[Block]:
-    if len(classes) <= _MATRIX_CLASSES:
+    if len(classes) <= MOST_CLASSES_SHOWN:
         names = [short(label, 20) for label in classes]
         rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, matrix, strict=True)]
         yield Paragraph(f"{which} rows by true class (down) and predicted class (across):")
@@ -155,7 +174,7 @@ def _confusion(classes: list[str], matrix: list[list[int]], which: str) -> Itera
         return
     errors = np.array(matrix) * (1 - np.eye(len(classes), dtype=int))
     worst = [
-        divmod(int(k), len(classes)) for k in np.argsort(-errors, axis=None, kind="stable")[:10]
+        divmod(int(k), len(classes)) for k in np.argsort(-errors, axis=None, kind="stable")[:5]
     ]
     rows = [[classes[i], classes[j], f"{errors[i, j]:,}"] for i, j in worst if errors[i, j]]
     if rows:
@@ -166,7 +185,8 @@ def _confusion(classes: list[str], matrix: list[list[int]], which: str) -> Itera
 def _weights(heaviest: list[dict[str, Any]], classes: list[str]) -> Iterator[Block]:
     if not heaviest:
         return
-    yield Paragraph("Heaviest weights, in scaled units:")
+    more = " (--json has every class)" if len(classes) > MOST_CLASSES_SHOWN else ""
+    yield Paragraph(f"Heaviest weights, in scaled units{more}:")
     if len(classes) == 2:
         rows = [
             [short(w["feature"], 50), f"{w['scaled_weight']:+.3g}", classes[int(w["weight"] > 0)]]
@@ -175,7 +195,7 @@ def _weights(heaviest: list[dict[str, Any]], classes: list[str]) -> Iterator[Blo
         yield TableBlock(["feature", "weight", "favours"], lambda: rows, "lrl")
         return
     by_class: dict[str, list[str]] = {}
-    for w in heaviest[: 3 * _CLASSES_SHOWN]:
+    for w in heaviest[: 3 * MOST_CLASSES_SHOWN]:
         by_class.setdefault(w["class"], []).append(
             f"{short(w['feature'], 30)} {w['scaled_weight']:+.3g}"
         )

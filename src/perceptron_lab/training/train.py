@@ -12,6 +12,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perceptron_lab.data import builtin
 from perceptron_lab.data.columns.kinds import Kind
@@ -25,19 +26,24 @@ from perceptron_lab.data.readers.source import Source
 from perceptron_lab.data.table import Table, TrainingColumns
 from perceptron_lab.errors import InputError
 from perceptron_lab.learners.dataset import (
-    Confusion,
+    Batch,
     Dataset,
     MemoryDataset,
+    class_weights,
     concatenate,
-    confusion,
 )
 from perceptron_lab.learners.learner import FitResult, Progress
-from perceptron_lab.learners.settings import check_weight_count, seed_of
+from perceptron_lab.learners.settings import AnySettings, check_weight_count, seed_of
 from perceptron_lab.machine import result_of
+from perceptron_lab.models.calibration import Fold, calibrate
+from perceptron_lab.models.metrics import Metrics
 from perceptron_lab.models.model import Model
-from perceptron_lab.training import report
+from perceptron_lab.models.predictor import Predictor
+from perceptron_lab.training import report, split
 from perceptron_lab.training.chunks import ChunkStore, MemoryStore, ParseOptions, SampleMisled
 from perceptron_lab.training.driver import fit
+from perceptron_lab.training.evaluation import Sample, as_chunk, evaluate, sample
+from perceptron_lab.training.leaks import find_leaks
 from perceptron_lab.training.options import TrainOptions
 from perceptron_lab.writing.document import count
 from perceptron_lab.writing.files import drafts_removed_on_signal
@@ -49,6 +55,7 @@ if TYPE_CHECKING:
 # Every row is scored for every class, so a class for every few rows takes quadratic time.
 MANY_CLASSES, MAX_SCORES = 1000, 10**9
 _ROWS_TO_DRAW = 20_000  # of a stream
+_ROWS_FOR_SCALE = 2000  # whose scores show a model's scale
 
 
 def train(
@@ -91,6 +98,7 @@ class LoadedData:
     notes: list[str]
     cluster: Cluster | None = None
     checkpoint: CheckpointFile | None = None
+    is_truth_table: bool = False
 
     def labelled_sample(self) -> tuple[Features, list[str]]:
         """X before any new features, and its classes: every row, or a random few of a stream."""
@@ -119,10 +127,11 @@ def load(
             yield _load_chunks(name, files, options, cluster, scratch, show)
             return
         table = read(data, options.reading)
-        if name and builtin.is_meant(name) and builtin.load(name).complete:
+        is_truth_table = bool(name and builtin.is_meant(name) and builtin.load(name).complete)
+        if is_truth_table:
             options = replace(options, holdout=0)  # a truth table has no row to spare
         store = MemoryStore(table, _parse_options(infer_schema(table, options.columns), options))
-        yield LoadedData(store, table, list(table.notes), cluster)
+        yield LoadedData(store, table, list(table.notes), cluster, is_truth_table=is_truth_table)
 
 
 def fit_model(data: LoadedData, options: TrainOptions, progress: Progress | None = None) -> Model:
@@ -145,12 +154,15 @@ def fit_model(data: LoadedData, options: TrainOptions, progress: Progress | None
         if cancelled.is_set():
             raise CancelledError
 
-    def validate() -> Confusion | None:
+    def validate() -> tuple[Metrics | None, Fold | None]:
         if not stats.has_held_out_rows:
-            return None
+            return None, None
         training, held_out = stats.for_validation()
-        result = learn(store.dataset(training), "validation", unless_cancelled)
-        return confusion(result.predictor, store.dataset(held_out))
+        predictor = learn(rows := store.dataset(training), "validation", unless_cancelled).predictor
+        own = sample(rows, training.class_counts, _ROWS_FOR_SCALE).rows
+        del rows
+        metrics, unseen = evaluate(predictor, store.dataset(held_out), held_out.class_counts)
+        return metrics, _fold(predictor, own, unseen, settings)
 
     # The other thread saves checkpoints too, and cannot catch a signal itself.
     cleanup = drafts_removed_on_signal() if data.checkpoint else nullcontext()
@@ -161,22 +173,55 @@ def fit_model(data: LoadedData, options: TrainOptions, progress: Progress | None
             if data.cluster or getattr(settings, "n_jobs", 1) == 1:
                 result_of(validating)
             result = learn(rows := store.dataset(transform), "final", progress)
-            on_training, on_held_out = confusion(result.predictor, rows), result_of(validating)
+            predictor, with_auc = result.predictor, not stats.has_held_out_rows
+            on_training, seen = evaluate(predictor, rows, transform.class_counts, with_auc)
+            on_held_out, fold = result_of(validating)
         finally:
             cancelled.set()
     if result.resumed_after:
         data.notes.append(f"Resumed after epoch {result.resumed_after:,}.")
+    if fold is None and not data.is_truth_table:
+        fold = _fold_of_sample(seen, len(classes), settings)
+    fold = fold or _fold(predictor, seen.rows, seen, settings)
+    calibration = calibrate(predictor, _some_scores(predictor, seen.rows), [fold])
     columns = TrainingColumns.of(data.table, stats.options.schema.label)
-    model = Model(result.predictor, classes, transform.encoder, columns)
+    model = Model(predictor, classes, transform.encoder, columns, calibration=calibration)
     model.report = report.make_report(
         model,
         result,
         stats,
         training=on_training,
         held_out=on_held_out,
+        leaks=find_leaks(seen.rows, transform.encoder),
         diagnosis=report.diagnosis_of(data.table, stats, rows, settings, result),
     )
     return model
+
+
+def _fold(predictor: Predictor, own: Batch, unseen: Sample, settings: AnySettings) -> Fold:
+    """Class weights count here as in training, or the likeliest class would not be the one chosen."""
+    (X, codes, *_), weights = unseen
+    if isinstance(settings.class_weight, str):
+        weights = 1 / np.bincount(codes)[codes]
+    elif settings.class_weight is not None:
+        weights = weights * class_weights(settings.class_weight, codes.max() + 1)[codes]
+    return Fold(_some_scores(predictor, own), predictor.scores(X), codes, weights)
+
+
+def _fold_of_sample(seen: Sample, n_classes: int, settings: AnySettings) -> Fold | None:
+    """With nothing held out, a small model stands in: a model is too sure of its own rows."""
+    rows, seed = seen.rows, seed_of(settings)
+    held = split.hold_out(as_chunk(rows), rows.codes.astype(np.int32), 0.2, seed)
+    if not held.any():
+        return None
+    own = rows.take(np.flatnonzero(~held))
+    result = fit(MemoryDataset(own.X, own.codes, n_classes, prescaled=own.prescaled), settings)
+    unseen = Sample(rows.take(np.flatnonzero(held)), seen.weights[held])
+    return _fold(result.predictor, own, unseen, settings)
+
+
+def _some_scores(predictor: Predictor, rows: Batch) -> NDArray[np.float64]:
+    return predictor.scores(rows.X[:: len(rows.codes) // _ROWS_FOR_SCALE + 1])
 
 
 def _check_size(n_classes: int, n_rows: int, source: str) -> None:
