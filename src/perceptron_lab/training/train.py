@@ -199,7 +199,7 @@ def fit_model(data: LoadedData, options: TrainOptions, progress: Progress | None
 
 
 def _fold(predictor: Predictor, own: Batch, unseen: Sample, settings: AnySettings) -> Fold:
-    """Class weights count here as in training, or the likeliest class would not be the one chosen."""
+    """Class weights count as in training, so that the likeliest class is the one predicted."""
     (X, codes, *_), weights = unseen
     if isinstance(settings.class_weight, str):
         weights = 1 / np.bincount(codes)[codes]
