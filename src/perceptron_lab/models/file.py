@@ -61,6 +61,7 @@ def read_model(path: str | Path) -> tuple[Model, Json | None]:
 
 def pack(file: BinaryIO, model: Model, estimator: Json | None = None) -> None:
     settings, arrays = model.predictor.to_arrays()
+    arrays = arrays | _tfidf_arrays(model)
     arrays = {name: np.asarray(a, a.dtype.newbyteorder("<")) for name, a in arrays.items()}
     columns = _describe_columns(model)
     description = {
@@ -115,10 +116,20 @@ def _describe_columns(model: Model) -> Json:
 def _describe_feature(feature: Feature) -> Json:
     from perceptron_lab.data.columns.words import HashedWords
 
+    if feature.tfidf:
+        return feature.column.to_json() | {"tfidf": True}
     if feature.terms is None:
-        return feature.column.to_json() | {"fill": feature.fill}
+        return feature.column.to_json() | {"fill": feature.fill, "flags_gaps": feature.flags_gaps}
     key = "hashed" if isinstance(feature.terms, HashedWords) else "terms"
     return feature.column.to_json() | {key: feature.terms}
+
+
+def _tfidf_arrays(model: Model) -> Arrays:
+    arrays: Arrays = {}
+    for k, feature in enumerate([] if model.array_columns else model.encoder.features):
+        if feature.tfidf:
+            arrays |= {f"buckets{k}": feature.tfidf.buckets, f"idf{k}": feature.tfidf.idf}
+    return arrays
 
 
 def _unpack(file: BinaryIO) -> tuple[Json, Arrays]:
@@ -162,7 +173,7 @@ def _model(description: Json, arrays: Arrays) -> Model:
         _require(encoder.names is None or len(_strings(encoder.names)) == encoder.width)
         width = encoder.width + len(formulas)
     else:
-        encoder, columns = _encoder(saved, description["version"])
+        encoder, columns = _encoder(saved, arrays, description["version"])
         width = encoder.width
     _require(len(classes) > 1 and width > 0)
     predictor = kind.from_arrays(description["model"], arrays, unit_count(len(classes)), width)
@@ -186,7 +197,7 @@ def _predictor_type(kind: str) -> type[Predictor]:
     raise _TooNew
 
 
-def _encoder(saved: Json, version: int) -> tuple[Encoder, TrainingColumns | None]:
+def _encoder(saved: Json, arrays: Arrays, version: int) -> tuple[Encoder, TrainingColumns | None]:
     from perceptron_lab.data.columns.encoder import Encoder, Feature
     from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Kind
     from perceptron_lab.data.formulas import parse
@@ -202,7 +213,7 @@ def _encoder(saved: Json, version: int) -> tuple[Encoder, TrainingColumns | None
         label=saved["label"],
         knows_decimal_marks=bool(saved.get("knows_decimal_marks")),
     )
-    features = list(map(_feature, saved["features"]))
+    features = [_feature(each, arrays, k) for k, each in enumerate(saved["features"])]
     if version < 3:
         features = [_upgraded(feature, saved) for feature in features]
     _require({f.column.name for f in features} <= {*columns.names} - {columns.label})
@@ -212,20 +223,30 @@ def _encoder(saved: Json, version: int) -> tuple[Encoder, TrainingColumns | None
     return Encoder(features, formulas), columns
 
 
-def _feature(saved: Json) -> Feature:
+def _feature(saved: Json, arrays: Arrays, number: int) -> Feature:
     from perceptron_lab.data.columns.encoder import Feature
     from perceptron_lab.data.columns.kinds import Input, Kind
+    from perceptron_lab.data.columns.tfidf import TfIdf
     from perceptron_lab.data.columns.words import HashedWords
+    from perceptron_lab.rules.ngrams import BUCKETS
 
     column = Input.from_json(saved)
     _require(column.kind is not Kind.SPARSE)
+    if column.kind is Kind.TEXT and saved.get("tfidf"):
+        buckets, idf = arrays[f"buckets{number}"], arrays[f"idf{number}"]
+        _require((buckets.dtype.str, idf.dtype.str) == ("<i4", "<f4"))
+        _require(buckets.shape == idf.shape == (len(idf),))
+        _require(bool(((buckets >= 0) & (buckets < BUCKETS) & (idf >= 1) & (idf < 64)).all()))
+        return Feature(column, tfidf=TfIdf(buckets, idf))
     if column.kind is Kind.TEXT and "hashed" in saved:
         return Feature(column, terms=HashedWords(_strings(saved["hashed"])))
     if column.kind in (Kind.CATEGORICAL, Kind.TEXT):
         return Feature(column, terms=_strings(saved["terms"]))
     fill = saved.get("fill")
     _require(fill is None or math.isfinite(fill))
-    return Feature(column, fill=None if fill is None else float(fill))
+    return Feature(
+        column, fill=None if fill is None else float(fill), flags_gaps=bool(saved.get("flags_gaps"))
+    )
 
 
 def _upgraded(feature: Feature, columns: Json) -> Feature:

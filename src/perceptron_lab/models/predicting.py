@@ -17,6 +17,7 @@ from perceptron_lab.data.columns.categories import ABSENT, look_up
 from perceptron_lab.data.columns.encoder import Chunk, Encoder, Feature
 from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind
 from perceptron_lab.data.columns.matching import Match, label_input, match_columns, read_for_model
+from perceptron_lab.data.columns.tfidf import Documents
 from perceptron_lab.data.columns.values import (
     Terms,
     Values,
@@ -185,7 +186,10 @@ class TableScorer:
             X = encoder.transform(Chunk.of([read_pairs(table)], len(table)))
             unseen = len(table.sparse.values) - X.nnz
             return Encoded(X, np.arange(len(table)), Counter({(_UNSEEN_INDICES, ""): unseen}))
-        values = [read_values(table, column, can_override=False) for column in self._inputs]
+        values = [
+            read_values(table, column, can_override=False, ngrams=feature.tfidf is not None)
+            for column, feature in zip(self._inputs, encoder.features, strict=True)
+        ]
         chunk = Chunk.of(values, len(table))
         filled = np.zeros(len(table), bool)
         for cells in values:
@@ -283,7 +287,13 @@ class TableScorer:
         for feature, column, cells in zip(
             self._encoder.features, self._inputs, values, strict=True
         ):
-            if isinstance(cells, Terms):
+            if isinstance(cells, Documents):
+                size = cells.matrix.shape[1]
+                known, places = places[:size] != ABSENT, places[size:]
+                has_words = np.diff(cells.matrix.indptr) > 0
+                has_known = cells.matrix.astype(bool) @ known
+                counts[_UNSEEN_WORDS, column.name] = int(np.count_nonzero(has_words & ~has_known))
+            elif isinstance(cells, Terms):
                 known, places = places[: len(cells.names)] != ABSENT, places[len(cells.names) :]
                 if not known.all():
                     lost = np.zeros(len(table), bool)

@@ -70,15 +70,20 @@ class RowScorer:
         encoder, entries, gaps, unfilled = self._encoder, {}, 0, False
         placed = zip(encoder.features, encoder.starts, self._terms, cells, strict=False)
         for feature, start, terms, cell in placed:
-            if terms is None:
+            if feature.is_number:
                 value = cell_number(cell, feature.column)
-                if math.isnan(value):
+                if is_gap := math.isnan(value):
                     gaps, unfilled = gaps + 1, unfilled or feature.fill is None
                     value = feature.fill or 0.0
                 entries[start] = value
+                if feature.flags_gaps:
+                    entries[start + 1] = float(is_gap)
             elif (text := cell_text(cell, feature.column)) is None:
                 gaps += 1
-            else:
+            elif feature.tfidf:
+                places, weights = feature.tfidf.of_cell(text)
+                entries.update(zip((places + start).tolist(), weights.tolist(), strict=True))
+            elif terms:
                 for place in terms.places(text):
                     entries[start + place] = 1.0
         if gaps == len(cells):

@@ -6,29 +6,33 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.categories import Categories
 from perceptron_lab.data.columns.encoder import Chunk, Encoder
-from perceptron_lab.data.columns.kinds import Input, Kind
+from perceptron_lab.data.columns.kinds import Kind
 from perceptron_lab.data.columns.label import in_class_order
 from perceptron_lab.data.columns.schema import Schema, contradicts
-from perceptron_lab.data.columns.statistics import ALL, TRAINING, ChunkStats, ColumnStats, TermIds
-from perceptron_lab.data.columns.values import Terms, Values, read_text, read_values
-from perceptron_lab.data.columns.words import Hashed, scan_words
+from perceptron_lab.data.columns.statistics import (
+    ALL,
+    MOST_NGRAMS,
+    TRAINING,
+    ChunkStats,
+    ColumnStats,
+    TermIds,
+)
+from perceptron_lab.data.columns.values import Terms, read_values
 from perceptron_lab.data.formulas import BadValue, Formula
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.learners.dataset import Batch, Dataset, MemoryDataset
 from perceptron_lab.training import split
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
 MAX_STREAMED_CLASSES = 1000
+_MOST_TEXT_WEIGHTS = 2**25  # so with many classes, fewer terms are kept
 
 
 class ParseOptions(NamedTuple):
@@ -76,7 +80,7 @@ def parse(table: Table, options: ParseOptions) -> ParsedChunk:
         raise SampleMisled
     labels = read_values(table, schema.label_input)
     assert isinstance(labels, Terms)
-    columns = Chunk.of([_read(table, c, options.streamed) for c in schema.inputs], len(table))
+    columns = Chunk.of([read_values(table, c) for c in schema.inputs], len(table))
     if len(labels.rows) < len(table):
         columns = columns.take(labels.rows)
     _check_formulas(columns, options, lambda row, name: table.where(labels.rows[row], name))
@@ -99,12 +103,6 @@ def parse(table: Table, options: ParseOptions) -> ParsedChunk:
         columns=ChunkStats.of(columns, ~held_out),
     )
     return ParsedChunk(LabelledRows(columns, labels.codes, held_out), summary)
-
-
-def _read(table: Table, column: Input, streamed: bool) -> "Values | tuple[csr_array, Hashed]":
-    if streamed and column.kind is Kind.TEXT:
-        return scan_words(read_text(table, column))
-    return read_values(table, column)
 
 
 def _check_formulas(
@@ -141,7 +139,7 @@ class Transform(NamedTuple):
         except BadValue as bad:
             raise bad.placed(lambda *_: "In a row with a missing number") from None
         chosen = np.flatnonzero(~held_out) if self.held_out is False else None
-        return Batch(X, self.codes.take(labels), rows=chosen)
+        return Batch(X, self.codes.take(labels), rows=chosen, prescaled=self.encoder.tfidf_blocks)
 
 
 class TableStats:
@@ -204,7 +202,8 @@ class TableStats:
         return training, training._replace(class_counts=counts, held_out=True)
 
     def _transform(self, part: int, held_out: bool | None) -> Transform:
-        encoder, places = self.columns.encoder(part, self.options.formulas)
+        most_ngrams = min(MOST_NGRAMS, _MOST_TEXT_WEIGHTS // len(self.classes.names))
+        encoder, places = self.columns.encoder(part, self.options.formulas, most_ngrams)
         if not encoder.width:
             raise InputError(f"{self.source}: the rows to learn from have no features.")
         codes = self.classes.codes

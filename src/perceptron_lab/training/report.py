@@ -86,7 +86,8 @@ def diagnosis_of(
 
     if not (isinstance(rows, MemoryDataset) and isinstance(settings, Settings)):
         return None
-    if not (result.converged or result.last_mistakes):
+    # A proof is about single words, which says nothing of a model of n-grams.
+    if rows.batch.prescaled or not (result.converged or result.last_mistakes):
         return None
     assert isinstance(result.predictor, LinearModel)
     return diagnose_fit(

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.encoder import Chunk, Vocabulary
-from perceptron_lab.data.columns.words import Hashed
+from perceptron_lab.data.columns.tfidf import Ngrams
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 
@@ -114,7 +114,7 @@ def _row_hashes(chunk: Chunk, seed: int) -> NDArray[np.uint64]:
 def _keys(vocabulary: Vocabulary) -> NDArray[np.uint64]:
     if isinstance(vocabulary, list):
         return np.array([zlib.crc32(name.lower().encode()) for name in vocabulary], np.uint64)
-    return (vocabulary.buckets if isinstance(vocabulary, Hashed) else vocabulary).astype(np.uint64)
+    return (vocabulary.buckets if isinstance(vocabulary, Ngrams) else vocabulary).astype(np.uint64)
 
 
 def _mixed(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:

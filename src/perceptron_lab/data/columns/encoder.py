@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.categories import ABSENT, look_up
 from perceptron_lab.data.columns.kinds import Input, Kind
+from perceptron_lab.data.columns.tfidf import Documents, Ngrams, TfIdf, inverse_lengths
 from perceptron_lab.data.columns.values import Terms, Values
-from perceptron_lab.data.columns.words import Hashed, HashedWords
+from perceptron_lab.data.columns.words import HashedWords
 from perceptron_lab.data.expansion import check_size
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.data.matrices import Features
@@ -25,10 +26,11 @@ if TYPE_CHECKING:
 
 # Dense rows are quicker until they are about this many times longer than sparse ones.
 _DENSE_RATIO = 4
-_BAND = 2048
+_BAND = 2048  # rows
+_BLOCK_ENTRIES = 2**17
 
-# The terms of one column: categories or words, hashed words, or svmlight indices.
-Vocabulary = list[str] | Hashed | NDArray[np.int32]
+# The terms of one column: categories or words, hashed n-grams, or svmlight indices.
+Vocabulary = list[str] | Ngrams | NDArray[np.int32]
 
 
 class Chunk(NamedTuple):
@@ -41,7 +43,7 @@ class Chunk(NamedTuple):
     vocabularies: Sequence[Vocabulary] = ()
 
     @classmethod
-    def of(cls, columns: Sequence[Values | tuple[csr_array, Hashed]], n_rows: int) -> Chunk:
+    def of(cls, columns: Sequence[Values], n_rows: int) -> Chunk:
         numbers = side_by_side([c for c in columns if isinstance(c, np.ndarray)], n_rows)
         others = [_term_matrix(c, n_rows) for c in columns if not isinstance(c, np.ndarray)]
         if not others:
@@ -57,7 +59,7 @@ class Chunk(NamedTuple):
 
 
 class Feature(NamedTuple):
-    """A numeric or date column gives one feature. Any other gives one for each term or index."""
+    """A numeric or date column gives a number. Any other gives a feature for each term or index."""
 
     column: Input
     fill: float | None = None
@@ -65,20 +67,27 @@ class Feature(NamedTuple):
     terms: Sequence[str] | None = None
     indices: Sequence[int] | None = None
     """For svmlight: a range from the index base, or a list where nearly all go unused."""
+    tfidf: TfIdf | None = None
+    flags_gaps: bool = False
+    """Whether the number is followed by a missing indicator, which is 1 where it was filled in."""
 
     @property
     def is_number(self) -> bool:
-        return self.terms is None and self.indices is None
+        return self.terms is None and self.indices is None and self.tfidf is None
 
     @property
     def width(self) -> int:
-        return 1 if self.is_number else len(self.terms or self.indices or ())
+        if self.is_number:
+            return 2 if self.flags_gaps else 1
+        return len(self.tfidf.idf if self.tfidf else self.terms or self.indices or ())
 
     def places(self, vocabulary: Vocabulary) -> NDArray[np.int32]:
         """Where each of these terms is among the feature's own, or ABSENT."""
         if isinstance(vocabulary, np.ndarray):
             return _index_places(vocabulary, self.indices or ())
-        assert isinstance(vocabulary, list)
+        if isinstance(vocabulary, Ngrams):
+            assert self.tfidf
+            return self.tfidf.place_of_bucket[vocabulary.buckets]
         if isinstance(self.terms, HashedWords):
             return self.terms.places(vocabulary)
         if self.column.kind is Kind.CATEGORICAL:
@@ -108,6 +117,12 @@ class Encoder:
         """Where each numeric column is in X."""
         placed = zip(self.features, self.starts, strict=False)
         return {f.column.name: start for f, start in placed if f.column.kind is Kind.NUMERIC}
+
+    @cached_property
+    def tfidf_blocks(self) -> tuple[range, ...]:
+        """The columns of X for each text, within which a row has a length of 1."""
+        placed = zip(self.features, self.starts, strict=False)
+        return tuple(range(start, start + f.width) for f, start in placed if f.tfidf)
 
     @cached_property
     def is_dense(self) -> bool:
@@ -143,40 +158,94 @@ class Encoder:
         numbers, number_places = self._numbers(chunk.numbers)
         if chunk.terms is None:
             return numbers
-        from scipy.sparse import csr_array, hstack
-
-        terms = chunk.terms
         if places is None:
             places = self.places(chunk.vocabularies)
-        if number_places and not self.is_dense:
-            terms = hstack([csr_array(numbers), terms], "csr")
-            places = np.concatenate([np.array(number_places, np.int32), places])
-        values, indices, indptr = terms.data, places.take(terms.indices), terms.indptr
-        if places.min(initial=0) == ABSENT:
-            known = indices != ABSENT
-            dropped = np.flatnonzero(~known).searchsorted(indptr).astype(indptr.dtype)
-            values, indices, indptr = values[known], indices[known], indptr - dropped
-        X = csr_array((values, indices, indptr), shape=(len(numbers), self.width))
-        if self.is_dense:
-            X = X.toarray()
-            for start in range(0, len(X), _BAND):  # which stays in the cache
-                X[start : start + _BAND, number_places] = numbers[start : start + _BAND]
+        if not self.is_dense:
+            return self._sparse(numbers, np.array(number_places, np.int32), chunk.terms, places)
+        X = np.zeros((len(numbers), self.width))
+        for start in range(0, len(X), _BAND):  # which stays in the cache
+            band, indptr = X[start : start + _BAND], chunk.terms.indptr[start : start + _BAND + 1]
+            band[:, number_places] = numbers[start : start + _BAND]
+            rows = np.repeat(np.arange(len(band)), np.diff(indptr))
+            columns = places.take(chunk.terms.indices[indptr[0] : indptr[-1]])
+            band[rows[columns != ABSENT], columns[columns != ABSENT]] = 1
         return X
 
+    def _sparse(
+        self,
+        numbers: NDArray[np.float64],
+        number_places: NDArray[np.int32],
+        terms: csr_array,
+        places: NDArray[np.int32],
+    ) -> csr_array:
+        """A block of rows at a time, so that the steps on the way stay in the cache."""
+        from scipy.sparse import csr_array, hstack
+
+        if len(number_places):
+            terms = hstack([_as_csr(numbers), terms], "csr")
+            places = np.concatenate([number_places, places])
+        shape, all_known = (len(numbers), self.width), places.min(initial=0) != ABSENT
+        if all_known and not self.tfidf_blocks:
+            parts = terms.data.astype(np.float64, copy=False), places.take(terms.indices)
+            return csr_array((*parts, terms.indptr), shape=shape)
+        only_text = all(feature.tfidf for feature in self.features)
+        values = np.empty(terms.nnz, np.float32 if only_text else np.float64)
+        indices, indptr = np.empty_like(terms.indices), np.zeros_like(terms.indptr)
+        cuts = terms.indptr.searchsorted(range(0, terms.nnz, _BLOCK_ENTRIES)).tolist()
+        for first, end in pairwise([*cuts, len(numbers)]):
+            entries = slice(terms.indptr[first], terms.indptr[end])
+            starts = terms.indptr[first : end + 1] - entries.start
+            columns, data = places.take(terms.indices[entries], mode="clip"), terms.data[entries]
+            if not all_known:
+                known = np.flatnonzero(columns != ABSENT)
+                columns, data, starts = (
+                    columns.take(known),
+                    data.take(known),
+                    known.searchsorted(starts),
+                )
+            indptr[first : end + 1] = indptr[first] + starts
+            written = slice(indptr[first], indptr[end])
+            indices[written], values[written] = columns, data
+            self._weigh_texts(values[written], columns, starts)
+        return csr_array((values[: indptr[-1]], indices[: indptr[-1]], indptr), shape=shape)
+
+    def _weigh_texts(
+        self, values: NDArray[np.floating], columns: NDArray[np.int32], starts: NDArray[np.integer]
+    ) -> None:
+        """Put TF-IDF weights in place of the ones."""
+        texts = [feature.tfidf for feature in self.features if feature.tfidf]
+        for tfidf, block in zip(texts, self.tfidf_blocks, strict=True):
+            own: slice | NDArray[np.intp] = slice(None)
+            own_starts = starts
+            if len(block) < self.width:
+                own = np.flatnonzero((columns >= block.start) & (columns < block.stop))
+                own_starts = own.searchsorted(starts)
+            idf, counts = tfidf.idf.take(columns[own] - block.start), np.diff(own_starts)
+            filled = np.flatnonzero(counts)
+            squares = np.add.reduceat(np.square(idf), own_starts[filled], dtype=np.float64)
+            values[own] = idf * inverse_lengths(squares).repeat(counts[filled])
+
     def _numbers(self, numbers: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[int]]:
-        """The numbers with gaps filled and formulas added, and the column of X for each."""
+        """The numbers filled in, with indicators and formulas, and the column of X for each."""
         placed = zip(self.features, self.starts, strict=False)
         features = {start: feature for feature, start in placed if feature.is_number}
+        flagged = [j for j, feature in enumerate(features.values()) if feature.flags_gaps]
+        gaps = np.isnan(numbers[:, flagged])
         if np.isnan(numbers.max(initial=0)):
             fills = [feature.fill or 0.0 for feature in features.values()]
             numbers = np.where(np.isnan(numbers), fills, numbers)
+        new = []
         if self.formulas:
             check_size(len(numbers), len(self.formulas))
             names = [feature.column.name for feature in features.values()]
             columns = dict(zip(names, np.ascontiguousarray(numbers.T), strict=True))
             new = [formula.values(columns) for formula in self.formulas]
-            numbers = side_by_side([*columns.values(), *new], len(numbers))
-        return numbers, [*features, *range(self.starts[-1], self.width)]
+        if flagged:
+            numbers = np.insert(numbers, np.add(flagged, 1), gaps, axis=1)
+        if new:
+            numbers = side_by_side([*numbers.T, *new], len(numbers))
+        places = [start + k for start, feature in features.items() for k in range(feature.width)]
+        return numbers, [*places, *range(self.starts[-1], self.width)]
 
     def _name(self, owner: int, offset: int) -> str:
         if owner == len(self.features):
@@ -185,12 +254,12 @@ class Encoder:
         column = feature.column
         if feature.indices is not None:
             return f"index {feature.indices[offset]}"
-        if feature.terms is None:
-            return column.name
+        if feature.is_number:
+            return f"{column.name} is missing" if offset else column.name
         if column.kind is Kind.CATEGORICAL:
-            return f"{column.name} = {feature.terms[offset]}"
-        word = f'"{feature.terms[offset]}"'
-        return word if len(self.features) == 1 else f"{word} in {column.name}"
+            return f"{column.name} = {(feature.terms or ())[offset]}"
+        term = feature.tfidf.name(offset) if feature.tfidf else f'"{(feature.terms or ())[offset]}"'
+        return term if len(self.features) == 1 else f"{term} in {column.name}"
 
 
 def side_by_side(columns: Sequence[NDArray[np.float64]], n_rows: int) -> NDArray[np.float64]:
@@ -203,17 +272,29 @@ def side_by_side(columns: Sequence[NDArray[np.float64]], n_rows: int) -> NDArray
     return X
 
 
+def _as_csr(numbers: NDArray[np.float64]) -> csr_array:
+    """SciPy's own conversion goes through coordinates, which takes several times as long."""
+    from scipy.sparse import csr_array
+
+    n_rows, width = numbers.shape
+    indices = np.tile(np.arange(width, dtype=np.int32), n_rows)
+    indptr = np.arange(n_rows + 1, dtype=np.int32) * np.int32(width)
+    X = csr_array((numbers.flatten(), indices, indptr), shape=numbers.shape)
+    X.eliminate_zeros()
+    return X
+
+
 def _term_matrix(
-    column: Terms | SparseColumn | tuple[csr_array, Hashed], n_rows: int
+    column: Terms | SparseColumn | Documents, n_rows: int
 ) -> tuple[csr_array, Vocabulary]:
     from scipy.sparse import csr_array
 
     if isinstance(column, Terms):
         indptr = np.zeros(n_rows + 1, np.int32)
         np.cumsum(np.bincount(column.rows, minlength=n_rows), out=indptr[1:])
-        ones = np.ones(len(column.codes)), column.codes, indptr
+        ones = np.ones(len(column.codes), np.int8), column.codes, indptr
         return csr_array(ones, shape=(n_rows, len(column.names))), column.names
-    if not isinstance(column, SparseColumn):
+    if isinstance(column, Documents):
         return column
     width = int(column.indices.max(initial=-1)) + 1
     if width <= len(column.indices):  # no sort is needed

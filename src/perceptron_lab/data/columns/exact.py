@@ -93,7 +93,7 @@ def _values(table: Table, schema: Schema, k: int) -> Values:
                 if texts[row] is None:
                     raise InputError(f"{table.where(row, column.name)}: infinity is not a number.")
         return values
-    cells = read_values(table, column)
+    cells = read_values(table, column, ngrams=False)
     if isinstance(cells, np.ndarray) and (np.nan_to_num(cells) % 1).any():
         # A time of day is no exact share of a day, so count in the finest unit written.
         digits = (

@@ -16,13 +16,14 @@ from numpy.typing import NDArray
 from perceptron_lab.data.columns.categories import ABSENT, Categories, categories_of
 from perceptron_lab.data.columns.encoder import Chunk, Encoder, Feature, Vocabulary
 from perceptron_lab.data.columns.kinds import Input, Kind
-from perceptron_lab.data.columns.words import Hashed, HashedWords
+from perceptron_lab.data.columns.tfidf import Ngrams, TfIdf
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.errors import InputError
 
 ALL, TRAINING = 0, 1  # the first axis of every statistic
 MAX_CATEGORIES = 2**21
+MOST_NGRAMS = 2**19  # in a column: the commonest are kept
 # Unused svmlight indices get a weight too, up to this width, or up to the number of entries.
 _ALWAYS_AFFORDABLE, _MOST_AFFORDABLE = 10_000, 2**21
 
@@ -30,7 +31,7 @@ _ALWAYS_AFFORDABLE, _MOST_AFFORDABLE = 10_000, 2**21
 class ChunkStats(NamedTuple):
     """What one chunk adds. It holds no row, so it is cheap to send."""
 
-    rows: int
+    rows: NDArray[np.int64]
     sums: NDArray[np.float64]  # of each numeric column
     filled: NDArray[np.int64]  # the cells in those sums
     vocabularies: Sequence[Vocabulary]
@@ -49,11 +50,11 @@ class ChunkStats(NamedTuple):
         sums = np.einsum("ki,ij->kj", chosen.astype(float), numbers)
         frequencies = np.zeros((2, 0 if terms is None else terms.shape[1]), np.int64)
         if terms is not None:
-            held_out = terms.indices[np.repeat(~training, np.diff(terms.indptr))]
+            held_out = terms[np.flatnonzero(~training)].indices
             np.add.at(frequencies[ALL], terms.indices, 1)
             frequencies[TRAINING] = frequencies[ALL]
             np.subtract.at(frequencies[TRAINING], held_out, 1)
-        return cls(len(training), sums, filled, vocabularies, frequencies)
+        return cls(chosen.sum(axis=1), sums, filled, vocabularies, frequencies)
 
 
 class ColumnStats:
@@ -63,14 +64,14 @@ class ColumnStats:
         self._inputs = inputs
         self._numeric = [c.name for c in inputs if c.kind in (Kind.NUMERIC, Kind.DATE)]
         self._ids = {c.name: TermIds() for c in inputs if c.kind not in (Kind.NUMERIC, Kind.DATE)}
-        self._rows = self.n_terms = 0
+        self._rows, self.n_terms = np.zeros(2, np.int64), 0
         self._sums, self._filled = np.zeros((2, 2, len(self._numeric)))
         self._frequencies = np.zeros((2, 0), np.int64)
 
     @property
     def gaps(self) -> dict[str, int]:
         """For each numeric column that has any, how many cells get filled in."""
-        missing = zip(self._numeric, self._rows - self._filled[ALL], strict=True)
+        missing = zip(self._numeric, self._rows[ALL] - self._filled[ALL], strict=True)
         return {name: int(rows) for name, rows in missing if rows}
 
     def add(self, chunk: ChunkStats) -> None:
@@ -100,37 +101,46 @@ class ColumnStats:
         return np.concatenate([np.empty(0, np.int32), *found])
 
     def encoder(
-        self, part: int, formulas: Sequence[Formula] = ()
+        self, part: int, formulas: Sequence[Formula] = (), most_ngrams: int = MOST_NGRAMS
     ) -> tuple[Encoder, NDArray[np.int32]]:
         """The encoder of ALL or of the TRAINING rows, and each global id's column of X."""
         means = self._sums[part] / np.maximum(self._filled[part], 1)
         fills = dict(zip(self._numeric, means.tolist(), strict=True))
+        has_gaps = dict(zip(self._numeric, self._filled[part] < self._rows[part], strict=True))
         places = np.full(self.n_terms, ABSENT, np.int32)
         features, start = [], 0
         for column in self._inputs:
             if column.name in fills:
-                feature = Feature(column, fill=fills[column.name])
+                feature = Feature(
+                    column, fill=fills[column.name], flags_gaps=bool(has_gaps[column.name])
+                )
             else:
-                feature, ids, offsets = self._term_feature(column, self._frequencies[part])
+                feature, ids, offsets = self._term_feature(column, part, most_ngrams)
                 places[ids] = start + offsets
             features.append(feature)
             start += feature.width
         return Encoder(features, formulas), places
 
     def _term_feature(
-        self, column: Input, frequencies: NDArray[np.int64]
+        self, column: Input, part: int, most_ngrams: int
     ) -> tuple[Feature, NDArray[np.int32], NDArray[np.integer]]:
         """The feature, the ids of the terms that some row has, and their places in it."""
-        known = self._ids[column.name]
+        known, frequencies = self._ids[column.name], self._frequencies[part]
         if column.kind is Kind.CATEGORICAL:
             ids, levels = known.levels(frequencies, column.match_case, column.codes)
             return Feature(column, terms=levels.names), ids, levels.codes
-        ids = known.all()
-        seen = np.flatnonzero(frequencies[ids])
+        if known.ngrams:
+            buckets = np.concatenate([ngrams.buckets for ngrams in known.ngrams])
+            ids = known.find(buckets)
+            kept = _commonest(frequencies[ids], most_ngrams)
+            names = pl.concat([ngrams.names for ngrams in known.ngrams]).gather(kept)
+            tfidf = TfIdf.fitted(
+                Ngrams(buckets[kept], names), frequencies[ids[kept]], self._rows[part]
+            )
+            return Feature(column, tfidf=tfidf), ids[kept], np.arange(len(kept))
         if column.kind is Kind.TEXT:
-            words = known.words or list(known.of_name)
-            terms = type(words)(words[k] for k in seen.tolist())
-            return Feature(column, terms=terms), ids[seen], np.arange(len(seen))
+            words = [word for word, k in known.of_name.items() if frequencies[k]]
+            return Feature(column, terms=words), known.find(words), np.arange(len(words))
         used = np.flatnonzero(known.of_key).astype(np.int32)
         used = used[frequencies[known.find(used)] > 0]
         ids = known.find(used)
@@ -146,8 +156,8 @@ class TermIds:
     def __init__(self) -> None:
         self.of_name: dict[str, int] = {}
         self.of_key = np.zeros(0, np.int32)  # the id plus one, so that unused pages cost nothing
-        self.words = HashedWords()  # the first word seen with each hash
-        self._batches: list[range] = []
+        self.ngrams: list[Ngrams] = []  # those that were new in each chunk
+        self._growths = 0
 
     def add(self, vocabulary: Vocabulary, next_id: int) -> int:
         """Give ids from `next_id` to the terms that have none. Returns how many there were."""
@@ -163,10 +173,10 @@ class TermIds:
             new = np.flatnonzero(self.of_key[keys] == 0)
             ids = range(next_id, next_id + len(new))
             self.of_key[keys[new]] = np.arange(ids.start, ids.stop) + 1
-            if isinstance(vocabulary, Hashed):
-                self.words += vocabulary.spelled(new)
+            if isinstance(vocabulary, Ngrams):
+                self.ngrams.append(Ngrams(keys[new], vocabulary.names.gather(new)))
         if ids:
-            self._batches.append(ids)
+            self._growths += 1
         return len(ids)
 
     def find(self, vocabulary: Vocabulary) -> NDArray[np.int32]:
@@ -174,18 +184,13 @@ class TermIds:
             return np.array([self.of_name[name] for name in vocabulary], np.int32)
         return self.of_key[_keys(vocabulary)] - np.int32(1)
 
-    def all(self) -> NDArray[np.int32]:
-        """In order of appearance."""
-        batches = [np.arange(ids.start, ids.stop, dtype=np.int32) for ids in self._batches]
-        return np.concatenate([np.empty(0, np.int32), *batches])
-
     def levels(
         self, frequencies: NDArray[np.int64], match_case: bool, are_codes: bool = False
     ) -> tuple[NDArray[np.int32], Categories]:
         """The ids in use, and the category that each is: chunks may spell one differently."""
         uses = {name: frequencies[k] for name, k in self.of_name.items() if frequencies[k]}
         ids = self.find(list(uses))
-        if len(self._batches) == 1:  # one chunk's names are merged and sorted already
+        if self._growths == 1:  # one chunk's names are merged and sorted already
             return ids, Categories(list(uses), np.arange(len(uses), dtype=np.int32), [])
         names, codes, _ = categories_of(
             pl.Series(list(uses), dtype=pl.String), match_case, are_codes
@@ -211,5 +216,15 @@ def fit_transform(
     return encoder, encoder.transform(chunk, places)
 
 
-def _keys(vocabulary: Hashed | NDArray[np.int32]) -> NDArray[np.int32]:
-    return vocabulary.buckets if isinstance(vocabulary, Hashed) else vocabulary
+def _commonest(frequencies: NDArray[np.int64], most: int) -> NDArray[np.intp]:
+    """The places of up to `most` terms that occur, in order. Among equals the earlier are kept."""
+    if np.count_nonzero(frequencies) <= most:
+        return np.flatnonzero(frequencies)
+    least = np.partition(frequencies, -most)[-most]
+    kept = frequencies > least
+    kept[np.flatnonzero(frequencies == least)[: most - np.count_nonzero(kept)]] = True
+    return np.flatnonzero(kept)
+
+
+def _keys(vocabulary: Ngrams | NDArray[np.int32]) -> NDArray[np.int32]:
+    return vocabulary.buckets if isinstance(vocabulary, Ngrams) else vocabulary

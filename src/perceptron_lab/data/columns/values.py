@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from perceptron_lab.data.columns import dates, words
+from perceptron_lab.data.columns import dates, tfidf, words
 from perceptron_lab.data.columns.categories import ABSENT, Categories, categories_of
 from perceptron_lab.data.columns.kinds import FRACTION, Input, Kind
 from perceptron_lab.data.readers.number_formats import (
@@ -34,11 +34,16 @@ class Terms(NamedTuple):
     codes: NDArray[np.int32]
 
 
-Values = NDArray[np.float64] | Terms | SparseColumn
+Values = NDArray[np.float64] | Terms | SparseColumn | tfidf.Documents
 
 
-def read_values(table: Table, column: Input, *, can_override: bool = True) -> Values:
-    """Numbers and dates have NaN for a gap. `can_override` is whether the kind can be changed."""
+def read_values(
+    table: Table, column: Input, *, can_override: bool = True, ngrams: bool = True
+) -> Values:
+    """Numbers and dates have NaN for a gap. `can_override` is whether the kind can be changed.
+
+    Without `ngrams`, text gives single words.
+    """
     if column.kind is Kind.SPARSE:
         return read_pairs(table)
     if column.kind is Kind.NUMERIC:
@@ -58,6 +63,8 @@ def read_values(table: Table, column: Input, *, can_override: bool = True) -> Va
         names, codes, _ = read_categories(table, column)
         rows = np.flatnonzero(codes != ABSENT).astype(np.int32)
         return Terms(names, rows, codes[rows])
+    if ngrams:
+        return tfidf.scan(read_text(table, column))
     return Terms(*words.split(read_text(table, column)))
 
 
