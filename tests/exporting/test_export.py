@@ -58,14 +58,14 @@ def run_onnx(rows):
 def compare(perceptron):
     """Checks both exports of m.model against it. Gives the rows that each rejected."""
 
-    def check(rows, source=None):
+    def check(rows, source=None, formats=("m.py", "m.onnx")):
         model, rejected = read_model("m.model")[0], []
         if source is None:
             pl.DataFrame(rows).write_parquet(source := "rows.parquet")
         own = model.scorer(source).whole(with_scores=True)
-        for name, run in [("m.py", run_python), ("m.onnx", run_onnx)]:
+        for name in formats:
             perceptron("export", "m.model", "-o", name)
-            answers = run(rows)
+            answers = run_python(rows) if name == "m.py" else run_onnx(rows)
             rejected.append([i for i, (label, _) in enumerate(answers) if label is None])
             for (label, scores), code, true in zip(answers, own.codes, own.scores, strict=True):
                 if label is not None:
@@ -219,17 +219,40 @@ def test_hostile_names_and_labels_stay_data(compare):
 
 
 @pytest.mark.parametrize(
-    ("feature", "reason"),
+    ("feature", "name", "reason"),
     [
-        (Feature(Input("c", Kind.TEXT), terms=["a", "b"]), "read as text"),
-        (Feature(Input("c", Kind.DATE), 0.0), "read as date"),
+        (Feature(Input("c", Kind.TEXT), terms=["a", "b"]), "m.py", "Train it again"),
+        (Feature(Input("c", Kind.DATE), 0.0), "m.onnx", "as date"),
     ],
 )
-def test_columns_that_are_refused(perceptron, feature, reason):
+def test_columns_that_are_refused(perceptron, feature, name, reason):
     save(line([1] * feature.width), [feature])
-    for name in ("m.py", "m.onnx"):
-        assert reason in perceptron.error("export", "m.model", "-o", name)
-        assert not Path(name).exists()
+    assert reason in perceptron.error("export", "m.model", "-o", name)
+    assert not Path(name).exists()
+
+
+@pytest.mark.parametrize("options", ["", "--model mlp --epochs 5", "--ignore when,size,title"])
+def test_text_and_dates_as_python(perceptron, compare, options):
+    random, words = np.random.default_rng(0), ["Free", "refunded", "£100", "牛奶好", "é", "\n", "!"]
+
+    def row(k):
+        return {
+            "body": " ".join(random.choice(words, 6)) if k % 9 else "",
+            "when": f"{k % 28 + 1}/{k % 12 + 1}/{60 + k % 39} {k % 24}:30" if k % 7 else "NA",
+            "size": str(k % 13) if k % 5 else "",
+            "title": " ".join(random.choice(words, 5)),
+            "label": "abc"[k % 3],
+        }
+
+    pl.DataFrame([row(k) for k in range(1, 150)]).write_csv("data.csv")
+    perceptron("train", "data.csv", "--text", "body", *options.split(), "-o", "m.model")
+    rows = [row(k) | {"body": f"never {row(k)['body']} seen"} for k in range(150, 220)]
+    assert compare(rows, formats=["m.py"]) == [[]]
+    assert "ONNX has no way" in perceptron.error("export", "m.model", "-o", "m.onnx")
+    if "ignore" in options:
+        assert run_python([rows[0]["body"]]) == run_python(rows[:1])
+    else:
+        assert run_python([rows[0] | {"when": "1/13/99"}]) == [[None, None]]
 
 
 def test_other_refusals(perceptron):
@@ -245,8 +268,8 @@ def test_a_new_part_of_a_model_is_not_overlooked():
     """If this fails, teach the exports to follow the new field or to refuse it."""
     fields = [field.name for field in dataclasses.fields(Encoder)]
     assert " ".join([*fields, *Feature._fields, *Input._fields, *LinearModel._fields]) == (
-        "features formulas column fill terms indices name kind day_first years missing "
-        "not_missing decimal grouping unit codes match_case coef intercept tie"
+        "features formulas column fill terms indices tfidf flags_gaps name kind day_first years "
+        "missing not_missing decimal grouping unit codes match_case coef intercept tie"
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from perceptron_lab.data.columns.categories import ABSENT
 from perceptron_lab.data.columns.encoder import Feature
+from perceptron_lab.data.columns.kinds import Kind
 from perceptron_lab.data.columns.values import LARGEST
 from perceptron_lab.data.readers.number_formats import MISSING_AMONG_NUMBERS, marker_values
 from perceptron_lab.errors import InputError
@@ -80,6 +81,12 @@ def onnx_file(model: Model) -> bytes:
 
 def _numeric_and_categorical(model: Model) -> tuple[_Columns, _Columns]:
     columns = parts.columns_of(model).items()
+    for name, feature in columns:
+        if feature.column.kind in (Kind.TEXT, Kind.DATE):
+            raise parts.refusal(
+                f"ONNX has no way to read column {name!r} as {feature.column.kind}. "
+                f"Export it as Python, or train with --ignore {name!r}"
+            )
     return (
         {name: feature for name, feature in columns if feature.terms is None},
         {name: feature for name, feature in columns if feature.terms is not None},
@@ -98,12 +105,16 @@ class _Builder:
         """X, and a bound on the error in each of its values."""
         g = self.g
         blocks = [self._read_numbers()] if self._numeric else []
+        if blocks:  # the missing indicators, of which some may be wanted
+            blocks.append(g("Where", self._gaps[0], 1.0, 0.0))
         if self._categorical:
             g.input("categories", object, len(self._categorical))
-        order, end, k = [], len(self._places), 0
+        order, end, k = [], 2 * len(self._places), 0
         for name, feature in parts.columns_of(self._model).items():
             if feature.terms is None:
                 order.append(self._places[name])
+                if feature.flags_gaps:
+                    order.append(len(self._places) + self._places[name])
                 continue
             blocks.append(self._read_category(g("Gather", "categories", [k], axis=1), feature))
             order += range(end, end + feature.width)

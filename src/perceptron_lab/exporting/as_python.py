@@ -3,13 +3,16 @@
 import inspect
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 
-from perceptron_lab.data.columns.kinds import Input
+from perceptron_lab.data.columns.encoder import Feature
+from perceptron_lab.data.columns.kinds import Kind
 from perceptron_lab.data.columns.values import LARGEST
 from perceptron_lab.data.readers import number_formats
 from perceptron_lab.exporting import parts, standalone
 from perceptron_lab.models.model import Model
+from perceptron_lab.rules import dates, ngrams
 
 # Compiling a literal takes far more memory than the numbers in it.
 MAX_WEIGHTS = 1_000_000
@@ -21,14 +24,16 @@ def python_file(model: Model) -> bytes:
         raise parts.refusal(
             f"it has {size:,} weights, and a Python file takes {MAX_WEIGHTS:,}. Use ONNX"
         )
+    idf = [f.tfidf.idf.tolist() if f.tfidf else None for f in columns.values()]
     constants = {
         "CLASSES": model.classes,
-        "COLUMNS": [(name, feature.fill, feature.terms) for name, feature in columns.items()],
+        "IDF": idf if any(idf) else [],
+        "COLUMNS": [(name, feature.fill, _terms(feature)) for name, feature in columns.items()],
         "FORMULAS": parts.formulas_of(model),
         "LAYERS": [(activation, W.tolist(), b.tolist()) for activation, W, b in layers],
         "THRESHOLD": model.predictor.threshold,
         "LATER_WINS": parts.later_class_wins_a_tie(model),
-        "READING": {name: how for name, f in columns.items() if (how := _reading(f.column))},
+        "READING": {name: how for name, f in columns.items() if (how := _reading(f))},
         "MISSING": sorted(number_formats.MISSING),
         "MISSING_AMONG_NUMBERS": sorted(number_formats.MISSING_AMONG_NUMBERS),
         "PADDING": number_formats.PADDING,
@@ -39,13 +44,29 @@ def python_file(model: Model) -> bytes:
     return re.sub(
         rf"(?m)^({'|'.join(constants)}): .*$",
         lambda line: f"{line[1]} = {_literal(constants[line[1]])}",
-        inspect.getsource(standalone),
+        _template({feature.column.kind for feature in columns.values()}),
     ).encode()
 
 
-def _reading(column: Input) -> dict[str, object]:
+def _template(kinds: set[Kind]) -> str:
+    """`standalone.py`, with the text of the modules that it imports from us, if they are needed."""
+    sources = [re.sub(r"(?m)^from perceptron_lab.*\n", "", inspect.getsource(standalone))]
+    for kind, module in (Kind.TEXT, ngrams), (Kind.DATE, dates):
+        if kind in kinds:
+            sources.append(inspect.getsource(module))
+    return "\n\n".join(sources)
+
+
+def _terms(feature: Feature) -> Sequence[str] | list[int] | None:
+    return feature.tfidf.buckets.tolist() if feature.tfidf else feature.terms
+
+
+def _reading(feature: Feature) -> dict[str, object]:
     """Where the column is not read in the usual way."""
+    column = feature.column
     reading = {
+        "flags_gaps": feature.flags_gaps,
+        "date": (column.day_first, column.years) if column.kind is Kind.DATE else None,
         "missing": sorted(column.missing),
         "missing_values": sorted(
             filter(math.isfinite, number_formats.marker_values(column.missing))

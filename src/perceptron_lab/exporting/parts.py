@@ -52,16 +52,15 @@ def later_class_wins_a_tie(model: Model) -> bool:
 
 
 def columns_of(model: Model) -> dict[str | int, Feature]:
-    """Each numeric or categorical input by its name, or by its svmlight index."""
+    """Each input by its name, or by its svmlight index."""
     features = model.encoder.features
     if indices := features[0].indices:
         return dict.fromkeys(indices, Feature(features[0].column))
-    for column, *_ in features:
-        if column.kind not in (Kind.NUMERIC, Kind.CATEGORICAL):
+    for feature in features:
+        if feature.column.kind is Kind.TEXT and not feature.tfidf:
             raise refusal(
-                f"column {column.name!r} is read as {column.kind}, which only this package does "
-                "exactly. Turn it into numbers or categories first, or train with "
-                f"--ignore {column.name!r}"
+                f"it was saved by a release that split column {feature.column.name!r} into words "
+                "in a way that only this package can. Train it again"
             )
     return {feature.column.name: feature for feature in features}
 

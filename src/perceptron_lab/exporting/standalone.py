@@ -1,8 +1,8 @@
 """A classifier exported by Perceptron Lab. It needs only Python's standard library.
 
 `predict(row)` gives a row's class, and `scores(row)` the last layer's outputs. A row is a dict by
-column name, or a list in the order of COLUMNS. A row that this file might classify differently
-from the original model raises ValueError.
+column name, or a list in the order of COLUMNS; for a model of one text, it may be that text. A row
+that this file might classify differently from the original model raises ValueError.
 """
 
 from __future__ import annotations
@@ -11,15 +11,22 @@ import math
 import operator
 import re
 import unicodedata
+from array import array
 from collections.abc import Callable
 from functools import cache
 from itertools import accumulate
 from typing import Any
 
+from perceptron_lab.rules.dates import day
+from perceptron_lab.rules.ngrams import bucket_of, terms_of
+
 # The model.
 CLASSES: list[str] = []
-# (name, what fills a gap, categories). A number is one feature, and so is each category.
+# (name, what fills a gap, categories or a text's hashed terms). A number or a date is one feature,
+# or two with a missing indicator. Each category or term is one.
 COLUMNS: list[Any] = []
+# If any column is text: for each column, its terms' inverse document frequencies, or None.
+IDF: list[Any] = []
 # Further features, as (operation, operands...). Text names a column.
 FORMULAS: list[Any] = []
 # (activation, weights[unit][input], biases)
@@ -141,6 +148,10 @@ def _features(row: Any) -> tuple[list[int], list[float], list[float]]:
         name, fill, categories = COLUMNS[k]
         if categories is None:
             x[starts[k]] = numbers[name] = _number(name, fill, text, is_written)
+            if READING.get(name, {}).get("flags_gaps"):
+                x[starts[k] + 1] = float(text is None)
+        elif text is not None and IDF and IDF[k] is not None:
+            x.update((starts[k] + place, weight) for place, weight in _tfidf(k, text))
         elif text is not None and (place := _place(k, text)) is not None:
             x[starts[k] + place] = 1.0
     try:
@@ -157,7 +168,13 @@ def _features(row: Any) -> tuple[list[int], list[float], list[float]]:
 @cache
 def _starts() -> list[int]:
     """Where each column's features start, and then the formulas'."""
-    return [0, *accumulate(1 if terms is None else len(terms) for _, _, terms in COLUMNS)]
+    widths = []
+    for name, _, terms in COLUMNS:
+        if terms is not None:
+            widths.append(len(terms))
+        else:
+            widths.append(2 if READING.get(name, {}).get("flags_gaps") else 1)
+    return [0, *accumulate(widths)]
 
 
 @cache
@@ -168,6 +185,8 @@ def _names() -> dict[Any, int]:
 def _cells(row: Any) -> list[tuple[int, Any]]:
     """Each column's number, in order, with its cell."""
     names = _names()
+    if isinstance(row, str) and len(IDF) == 1:
+        return [(0, row)]
     if not hasattr(row, "keys"):
         if isinstance(row, str | bytes) or len(row) != len(names):
             raise ValueError(f"A row is a dict, or a list of {len(names)} cells.")
@@ -210,6 +229,10 @@ def _number(name: str, fill: float | None, text: str | None, is_written: bool) -
         if fill is None:
             raise ValueError(f"Column {name!r} is empty; the model cannot fill it in.")
         return fill
+    if date := READING.get(name, {}).get("date"):
+        if math.isnan(days := day(text, *date)):
+            raise ValueError(f"Column {name!r}: {text!r} is not a date in the order of training.")
+        return days
     reading = READING.get(name, {}) if is_written else {}
     if reading.get("needs_unit"):
         raise ValueError(f"Column {name!r} has a multiplier. Give a number, not {text!r}.")
@@ -218,6 +241,19 @@ def _number(name: str, fill: float | None, text: str | None, is_written: bool) -
     if not abs(value := _parsed(text)) <= LARGEST:
         raise ValueError(f"Column {name!r}: {text!r} is not a plain number up to {LARGEST:g}.")
     return value
+
+
+def _tfidf(k: int, text: str) -> list[tuple[int, float]]:
+    """The place and weight of each known term, rounded to 32 bits as the original's are."""
+    known, idf = _places_of_buckets(k), IDF[k]
+    places = sorted({known[b] for b in map(bucket_of, terms_of(text)) if b in known})
+    (scale,) = array("f", [1 / math.sqrt(sum(idf[place] ** 2 for place in places) or 1)])
+    return list(zip(places, array("f", [idf[place] * scale for place in places]), strict=True))
+
+
+@cache
+def _places_of_buckets(k: int) -> dict[int, int]:
+    return {bucket: place for place, bucket in enumerate(COLUMNS[k][2])}
 
 
 def _place(k: int, text: str) -> int | None:

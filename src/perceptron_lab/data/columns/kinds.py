@@ -28,6 +28,7 @@ from perceptron_lab.data.readers.number_formats import (
 )
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.dates import POSIX_YEARS, Years, day
 
 FRACTION = r"^[-+]?[0-9]{1,18}/[1-9][0-9]{0,17}$"
 
@@ -66,7 +67,7 @@ class Input(NamedTuple):
     kind: Kind
     day_first: bool | None = None
     """The order of 01/02/2024. None refuses such a date."""
-    years: dates.Years = dates.POSIX_YEARS
+    years: Years = POSIX_YEARS
     """The span of the training dates, which gives a two-digit year its century."""
     missing: frozenset[str] = frozenset()
     """Markers of a gap besides the usual ones, in lower case."""
@@ -324,7 +325,7 @@ def _date_input(table: Table, name: str, day_first: bool | None) -> Input:
     written = dates.distinct_dates(cells)
     if day_first is None:
         day_first = dates.shown_order(written)
-    unclear = (date for date in written if math.isnan(dates.day(date, None)))
+    unclear = (date for date in written if math.isnan(day(date, None)))
     if day_first is None and (date := next(filter(dates.is_date, unclear), None)):
         row = cells.str.starts_with(date).arg_true()[0]
         raise InputError(

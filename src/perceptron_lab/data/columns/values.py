@@ -21,6 +21,7 @@ from perceptron_lab.data.readers.number_formats import (
 )
 from perceptron_lab.data.table import SparseColumn, Table
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.dates import day
 
 # A score sums products of two such numbers, and float64 ends near 1e308.
 LARGEST = 1e150
@@ -128,9 +129,9 @@ def cell_number(cell: object, column: Input) -> float:
     elif (text := cell_text(cell, column)) is None:
         return math.nan
     elif column.kind is Kind.DATE:
-        if math.isnan(day := dates.day(text, column.day_first, column.years)):
+        if math.isnan(days := day(text, column.day_first, column.years)):
             raise _bad_cell(f"Column {column.name!r}", text, column)
-        return day
+        return days
     elif isinstance(cell, Number) and not isinstance(cell, bool | complex):
         number = float(Fraction(text) if "/" in text else text)  # a float32 is what it prints as
     elif (plain := plain_number(text, column.number_format)) is not None:
