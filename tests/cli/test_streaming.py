@@ -12,10 +12,10 @@ import pytest
 from sklearn.datasets import load_svmlight_file
 
 import perceptron_lab as lab
-from perceptron_lab.data.columns.words import buckets_of
 from perceptron_lab.data.readers import files, source, svmlight
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.ngrams import bucket_of
 from perceptron_lab.training import checkpoint, split, spool, train
 
 
@@ -92,16 +92,18 @@ def test_text_is_hashed_and_quoted_cells_span_chunks(perceptron, file):
         "train", file("text,label", *rows), "--separator", ",", "--stream", "-o", "model"
     )
     assert (report["rows"], report["validation_accuracy"]) == (3000, 1)
-    assert {w["feature"] for w in report["heaviest_weights"][:2]} == {'"good"', '"bad"'}
+    assert {w["feature"] for w in report["heaviest_weights"][:6]} == {
+        f'"{term.format(word)}"' for word in ("good", "bad") for term in ("{}", "is {}", "{} to")
+    }
     new = file("so good, so new", "bad", name="new.txt")
     assert perceptron("predict", "model", new, "--stream").split() == ["prediction", "1", "0"]
     # The published check value of CRC-32, and a well-known collision.
-    assert buckets_of(["123456789"]).tolist() == [0xCBF43926 % 2**21]
+    assert bucket_of("123456789") == 0xCBF43926 % 2**21
     file("text,label", *["plumless,1", "other,0"] * 20)
     perceptron("train", "data.csv", "--stream", "--text", "text", "-o", "model")
     frame = pl.DataFrame({"text": ["buckeroo"]})
     model = lab.load("model")
-    assert model.encoder.features[0].terms.places(["buckeroo", "plumless"]).min() >= 0
+    assert model.encoder.features[0].places(["buckeroo", "plumless"]).min() >= 0
     assert model.predict(frame).tolist() == [1]
 
 
@@ -268,7 +270,7 @@ def test_new_features_and_file_order(perceptron, categories):
             {"kind": "label"}
         )
     frame.write_csv("data.csv")
-    assert same_as_in_memory(perceptron, "--features", "square,a*c")["features"] == 9 + categories
+    assert same_as_in_memory(perceptron, "--features", "square,a*c")["features"] == 10 + categories
     frame.with_columns(pl.when(row == 1501).then(-1).otherwise("d").alias("d")).write_csv(
         "data.csv"
     )

@@ -142,9 +142,10 @@ def test_features_match_pandas_fitted_on_the_chosen_rows(rows):
     values = [read_values(table, column) for column in inputs]
     _, X = fit_transform(inputs, Chunk.of(values, len(frame)), chosen)
     filled = frame["n"].fillna(frame["n"][chosen].mean())
+    indicator = [frame["n"].isna()] if frame["n"][chosen].hasnans else []
     one_hot = pd.get_dummies(frame["c"])[sorted(set(frame["c"][chosen]))]
     dense = X if isinstance(X, np.ndarray) else X.toarray()
-    assert dense == pytest.approx(np.column_stack([filled, one_hot]))
+    assert dense == pytest.approx(np.column_stack([filled, *indicator, one_hot]))
 
 
 def test_a_number_in_wide_digits_joins_its_own_value():

@@ -58,6 +58,9 @@ def test_a_claim_names_the_features_that_it_means(perceptron, file, named):
     lines, kinds = DERIVED[named]
     for command, *options in COMMANDS:
         said = " ".join(perceptron(command, file(*lines), *options, *kinds).split())
+        if command == "train" and "words" in named:  # it learns from word pairs too
+            assert "Proved" not in said
+            continue
         claim = said[said.index(" separates ") :]
         assert named in claim[: claim.index(")")], command
 

@@ -20,6 +20,7 @@ from perceptron_lab.data.expansion import check_size
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.data.table import SparseColumn
+from perceptron_lab.rules.ngrams import bucket_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -88,6 +89,8 @@ class Feature(NamedTuple):
         if isinstance(vocabulary, Ngrams):
             assert self.tfidf
             return self.tfidf.place_of_bucket[vocabulary.buckets]
+        if self.tfidf:
+            return self.tfidf.place_of_bucket[[*map(bucket_of, vocabulary)]]
         if isinstance(self.terms, HashedWords):
             return self.terms.places(vocabulary)
         if self.column.kind is Kind.CATEGORICAL:
