@@ -26,10 +26,10 @@ from perceptron_lab.compiled.rows import (
 )
 from perceptron_lab.compiled.scaling import Scaling, scaled
 from perceptron_lab.rules.stopping import is_improvement, patience
-from perceptron_lab.rules.update import is_mistake, learn, learn_argmax, update
+from perceptron_lab.rules.update import is_mistake, judge_argmax, learn, learn_argmax, update
 from perceptron_lab.rules.vectors import Row
 
-for _function in (is_mistake, update, learn, learn_argmax, is_improvement, patience):
+for _function in (is_mistake, update, learn, judge_argmax, learn_argmax, is_improvement, patience):
     inlined(_function)
 
 RUNNING, CLEAN, STALLED = range(3)
@@ -37,9 +37,10 @@ ONE_PASS = 0  # in place of a last epoch: the rows are only part of one, which s
 
 # One record a unit, or a single one under argmax, where the units learn as one.
 # Mistakes are counted for this epoch, the latest whole one, and the best one, `waited` epochs ago.
-COUNTERS = np.dtype(
-    [(name, np.int64) for name in ("status", "shown", "mistakes", "latest", "fewest", "waited")]
-)
+# Errors, the mistakes that a margin did not cause, for this epoch and the two before it.
+_MISTAKES = "mistakes", "latest", "fewest", "waited"
+_ERRORS = "errors", "latest_errors", "earlier_errors"
+COUNTERS = np.dtype([(name, np.int64) for name in ("status", "shown", *_MISTAKES, *_ERRORS)])
 CURSOR = np.dtype([("epoch", np.int64), ("position", np.int64)])
 
 
@@ -48,7 +49,8 @@ class PerceptronState(NamedTuple):
 
     An update made after t examples is missing from t of the weights being averaged, so the
     weighted sums add up t·update. The average is then W - W_weighted_sum / shown, at no cost on
-    a right answer.
+    a right answer. For argmax on sparse rows, W is stored feature by feature (Fortran order), so
+    that the weights which one entry needs lie side by side.
     """
 
     W: Array
@@ -56,6 +58,7 @@ class PerceptronState(NamedTuple):
     W_weighted_sum: Array
     b_weighted_sum: Array
     counters: Array
+    products: Array  # a buffer for argmax
 
 
 class PerceptronParams(NamedTuple):
@@ -84,7 +87,7 @@ def step_binary(
     k: int = 0,
 ) -> tuple[bool, bool]:
     """Unit k learns to tell label k from the rest."""
-    W, b, W_weighted_sum, b_weighted_sum, counters = state
+    W, b, W_weighted_sum, b_weighted_sum, counters, _ = state
     y = +1 if label == k else -1
     score, mistake, bias = learn(
         W[k], b[k], x, y, rate, params.learn_bias, params.tie, params.margin
@@ -92,6 +95,7 @@ def step_binary(
     if mistake:
         b[k] = bias
         counters[k].mistakes += 1
+        counters[k].errors += y * score <= 0
         if params.average:
             weighted_rate = rate * (counters[k].shown + offset)
             b_weighted_sum[k] = update(
@@ -133,12 +137,13 @@ def step_argmax(
     soon: Row,
 ) -> tuple[bool, bool]:
     """The argmax rule."""
-    W, b, W_weighted_sum, b_weighted_sum, counters = state
+    W, b, W_weighted_sum, b_weighted_sum, counters, products = state
     lead, mistake, rival = learn_argmax(
-        W, b, x, y, rate, params.learn_bias, params.tie, params.margin
+        W, b, x, y, rate, params.learn_bias, params.tie, params.margin, products
     )
     if mistake:
         counters[0].mistakes += 1
+        counters[0].errors += lead <= 0
         if params.average:
             weighted_rate = rate * (counters[0].shown + offset)
             b_weighted_sum[y] = update(
@@ -283,6 +288,8 @@ def close_epoch(
                 unit["status"] = STALLED
         total += unit["mistakes"]
         unit["latest"], unit["mistakes"] = unit["mistakes"], 0
+        unit["earlier_errors"] = unit["latest_errors"]
+        unit["latest_errors"], unit["errors"] = unit["errors"], 0
         running |= unit["status"] == RUNNING
     return total, running
 
@@ -297,18 +304,33 @@ def read_out(
     intercept: Array,
 ) -> bool:
     """Fill in `coef` and `intercept`. Returns whether all of them are finite."""
-    W, b, W_weighted_sum, b_weighted_sum, counters = state
-    finite = True
+    W, b, _, b_weighted_sum, counters, _ = state
+    shares = intercept  # of the weighted sums, until the intercepts take their place
     for k in range(len(W)):
         unit = counters[min(k, len(counters) - 1)]
         last = not averaged or (clean_keeps_last and unit.latest == 0)
-        share = 0.0 if last else 1 / unit.shown
+        shares[k] = 0.0 if last else 1 / unit.shown
+    finite = True
+    if W.strides[0] >= W.strides[1]:  # in the order of memory
+        for k in range(len(W)):
+            for j in range(W.shape[1]):
+                finite &= _read_weight(state, k, j, shares[k], scaling.factor[j], coef)
+    else:
         for j in range(W.shape[1]):
-            weight = W[k, j] if last else W[k, j] - share * W_weighted_sum[k, j]
-            coef[k, j] = weight * scaling.factor[j]
-            finite &= abs(coef[k, j]) < math.inf
-        intercept[k] = b[k] - share * b_weighted_sum[k]
+            for k in range(len(W)):
+                finite &= _read_weight(state, k, j, shares[k], scaling.factor[j], coef)
+    for k in range(len(W)):
+        intercept[k] = b[k] - shares[k] * b_weighted_sum[k]
         for j in scaling.centred:
             intercept[k] -= coef[k, j] * scaling.centre[j]
         finite &= abs(intercept[k]) < math.inf
     return finite
+
+
+@inlined
+def _read_weight(
+    state: PerceptronState, k: int, j: int, share: float, factor: float, coef: Array
+) -> bool:
+    weight = state.W[k, j] - share * state.W_weighted_sum[k, j] if share else state.W[k, j]
+    coef[k, j] = weight = weight * factor
+    return bool(abs(weight) < math.inf)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from numba import types, uint64
 
-from perceptron_lab.compiled.jit import implements, inlined, kernel, prefetch
+from perceptron_lab.compiled.jit import INLINED, implements, inlined, kernel, prefetch
 from perceptron_lab.rules import vectors
 from perceptron_lab.rules.vectors import Row
 
@@ -42,6 +42,34 @@ def _column(columns: Any, entry: Any) -> Any:
 def _like(w: Any, number: Any) -> Any:
     width = w.dtype
     return lambda w, number: width(number)
+
+
+@implements(vectors.dots, {**INLINED, "fastmath": {"reassoc", "contract"}})
+def _dots(W: Any, x: Any, products: Any) -> Any:
+    def by_feature(W: Array, x: Row, products: Array) -> None:
+        for k in range(len(products)):
+            products[k] = 0
+        for entry in range(len(x.values)):
+            weights = W.T[vectors.column(x.columns, entry)]
+            vectors.add(products, x.values[entry], Row(weights, None))
+
+    def by_class(W: Array, x: Row, products: Array) -> None:
+        # Four sums at once share each load of x, and do not wait for each other.
+        blocked = len(W) // 4 * 4
+        for k in range(0, blocked, 4):
+            w0, w1, w2, w3 = W[k], W[k + 1], W[k + 2], W[k + 3]
+            s0 = s1 = s2 = s3 = vectors.like(W, 0)
+            for entry in range(len(x.values)):
+                j, value = vectors.column(x.columns, entry), x.values[entry]
+                s0 += w0[j] * value
+                s1 += w1[j] * value
+                s2 += w2[j] * value
+                s3 += w3[j] * value
+            products[k], products[k + 1], products[k + 2], products[k + 3] = s0, s1, s2, s3
+        for k in range(blocked, len(W)):
+            products[k] = vectors.dot(W[k], x)
+
+    return by_feature if W.layout == "F" else by_class
 
 
 def row(X: Matrix, i: int) -> Row:

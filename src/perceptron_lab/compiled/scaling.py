@@ -7,7 +7,7 @@ from numba import types
 
 from perceptron_lab.compiled.jit import implements, inlined, kernel
 from perceptron_lab.compiled.rows import Array, Matrix, row
-from perceptron_lab.rules.vectors import Row, column
+from perceptron_lab.rules.vectors import Row, column, dot
 
 # The rows of `stats`, which describe each column's non-zero values. Distances are taken
 # from an origin near those values, so that timestamps keep their digits.
@@ -26,10 +26,11 @@ class Scaling(NamedTuple):
 
 
 @kernel
-def add_column_stats(X: Matrix, rows: Array, skipped: Array, stats: Array, first: bool) -> None:
+def add_column_stats(X: Matrix, rows: Array, skipped: Array, stats: Array, first: bool) -> int:
     """Add the given rows to the stats. The first row ever gives the origins.
 
-    Unless it is empty, `skipped` marks the columns to leave out.
+    Unless it is empty, `skipped` marks the columns to leave out. Returns how many values of the
+    others were not zero.
     """
     counts, origins, sums = stats[COUNT], stats[ORIGIN], stats[SUM]
     squares, sizes = stats[SQUARES], stats[SIZES]
@@ -37,6 +38,7 @@ def add_column_stats(X: Matrix, rows: Array, skipped: Array, stats: Array, first
         x = row(X, rows[0])
         for entry in range(len(x.values)):
             origins[column(x.columns, entry)] = x.values[entry]
+    non_zeros = 0
     for i in rows:
         x = row(X, i)
         for entry in range(len(x.values)):
@@ -49,6 +51,18 @@ def add_column_stats(X: Matrix, rows: Array, skipped: Array, stats: Array, first
             sums[j] += distance
             squares[j] += distance * distance
             sizes[j] += abs(distance)
+            non_zeros += value != 0
+    return non_zeros
+
+
+@kernel
+def sum_of_squares(X: Matrix, rows: Array, step: int) -> float:
+    """Of the values in `rows`, estimated from one row in every `step`."""
+    total, sample = 0.0, rows[::step]
+    for i in sample:
+        values = row(X, i).values
+        total += dot(values, Row(values, None))
+    return total * len(rows) / len(sample)
 
 
 @kernel

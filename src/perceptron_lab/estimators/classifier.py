@@ -26,8 +26,6 @@ from perceptron_lab.learners.settings import KernelSettings, NetworkSettings
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.training.driver import fit
 
-_UNFINISHED = Stop.PLATEAU, Stop.LIMIT
-
 
 def on_dask() -> Any:
     """The module for Dask input, which loads only when some is given."""
@@ -111,7 +109,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.mistakes_, self.n_iter_ = np.array(mistakes), len(mistakes)
         self.converged_ = reason is Stop.CONVERGED
         self.stop_reason_, self.message_ = str(reason), message
-        if reason in _UNFINISHED and self.stop != "never":
+        if reason is Stop.LIMIT and self.stop != "never":
             warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel)
 
 

@@ -37,7 +37,9 @@ class Examples:
             check_structure(X)
             starts = X.indptr.astype(X.indices.dtype, copy=False)
             self.matrix = Csr(*map(frozen, (X.data, unsigned(X.indices), unsigned(starts))))
-            self.dtype = np.dtype(np.float64)  # sparse rows gain no SIMD from narrow weights
+            # Centring a sparse row cancels large terms, which takes the digits of a float64.
+            unscaled = sum(map(len, self.prescaled)) == X.shape[1]
+            self.dtype = X.dtype if unscaled else np.dtype(np.float64)
             self.row_size = int(starts[-1]) // X.shape[0] + 1
         self.row_bytes: int = self.row_size * self.dtype.itemsize
 

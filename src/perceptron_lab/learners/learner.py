@@ -76,10 +76,10 @@ class FitResult(NamedTuple):
             return f"Reached a clean epoch in {epochs}, but {kept} still get a training row wrong."
         if self.reason is Stop.PLATEAU:
             watched = "the loss" if self.losses else "the mistakes"
-            why = f": after {epochs} {watched} had stopped falling"
+            ending = f"Finished after {epochs}, when {watched} had levelled off."
         else:
-            why = f" within the limit of {epochs}"
-        ending = f"Did not converge{why} ({count(self.last_mistakes, 'mistake')} in the last)."
+            last = count(self.last_mistakes, "mistake")
+            ending = f"Did not converge within the limit of {epochs} ({last} in the last)."
         return f"{ending} Kept {kept}." if kept else ending
 
 

@@ -53,6 +53,8 @@ class OnlinePerceptron:
         if run and weights and row_weights is None and run.examples.refill(X, codes):
             self.intact, examples = False, run.examples
             weights.update_scaling(examples)
+            if self.settings.auto_margin:
+                run.params = weights.params(examples.mean_weight, stop="never")
             mistakes = run.repeat()
         else:
             small = isinstance(X, np.ndarray) and X.size <= _SMALL_BATCH and row_weights is None

@@ -22,16 +22,24 @@ from perceptron_lab.learners.settings import Settings
 from perceptron_lab.learners.weights import PerceptronWeights
 from perceptron_lab.machine import finish
 from perceptron_lab.models.linear import LinearModel
-from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.rules.stopping import Stop, is_noisy, margin_epochs
 from perceptron_lab.rules.update import TIES
 
 # Testing weights takes a pass over the data. Up to this many rows a pocket tests every update, as
 # in the textbook. Beyond it the passes thin out, so that an epoch's cost stays linear in the rows.
 TEST_EVERY_UPDATE_ROWS = 1000
+# Wide data is separated soon or, where equal rows disagree, never. Finishing it may take this many
+# epochs, or more while they show no more than this many rows to a unit.
+_WIDE_EPOCHS, _WIDE_ROWS = 20, 2_000_000
 
 
 class PerceptronLearner(Learner):
-    """All but `advance`: the settings, the phases, and which weights are kept."""
+    """All but `advance`: the settings, the phases, and which weights are kept.
+
+    With the automatic margin there are two phases. The first averages, for a set number of epochs.
+    If that leaves errors, the second finishes from the average with no margin, and is kept only
+    if it converges.
+    """
 
     def __init__(
         self,
@@ -40,41 +48,82 @@ class PerceptronLearner(Learner):
         start: LinearModel | None,
         scaler: Scaler,
         mean_weight: float,
+        n_partitions: int = 1,
     ) -> None:
         self.data, self.max_epochs, self.mistakes = data, int(settings.max_iter), []
         self.weights = PerceptronWeights(scaler, data.n_classes, settings, start)
         self.params = self.weights.params(mean_weight, settings.stop)
-        self._mean_step = self.params.rate * mean_weight
+        self._mean_weight, self._finishing = mean_weight, False
+        self._at_limit = Stop.LIMIT  # the reason to give when `max_epochs` have run
+        if settings.auto_margin and settings.stop != "never":
+            wanted = margin_epochs(max(data.n_rows // n_partitions, 1))
+            self.max_epochs = min(wanted, (self.max_epochs + 1) // 2)
+            if settings.stop == "auto" and self.max_epochs == wanted:
+                self._at_limit = Stop.PLATEAU
 
     def status(self) -> Status:
         counters, at_limit = self.weights.state.counters, len(self.mistakes) >= self.max_epochs
-        return status_from_mistakes(
+        stop, clean = status_from_mistakes(
             counters["status"].tolist(), counters["latest"].tolist(), at_limit
         )
+        if stop is Stop.LIMIT:  # with a margin, updates need not be errors
+            return Status(self._at_limit, self._averaging() and not self._noisy())
+        return Status(stop, clean)
 
     def result(self, reason: Stop) -> FitResult:
-        cause = "the gap is very thin" if reason is Stop.PLATEAU else "finding it takes more epochs"
+        advice = "Either no line separates the classes, or finding it takes more epochs."
+        if reason is Stop.PLATEAU:
+            advice = "The classes overlap, as is usual, or the gap between them is thin."
         return FitResult(
             predictor=self._model(),
             reason=reason,
             mistakes=self.mistakes.copy(),
             last_mistakes=sum(self.weights.state.counters["latest"].tolist()),
             factors=self.weights.scaler.scaling.factor,
-            advice=f"Either no line separates the classes, or {cause}.",
+            advice=advice,
             keep=self.weights.settings.keep,
             weights=self.weights,
         )
 
     def next_phase(self, reason: Stop) -> bool:
-        """If rounding flips a row after a clean epoch, go on until all are a step clear."""
+        if self._averaging() and reason is not Stop.CLEAN_EPOCH:
+            return self._start_finishing()
+        # If rounding flips a row after a clean epoch, go on until all are a step clear.
         params, averaged = self.params, self.weights.settings.keep == "average"
         if reason is not Stop.CLEAN_EPOCH or averaged or not params.stop_when_clean:
             return False
-        if params.margin >= self._mean_step:
+        step = params.rate * self._mean_weight
+        if params.margin >= step:
             return False
-        self.params = params._replace(margin=self._mean_step, tie=TIES["mistake"])
+        self.params = params._replace(margin=step, tie=TIES["mistake"])
         self.weights.state.counters["status"] = RUNNING
         self.weights.state.counters["fewest"] = 0
+        return True
+
+    def better(self, earlier: FitResult, later: FitResult) -> FitResult:
+        if later.converged or not self._finishing:
+            return later
+        reason = self._at_limit if later.reason is Stop.CLEAN_EPOCH else later.reason
+        return later._replace(predictor=earlier.predictor, weights=earlier.weights, reason=reason)
+
+    def _averaging(self) -> bool:
+        return self.weights.settings.auto_margin and not self._finishing
+
+    def _noisy(self) -> bool:
+        counters = self.weights.state.counters
+        errors, before = counters["latest_errors"].tolist(), counters["earlier_errors"].tolist()
+        return is_noisy(sum(errors), sum(before), self.data.n_rows)
+
+    def _start_finishing(self) -> bool:
+        settings, data, done = self.weights.settings, self.data, len(self.mistakes)
+        if done >= settings.max_iter or (settings.stop == "auto" and self._noisy()):
+            return False
+        self._finishing, self.max_epochs = True, int(settings.max_iter)
+        if settings.stop == "auto" and data.n_features > data.n_rows:
+            affordable = _WIDE_ROWS // (data.n_rows * len(self.weights.state.b))
+            self.max_epochs = min(self.max_epochs, done + max(_WIDE_EPOCHS, affordable))
+        self.weights = self.weights.from_average()
+        self.params = self.weights.params(self._mean_weight, settings.stop, finishing=True)
         return True
 
     def to_arrays(self) -> Arrays:

@@ -16,6 +16,7 @@ from perceptron_lab.compiled.scaling import (
     Scaling,
     add_column_stats,
     choose_scaling,
+    sum_of_squares,
 )
 from perceptron_lab.data.matrices import Features, overflow
 from perceptron_lab.errors import InputError
@@ -23,6 +24,7 @@ from perceptron_lab.learners.dataset import Dataset
 from perceptron_lab.learners.examples import NOTHING_TO_LEARN, Examples, examples_in
 
 _ALL = np.empty(0, np.int64)
+_SAMPLE = 1024  # rows of a batch, to measure their length
 _EPSILON = {4: 2.0**-23, 8: 2.0**-52}  # by a float's bytes
 
 
@@ -34,7 +36,7 @@ class Scaler:
 
     def __init__(self, examples: Examples, enabled: bool, may_centre: bool = True) -> None:
         width, dtype = examples.X.shape[1], examples.dtype
-        self.rows_seen = 0
+        self.rows_seen, self._weight, self._squares = 0, 0.0, 0.0
         self.enabled = enabled = bool(enabled) and sum(map(len, examples.prescaled)) < width
         self._may_centre = bool(may_centre)
         self._skipped = np.zeros(width if enabled and examples.prescaled else 0, np.bool_)
@@ -66,9 +68,22 @@ class Scaler:
         """Take in more rows. They count from the next `update` or `choose_afresh`."""
         rows, first = examples.rows, self.rows_seen == 0
         self.rows_seen += len(rows)
-        for part in examples.slices(rows) if self.enabled else ():
-            add_column_stats(examples.matrix, part, self._skipped, self._stats, first)
+        self._weight += examples.mean_weight * len(rows)
+        if not self.enabled:
+            self._squares += sum_of_squares(examples.matrix, rows, len(rows) // _SAMPLE + 1)
+            return
+        # A scaled value that was not zero has a mean square of about 1, as has a prescaled block.
+        self._squares += len(examples.prescaled) * len(rows)
+        for part in examples.slices(rows):
+            self._squares += add_column_stats(
+                examples.matrix, part, self._skipped, self._stats, first
+            )
             first = False
+
+    @property
+    def mean_step(self) -> float:
+        """About how far an update at rate 1 moves its own row's score: weight · |x|², scaled."""
+        return self._weight / self.rows_seen * self._squares / self.rows_seen
 
     def merged(self, *others: "Scaler") -> "Scaler":
         """A new scaler that has seen the rows of all of these."""
@@ -76,6 +91,8 @@ class Scaler:
         for other in others:
             ours, theirs = whole._stats, other._stats
             whole.rows_seen += other.rows_seen
+            whole._weight += other._weight
+            whole._squares += other._squares
             ours[ORIGIN] = np.where(ours[COUNT] > 0, ours[ORIGIN], theirs[ORIGIN])
             # Their distances are moved to our origin. Choosing the scaling copes with an overflow.
             with np.errstate(over="ignore", invalid="ignore"):

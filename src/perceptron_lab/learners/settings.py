@@ -42,10 +42,19 @@ class Settings(NamedTuple):
     stop: str = "auto"
     tie: str = "mistake"
     init: str = "zeros"
-    margin: float = 0.0
-    multiclass: str = "ovr"
+    margin: float | str = "auto"
+    multiclass: str = "auto"
     class_weight: ClassWeight = None
     n_jobs: int | None = None
+
+    # Any other `keep` names a textbook algorithm, which "auto" must leave as it is.
+    @property
+    def auto_margin(self) -> bool:
+        return self.margin == "auto" and self.keep == "auto"
+
+    @property
+    def argmax(self) -> bool:
+        return self.multiclass == "argmax" or (self.multiclass == "auto" and self.keep == "auto")
 
 
 class NetworkSettings(NamedTuple):
@@ -104,14 +113,15 @@ _AMOUNT: Requirement = lambda v: isinstance(v, _REAL) and 0 <= v < math.inf, "a 
 _SHARED: dict[str, Requirement] = {
     **dict.fromkeys(("shuffle", "fit_intercept", "scale"), _SWITCH),
     **dict.fromkeys(("max_iter", "batch_size", "degree"), _COUNT),
-    **dict.fromkeys(("margin", "l1", "l2", "coef0"), _AMOUNT),
+    **dict.fromkeys(("l1", "l2", "coef0"), _AMOUNT),
     **dict.fromkeys(("learning_rate", "gamma"), _or_auto(_POSITIVE)),
+    "margin": _or_auto(_AMOUNT),
     "eta0": _POSITIVE,
     "keep": _one_of("auto", "last", "average", "pocket"),
     "stop": _one_of("auto", "converged", "never"),
     "tie": _one_of(*TIES),
     "init": _one_of("zeros", "random"),
-    "multiclass": _one_of("ovr", "argmax"),
+    "multiclass": _one_of("auto", "ovr", "argmax"),
     "kernel": _one_of("poly", "rbf"),
     "activation": _one_of("sigmoid", "tanh", "relu"),
     "solver": _one_of(*SOLVERS),

@@ -1,6 +1,7 @@
 """A perceptron's weights while it learns, and their conversion from and to the user's units."""
 
 import math
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.update import TIES
 
 RANDOM_START_DEVIATION = 0.01
+AUTO_MARGIN = 4  # in updates: a right answer must be about this many clear of the boundary
 _NARROW = 16  # columns: too few for their place in memory to matter
 
 
@@ -38,15 +40,17 @@ class PerceptronWeights:
         n_units, width, dtype = unit_count(n_classes), len(factor), factor.dtype
         check_weight_count(n_classes, width)
         self.scaler, self.settings, self.seed = scaler, settings, seed_of(settings)
-        argmax = settings.multiclass == "argmax"
+        argmax = settings.argmax
         self.step = step_binary if n_units == 1 else step_argmax if argmax else step_ovr
         zeros = aligned_zeros if width > _NARROW else np.zeros
+        order: Any = "F" if self.step is step_argmax and not scaler.dense else "C"
         self.state = PerceptronState(
-            zeros((n_units, width), dtype),
+            zeros((n_units, width), dtype, order),
             np.zeros(n_units),
-            zeros((n_units, width), dtype),
+            zeros((n_units, width), dtype, order),
             np.zeros(n_units),
             np.zeros(1 if argmax else n_units, COUNTERS),
+            np.empty(n_units, dtype),
         )
         if start is not None:
             self.state.W[:] = start.coef / factor
@@ -57,10 +61,13 @@ class PerceptronWeights:
             if settings.fit_intercept:
                 self.state.b[:] = RANDOM_START_DEVIATION * draws[:, -1]
 
-    def params(self, mean_weight: float, stop: str) -> PerceptronParams:
+    def params(self, mean_weight: float, stop: str, finishing: bool = False) -> PerceptronParams:
         """The settings as the compiled loop takes them, for rows of this mean weight."""
         settings = self.settings
-        margin = float(settings.margin)
+        auto = settings.auto_margin and not finishing
+        margin = 0.0 if settings.margin == "auto" else float(settings.margin)
+        if auto:
+            margin = self.auto_margin()
         if settings.scale and settings.tie == "mistake":
             # Scaling rounds, so a true tie can come out a hair to either side of zero.
             margin = max(margin, 1e-9 * settings.eta0 * mean_weight)
@@ -69,35 +76,60 @@ class PerceptronWeights:
             learn_bias=bool(settings.fit_intercept),
             tie=TIES["mistake" if margin else settings.tie],
             margin=margin,
-            average=settings.keep in ("auto", "average"),
+            average=settings.keep in ("auto", "average") and not finishing,
             shuffle=bool(settings.shuffle),
             seed=self.seed,
             stop_when_clean=stop != "never",
-            stop_when_stalled=stop == "auto",
+            stop_when_stalled=stop == "auto" and not auto,
         )
+
+    def auto_margin(self) -> float:
+        return AUTO_MARGIN * float(self.settings.eta0) * self.scaler.mean_step
+
+    def from_average(self) -> "PerceptronWeights":
+        """A copy that goes on from the averaged weights, as if they had been held all along."""
+        W, b, W_weighted_sum, b_weighted_sum, counters, products = self.state
+        share = np.where(counters["latest"] > 0, 1 / counters["shown"], 0)
+        average = aligned_zeros(W.shape, W.dtype, "F" if np.isfortran(W) else "C")
+        np.multiply(W_weighted_sum, -share.astype(W.dtype)[:, None], out=average)
+        average += W
+        fresh = np.zeros_like(counters)
+        fresh["shown"] = counters["shown"]
+        other = copy(self)
+        other.state = PerceptronState(
+            W=average,
+            b=b - share * b_weighted_sum,
+            W_weighted_sum=aligned_zeros(W.shape, W.dtype, "F" if np.isfortran(W) else "C"),
+            b_weighted_sum=np.zeros_like(b),
+            counters=fresh,
+            products=products,
+        )
+        return other
 
     def update_scaling(self, examples: Examples) -> None:
         """Take in new rows, and match their width of float."""
         state, dtype = self.state, examples.dtype
         if dtype != state.W.dtype:
             self.state = state._replace(
-                W=state.W.astype(dtype), W_weighted_sum=state.W_weighted_sum.astype(dtype)
+                W=state.W.astype(dtype),
+                W_weighted_sum=state.W_weighted_sum.astype(dtype),
+                products=state.products.astype(dtype),
             )
         self.scaler.update(examples)
 
     def model(self, averaged: bool, clean_keeps_last: bool = False) -> LinearModel:
         """The average or the last weights, in the user's units."""
         W = self.state.W
-        coef, intercept = np.empty(W.shape), np.empty(len(W))
+        coef, intercept = np.empty_like(W, np.float64), np.empty(len(W))
         scaling = self.scaler.scaling
         if not read_out(self.state, averaged, clean_keeps_last, scaling, coef, intercept):
             raise overflow(scaling.centre[None], "The weights")
         return LinearModel(coef, intercept, self.settings.tie)
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+def aligned_zeros(shape: tuple[int, ...], dtype: Any, order: Any = "C") -> NDArray[Any]:
     """On cache lines of their own. A SIMD load that straddles two lines costs double."""
     size = math.prod(shape) * dtype.itemsize
     buffer = np.zeros(size + 2 * CACHE_LINE, np.uint8)
     start = -buffer.ctypes.data % CACHE_LINE
-    return np.ndarray(shape, dtype, buffer, start)
+    return np.ndarray(shape, dtype, buffer, start, order=order)

@@ -1,5 +1,6 @@
 """Why a run ends, and when waiting longer has stopped paying."""
 
+import math
 from enum import StrEnum
 
 
@@ -7,6 +8,7 @@ class Stop(StrEnum):
     """The reason a run ended."""
 
     CONVERGED = "converged"
+    # More epochs had stopped helping: the normal end on noisy data.
     PLATEAU = "plateau"
     LIMIT = "limit"
     # The same weights came back at the same point of a fixed order.
@@ -29,6 +31,16 @@ def patience(fewest: int) -> int:
     and is how separable data with a thin margin looks, so it earns a long wait.
     """
     return max(3, 2000 // fewest)
+
+
+def margin_epochs(n_rows: int) -> int:
+    """How many epochs to run with a margin. They limit the weights' size, as a penalty would."""
+    return min(max(math.ceil(1000 / math.sqrt(n_rows)), 2), 100)
+
+
+def is_noisy(errors: int, errors_before: int, n_rows: int) -> bool:
+    """Whether an epoch's errors are too many, and fall too slowly, to hope for a clean one."""
+    return errors > max(1000, n_rows // 100) and 3 * errors > 2 * errors_before
 
 
 def loss_has_stalled(losses: list[float], steps_per_epoch: int) -> bool:

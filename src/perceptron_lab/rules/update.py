@@ -4,7 +4,7 @@ This one text runs on fractions, on Python floats and, compiled, on dense and sp
 arrays. It holds no float literal, since one would turn a fraction into a float.
 """
 
-from perceptron_lab.rules.vectors import Number, Row, Weights, add, dot
+from perceptron_lab.rules.vectors import Number, Row, Weights, add, dot, dots
 
 # What a score of exactly zero counts as: the class it is given, or neither.
 TIES = {"positive": +1, "negative": -1, "mistake": 0}
@@ -36,23 +36,40 @@ def update(w: Weights, b: Number, x: Row, y: int, rate: Number, learn_bias: bool
 
 
 def learn_argmax(
-    W: Weights, b: Weights, x: Row, y: int, rate: Number, learn_bias: bool, tie: int, margin: Number
+    W: Weights,
+    b: Weights,
+    x: Row,
+    y: int,
+    rate: Number,
+    learn_bias: bool,
+    tie: int,
+    margin: Number,
+    products: Weights,
 ) -> tuple[Number, bool, int]:
     """Show one example of class `y` to one row of weights a class, changing `W` and `b` in place.
 
-    The true class must outscore its best rival. Returns its lead, whether that was a
-    mistake, and the rival. Between equal scores the later class is the positive one.
+    `products` is a buffer for Wx. Returns what `judge_argmax` does.
     """
-    rival = -1
-    best = own = dot(W[y], x) + b[y]
-    for k in range(len(W)):
-        if k != y:
-            score = dot(W[k], x) + b[k]
-            if rival < 0 or score > best or (score == best and tie > 0):
-                rival, best = k, score
-    side = +1 if y > rival else -1
-    mistake = is_mistake(side * (own - best), side, tie, margin)
+    dots(W, x, products)
+    lead, mistake, rival = judge_argmax(products, b, y, tie, margin)
     if mistake:
         b[y] = update(W[y], b[y], x, +1, rate, learn_bias)
         b[rival] = update(W[rival], b[rival], x, -1, rate, learn_bias)
-    return own - best, mistake, rival
+    return lead, mistake, rival
+
+
+def judge_argmax(
+    products: Weights, b: Weights, y: int, tie: int, margin: Number
+) -> tuple[Number, bool, int]:
+    """Class `y` must outscore its best rival. Returns its lead, whether that is a mistake, and
+    the rival. Between equal scores the later class is the positive one.
+    """
+    rival = -1
+    best = own = products[y] + b[y]
+    for k in range(len(b)):
+        if k != y:
+            score = products[k] + b[k]
+            if rival < 0 or score > best or (score == best and tie > 0):
+                rival, best = k, score
+    side = +1 if y > rival else -1
+    return own - best, is_mistake(side * (own - best), side, tie, margin), rival

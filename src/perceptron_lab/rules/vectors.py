@@ -1,4 +1,4 @@
-"""The two things the rule does with a row: multiply by it, and add it."""
+"""What the rule does with a row: multiply by it, and add it."""
 
 from typing import Any, NamedTuple, TypeAlias
 
@@ -29,6 +29,12 @@ def dot(w: Weights, x: Row) -> Number:
     for entry in range(len(x.values)):
         total += w[column(x.columns, entry)] * x.values[entry]
     return total
+
+
+def dots(W: Weights, x: Row, products: Weights) -> None:
+    """products ← Wx"""
+    for k in range(len(W)):
+        products[k] = dot(W[k], x)
 
 
 def add(w: Weights, step: Number, x: Row) -> None:

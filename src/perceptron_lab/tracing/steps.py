@@ -57,7 +57,7 @@ class IntegerRun:
         y = problem.sign(row)
         if len(W) > 1:
             target, rate = problem.targets[row], self._rates[1]
-            score, mistake, _ = learn_argmax(W, fixed, x, target, rate, False, tie, 0)
+            score, mistake, _ = learn_argmax(W, fixed, x, target, rate, False, tie, 0, [0] * len(W))
         elif problem.convention.rule == "no-input":
             score, mistake, _ = learn(W[0], fixed[0], x, y, 0, False, tie, 0)
             if mistake:
@@ -86,7 +86,7 @@ class IntegerRun:
 
     def rival(self, state: State, row: int) -> int:
         W, x, y = [list(unit) for unit in state], self._rows[row], self._problem.targets[row]
-        return learn_argmax(W, self._fixed, x, y, 0, False, self._tie, 0)[2]
+        return learn_argmax(W, self._fixed, x, y, 0, False, self._tie, 0, [0] * len(W))[2]
 
     def winner(self, scores: list[Number]) -> int | None:
         """The place of the class predicted, or None for a tie that counts as a mistake."""

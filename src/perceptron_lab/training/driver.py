@@ -39,7 +39,9 @@ def fit(
         data = with_class_weights(data, settings.class_weight)
     learner = _learner_for(data, settings, start)
     saved = dict(checkpoint.load() or {}) if checkpoint is not None else {}
-    resumed_after = len(saved.get("0.mistakes", ()))
+    resumed_after = max(
+        (len(saved[name]) for name in saved if name.endswith(".mistakes")), default=0
+    )
     phase = 0
     best = latest = _run_phase(learner, progress, checkpoint, saved, phase)
     while not latest.converged and learner.next_phase(latest.reason):

@@ -97,7 +97,7 @@ def diagnosis_of(
         result.predictor.coef,
         n_values=rows.batch.X.size,
         converged=result.converged,
-        argmax=settings.multiclass == "argmax",
+        argmax=settings.argmax,
         fit_intercept=settings.fit_intercept,
     )
 

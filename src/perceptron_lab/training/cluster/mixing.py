@@ -61,6 +61,7 @@ class PassSums(NamedTuple):
     """An epoch on some partitions, as sums over them. The last column is the bias."""
 
     mistakes: NDArray[Any]
+    errors: NDArray[Any]
     shown: NDArray[Any]
     weighted_change: NDArray[Any]  # the change in the weights, times the mistakes that made it
     summed_change: NDArray[Any]  # the change so far, over every row shown; empty if not averaging
@@ -83,7 +84,9 @@ class MixingLearner(PerceptronLearner):
         self._partitions = data.partitions
         (self._scaler,) = persist([tree_reduce(Scaler.merged, data.tasks(_scaler, settings))])
         mean_weight = float(data.class_counts.sum() / data.n_rows)
-        super().__init__(data, settings, start, compute([self._scaler])[0], mean_weight)
+        super().__init__(
+            data, settings, start, compute([self._scaler])[0], mean_weight, len(data.partitions)
+        )
 
     def advance(self, last_epoch: int, progress: Progress | None) -> None:
         state = self.weights.state
@@ -106,6 +109,7 @@ class MixingLearner(PerceptronLearner):
         # Every partition stumbles over the same weights, so their sum overstates the evidence
         # of a plateau, and would stop separable data early. Go by the mean, rounded up.
         state.counters["mistakes"] = -(-total.mistakes // len(passes))
+        state.counters["errors"] = total.errors
         running = start.status == RUNNING
         self._close_epoch()
         state.counters["latest"][running] = total.mistakes[running]  # but report the sum
@@ -119,7 +123,7 @@ def mix(state: PerceptronState, total: PassSums) -> None:
 
     A plain mean converges too, but lets the partitions that are already right dilute the rest.
     """
-    W, b, W_weighted_sum, b_weighted_sum, counters = state
+    W, b, W_weighted_sum, b_weighted_sum, counters, _ = state
     change = total.weighted_change / np.maximum(total.mistakes, 1)[:, None]
     W += change[:, :-1]
     b += change[:, -1]
@@ -138,7 +142,7 @@ def _scaler(batch: Batch, settings: Settings) -> Scaler:
 def _one_pass(batch: Batch, number: int, scaler: Scaler, start: EpochStart) -> PassSums:
     examples = Examples(batch)
     weights = PerceptronWeights(scaler, start.n_classes, start.settings, None)
-    W, b, W_weighted_sum, b_weighted_sum, counters = weights.state
+    W, b, W_weighted_sum, b_weighted_sum, counters, _ = weights.state
     W[:], b[:], counters["status"] = start.W, start.b, start.status
     params = start.params._replace(seed=(start.params.seed + number) % 2**63)
     finish([Run(weights, examples, params, start.epoch, examples.rows).steps(ONE_PASS)])
@@ -148,7 +152,9 @@ def _one_pass(batch: Batch, number: int, scaler: Scaler, start: EpochStart) -> P
     summed_change = np.empty(0)
     if params.average:
         summed_change = shown[:, None] * change - np.column_stack([W_weighted_sum, b_weighted_sum])
-    return PassSums(mistakes, shown, mistakes[:, None] * change, summed_change)
+    return PassSums(
+        mistakes, counters["errors"].copy(), shown, mistakes[:, None] * change, summed_change
+    )
 
 
 def _added(*passes: PassSums) -> PassSums:
