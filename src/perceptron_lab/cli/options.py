@@ -43,7 +43,10 @@ Number = Annotated[str | None, Parameter(allow_leading_hyphen=True)]
 @dataclass(kw_only=True)
 class Reading:
     format: Annotated[
-        str | None, Parameter(help="csv, tsv, text, xlsx, parquet, jsonl or svmlight.")
+        str | None,
+        Parameter(
+            help="csv, tsv, text, xlsx, parquet, jsonl, svmlight, arff, fasttext or folders."
+        ),
     ] = None
     separator: Annotated[str | None, Parameter(help="What divides the columns.")] = None
     header: Annotated[

@@ -91,7 +91,7 @@ def predict(
     )
     if copy and scorer.head.sparse:
         raise InputError(f"{data} is svmlight, so it has no columns to copy.")
-    copied = list(dict.fromkeys(find_all(scorer.head, copy or [], "--copy")))
+    copied = list(dict.fromkeys(find_all(scorer.head, copy or scorer.head.file_columns, "--copy")))
     wanted = _Wanted(copied, scores, probabilities, min(top or 0, len(trained.classes)))
     lines = _json_lines if json else _csv_lines
     emit(lines(scorer, trained, wanted), output)

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     import numpy as np
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from perceptron_lab.data.readers.number_formats import CellOptions, NumberFormat
+
+Declared = Literal["numeric", "date", "categorical", "text", "file name", "list"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class ReadOptions:
     """A model's column names, which settle the header of a file too small to show it."""
     keep_empty_rows: bool = False
     """Whether every row is wanted, as for predictions: even an empty one, or one like totals."""
+    bare_lines: bool = False
+    """Whether each line is one cell, unless the file's format names its columns."""
 
 
 class Numbers(NamedTuple):
@@ -89,6 +93,10 @@ class RawTable:
     sparse: SparseColumn | None = None
     files: Sequence[tuple[int, str]] = ()
     """If the rows come from several files, the first row of each and its name."""
+    declared: Mapping[str, Declared] = field(default_factory=dict)
+    """What the format itself says that a column holds, by the column's name."""
+    label: str | None = None
+    """The column in which the format puts the label."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +133,11 @@ class Table:
     def sparse(self) -> SparseColumn | None:
         """For svmlight, whose only named column is "label", if its rows have one."""
         return self.raw.sparse
+
+    @property
+    def file_columns(self) -> list[str]:
+        """Where each row is a file, the column that names it."""
+        return [name for name, kind in self.raw.declared.items() if kind == "file name"]
 
     def __len__(self) -> int:
         return len(self.lines)

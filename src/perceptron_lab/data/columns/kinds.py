@@ -46,6 +46,7 @@ _WITH_UNIT = re.compile(
     rf"(?P<space> ?)(?P<after>(?:{_LETTER}|{_SYMBOL}|°)(?:{_LETTER}|{_SYMBOL}|/){{0,9}})?"
 )
 _MOST_UNITS = 5
+_WORDS_FOR_GAPS = frozenset({"na", "n/a", "n.a.", "nan", "null"})
 _FIRST_UNSPACED_LETTER = "\u0e00"  # Thai; all the scripts before it put spaces between words
 _PLAIN_WORD = re.compile("[A-Za-z][0-9A-Za-z_]*")
 _LETTERED_CODE = re.compile(r"[A-Za-z]{1,2}[0-9][0-9.]*|[0-9][0-9.]*[A-Z]")
@@ -175,8 +176,14 @@ def infer_input(
     match_case: bool = False,
 ) -> Input:
     """The arguments are the user's word. Numbers may hold stray words: reading reports them."""
+    declared = table.raw.declared.get(name)
+    if kind is None and declared in list(Kind):
+        kind = Kind(declared)
     if kind is Kind.TEXT:
-        return Input(name, kind, missing=table.columns[name].cell_options.missing)
+        kept = _WORDS_FOR_GAPS | {"?"} if declared else frozenset[str]()
+        return Input(name, kind, missing=table.columns[name].cell_options.missing, not_missing=kept)
+    if kind is Kind.DATE:
+        return _date_input(table, name, day_first)
     if kind is Kind.CATEGORICAL:
         return categorical_input(table, name, match_case)
     values, bad_rows = table.numbers(name)
@@ -218,6 +225,11 @@ def _mean_words(cells: set[str]) -> float:
 
 def categorical_input(table: Table, name: str, match_case: bool) -> Input:
     column = table.columns[name]
+    if table.raw.declared.get(name) == "categorical":  # Each value is as the format spells it.
+        missing, kept = column.cell_options.missing, _WORDS_FOR_GAPS
+        return Input(
+            name, Kind.CATEGORICAL, missing=missing, not_missing=kept, codes=True, match_case=True
+        )
     markers = column.markers
     return Input(
         name=name,
@@ -321,18 +333,27 @@ def _are_dates(sample: list[str]) -> bool:
 def _date_input(table: Table, name: str, day_first: bool | None) -> Input:
     """The order is the one given, else the one that the dates show."""
     column = Input(name, Kind.DATE, missing=table.columns[name].cell_options.missing)
-    cells = table.columns[name].text(column.markers)
-    written = dates.distinct_dates(cells)
+    written = dates.distinct_dates(table.columns[name].text(column.markers))
     if day_first is None:
         day_first = dates.shown_order(written)
+    return column._replace(day_first=day_first, years=dates.span(*dates.written_years(written)))
+
+
+def _unclear_date(written: list[str]) -> str | None:
     unclear = (date for date in written if math.isnan(day(date, None)))
-    if day_first is None and (date := next(filter(dates.is_date, unclear), None)):
+    return next(filter(dates.is_date, unclear), None)
+
+
+def check_date_order(table: Table, column: Input) -> None:
+    if column.day_first is not None:
+        return
+    cells = table.columns[column.name].text(column.markers)
+    if date := _unclear_date(dates.distinct_dates(cells)):
         row = cells.str.starts_with(date).arg_true()[0]
         raise InputError(
-            f"{table.where(row, name)}: {cells[row]!r} could have the day or the month first, "
-            "and no other row settles it. Give --day-first or --month-first."
+            f"{table.where(row, column.name)}: {cells[row]!r} could have the day or the month "
+            "first, and no other row settles it. Give --day-first or --month-first."
         )
-    return column._replace(day_first=day_first, years=dates.span(*dates.written_years(written)))
 
 
 def may_be_misread(chunk: Table, column: Input) -> bool:
@@ -343,11 +364,14 @@ def may_be_misread(chunk: Table, column: Input) -> bool:
         bad_rows = cells.numbers(format).bad_rows
         if len(bad_rows):
             return not cells.text(column.markers).gather(bad_rows).str.contains(FRACTION).all()
+        if column.name not in chunk.raw.declared and _zeros_tell_apart(chunk, column.name):
+            return True
         return column.decimal is not None and not cells.decimal_marks(format) <= {column.decimal}
     if column.kind is Kind.DATE:
         text = cells.text(column.markers).drop_nulls()
         written = dates.distinct_dates(text.filter(~text.str.contains("^[0-9]{4}")))
-        if column.day_first is None and dates.shown_order(written) is not None:
+        has_order = dates.shown_order(written) is not None
+        if column.day_first is None and (has_order or _unclear_date(written)):
             return True
         return not dates.covers(column.years, dates.written_years(written)[1])
     if column.kind is Kind.CATEGORICAL:

@@ -1,7 +1,7 @@
 """Which column is the label, and what its classes are."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ _OUTCOME_NAME = re.compile(
     rf"((is|has) )?({_LIKELY_NAME.pattern}|y|attrition|churned|exited|defaulted|died|death"
     r"|fraud|approved|admitted|passed|purchased|converted|clicked|readmitted|survival)"
 )
+_NAME_OF_LABELS = re.compile(rf"{_LABEL_NAME.pattern}|targets")
+_PRINTED_LIST = r"""^\[\s*["'].*["']\s*,\s*["'].*\]$"""
 _MOST_GUESSED_CLASSES = 100
 _MARKERS_THAT_MAY_BE_CLASSES = frozenset({"na", "n/a", "null"})
 
@@ -63,6 +65,30 @@ def named_as_label(names: Sequence[str]) -> list[str]:
     return _named(names, _LABEL_NAME)
 
 
+def named_for_labels(table: Table, ignored: Collection[str]) -> list[str]:
+    """The columns that would be the label, if they were not lists."""
+    names = [name for name in table.names if name not in ignored]
+    plain = [name for name in names if table.raw.declared.get(name) != "list"]
+    return (
+        named_as_label(plain) or _named(names, _NAME_OF_LABELS) or (names if len(plain) < 2 else [])
+    )
+
+
+def check_one_each(table: Table, names: Sequence[str]) -> None:
+    """Refuse lists of labels. Among single labels, or in a CSV, a list arrives as its text."""
+    for name in names:
+        if table.raw.declared.get(name) == "list":
+            raise InputError(
+                f"{table.source}: {name!r} holds lists, so a row may have several labels. "
+                "Give each row one, outside a list, or choose another column with --label."
+            )
+        if table.columns[name].has_text and name not in table.raw.declared:
+            cells = table.text(name)
+            if len(rows := cells.str.contains(_PRINTED_LIST).arg_true()):
+                place = table.where(rows[0])
+                raise InputError(f"{place}: this row has several labels. Give each row one.")
+
+
 def _named(names: Sequence[str], pattern: re.Pattern[str]) -> list[str]:
     return [name for name in names if pattern.fullmatch(" ".join(words_in(name)))]
 
@@ -97,6 +123,13 @@ def _better_end(
 
 def choose(table: Table, names: Sequence[str]) -> tuple[str, str]:
     """The label among `names`, and the reason for choosing it."""
+    if (own := table.raw.label) in names and own is not None:
+        is_nominal = table.raw.declared[own] == "categorical"
+        rivals = [] if named_as_label([own]) or _outcomes(table, [own]) else named_as_label(names)
+        if rivals and is_nominal:
+            raise _ask(table, [*rivals, own])
+        if not rivals and (is_nominal or _candidate(table, own)):
+            return own, "where the format has it"
     ends = list(dict.fromkeys([names[0], names[-1]]))
     likely = _named(names, _LIKELY_NAME) + _named(ends, _LIKELY_NAME_AT_AN_END)
     named = named_as_label(names) or [name for name in likely if _candidate(table, name)]
@@ -198,7 +231,7 @@ def in_class_order(categories: Categories, positive: str | None = None) -> Categ
 def label_input(table: Table, name: str, match_case: bool, forced: bool) -> Input:
     """`forced` is --categorical, which also makes a class of NA among words."""
     column = categorical_input(table, name, match_case)
-    if forced and len(table.numbers(name).bad_rows):
+    if forced and name not in table.raw.declared and len(table.numbers(name).bad_rows):
         return column._replace(not_missing=_MARKERS_THAT_MAY_BE_CLASSES)
     return column
 

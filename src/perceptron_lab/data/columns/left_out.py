@@ -29,6 +29,7 @@ class Reason(StrEnum):
     EMPTY = "empty"
     NEARLY_EMPTY = "unnamed and nearly empty"
     SAVED_INDEX = "a saved index"
+    FILE_NAME = "the file's name"
     ROW_NUMBER = "the row number"
     NAMED_ID = "an ID"
     LIKE_AN_ID = "looks like an ID"
@@ -36,6 +37,8 @@ class Reason(StrEnum):
 
 
 def why_empty(table: Table, name: str) -> Reason | None:
+    if name in table.file_columns:
+        return Reason.FILE_NAME
     values, bad_rows = table.numbers(name)
     filled = len(values) - np.count_nonzero(np.isnan(values)) + len(bad_rows)
     if filled == 0:
@@ -85,7 +88,7 @@ def may_be_useful(chunk: Table, name: str, why: Reason) -> bool:
         return why_empty(chunk, name) not in (Reason.EMPTY, why)
     if why == Reason.ALL_DIFFERENT:
         return chunk.text(name).count() > 2 and not never_repeats(chunk, name)
-    return why not in (Reason.ASKED, Reason.SAVED_INDEX) and _repeats(chunk, name)
+    return why not in (Reason.ASKED, Reason.SAVED_INDEX, Reason.FILE_NAME) and _repeats(chunk, name)
 
 
 def _is_reset_index(table: Table, name: str) -> bool:

@@ -55,8 +55,8 @@ def read_for_model(
 
     # For a model of one text, a file may be bare messages, whose commas divide nothing.
     with suppress(InputError):
-        lines = read(replace(options, separator="none", header=False, skip=options.skip or 0))
-        if _are_messages(lines, [*classes, *trained.names]):
+        lines = read(replace(options, bare_lines=True, header=False, skip=options.skip or 0))
+        if lines.has_header or _are_messages(lines, trained.names, classes):
             return lines
     return read(options)
 
@@ -98,17 +98,21 @@ def _written(table: Table, name: str, n_rows: int) -> list[str]:
     return table.columns[name].text(frozenset({""})).head(n_rows).fill_null("").to_list()
 
 
-def _are_messages(lines: Table, known_names: Sequence[str]) -> bool:
+def _are_messages(lines: Table, known_names: Sequence[str], classes: Sequence[str]) -> bool:
     """Whether lines read whole show no sign of being a table: a header, labels or cells."""
-    if lines.sparse or len(lines.names) != 1 or lines.has_header:
+    if lines.sparse or len(lines.names) != 1:
         return False
     texts = [text for text in _written(lines, lines.names[0], _SAMPLE) if text]
     known = set(map(naming.fold, known_names))
-    for text in texts[:5]:  # a title may stand above the header
-        cells = [cell.strip('" ') for cell in re.split("[,;\t|]", text)]
-        is_top = text is texts[0]
-        if (is_top or len(cells) > 1) and known & set(map(naming.fold, cells)):
-            return False
+    rows = [
+        {naming.fold(cell.strip('" ')) for cell in re.split("[,;\t|]", text)} for text in texts[:20]
+    ]
+    # A title may stand above the header.
+    if any(known & cells for cells in rows[:5] if cells is rows[0] or len(cells) > 1):
+        return False
+    labels = set(map(naming.fold, classes))
+    if 2 * sum(len(cells) > 1 and bool(labels & cells) for cells in rows) > len(rows):
+        return False
     return 2 * sum(bool(_BETWEEN_CELLS.search(text)) for text in texts) <= len(texts)
 
 

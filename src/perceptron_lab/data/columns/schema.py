@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.columns import label
 from perceptron_lab.data.columns.categories import ABSENT, Categories
-from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind, infer_input, may_be_misread
+from perceptron_lab.data.columns.kinds import (
+    SPARSE_INPUT,
+    Input,
+    Kind,
+    check_date_order,
+    infer_input,
+    may_be_misread,
+)
 from perceptron_lab.data.columns.left_out import (
     Reason,
     identifiers,
@@ -16,7 +23,7 @@ from perceptron_lab.data.columns.left_out import (
     never_repeats,
     why_empty,
 )
-from perceptron_lab.data.columns.names import find, find_all
+from perceptron_lab.data.columns.names import find, find_all, is_named_id
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.document import count, listing
@@ -91,10 +98,16 @@ def _schema(table: Table, options: ColumnOptions, head: Table | None) -> Schema:
     named = None if options.label is None else find(table, options.label, "--label")
     if named in left_out:
         raise InputError(f"{table.source}: the label {named!r} is also given to --ignore.")
-    undecided = [name for name in table.names if name not in given and name != named]
+    label.check_one_each(table, [named] if named else label.named_for_labels(table, left_out))
+    declared = table.raw.declared
+    texts = {name for name in declared if declared[name] == "text" and not is_named_id(name)}
+    settled = {*given, *texts, named}
+    undecided = [name for name in table.names if name not in settled]
     left_out |= {name: why for name in undecided if (why := why_empty(table, name))}
     ids = identifiers(table, [name for name in undecided if name not in left_out], head)
     usable = [name for name in table.names if name not in left_out]
+    if named is None and table.raw.label in left_out.keys() - given.keys():
+        raise InputError(f"{table.source}: no row has a label.")
     if len(usable) < 2:
         raise InputError(f"{table.source}: with empty and ignored columns gone, too few are left.")
     if named is None:
@@ -102,12 +115,14 @@ def _schema(table: Table, options: ColumnOptions, head: Table | None) -> Schema:
         named, reason = label.choose(table, candidates or usable)
     else:
         reason = "as asked"
-    forced = given.get(named) is Kind.CATEGORICAL
+    forced = given.get(named, declared.get(named)) == Kind.CATEGORICAL
     label_input = label.label_input(table, named, options.match_case, forced)
     classes = label.classes_of(table, label_input, forced)
 
     def infer(name: str) -> Input:
         column = infer_input(table, name, given.get(name), options.day_first, options.match_case)
+        if column.kind is Kind.DATE and head is None:  # Rows beyond a sample may settle it.
+            check_date_order(table, column)
         if column.kind is Kind.DATE and options.first_year is not None:
             return column._replace(years=(options.first_year, options.first_year + 99))
         return column
@@ -171,6 +186,7 @@ def contradicts(chunk: Table, schema: Schema) -> bool:
     """Whether a decision made from a sample might differ if the sample held this chunk too."""
     if chunk.sparse:
         return False
+    label.check_one_each(chunk, [schema.label])
     if any(may_be_useful(chunk, name, why) for name, why in schema.left_out.items()):
         return True
     return any(may_be_misread(chunk, column) for column in (schema.label_input, *schema.inputs))

@@ -22,7 +22,8 @@ _ZEROS = str.maketrans("123456789", "0" * 9)
 
 def mean_length(cells: pl.Series) -> float:
     """The mean number of words in a cell, as a reader would count them."""
-    counts = cells.str.count_matches(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+    unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+    counts = cells.str.count_matches(rf"[{unspaced}]|[^\s{unspaced}]+")
     return float(counts.sum()) / max(counts.count(), 1)
 
 

@@ -45,7 +45,13 @@ def reader(source: Data) -> Reader:
     if path != "-" and _is_absent(path):
         raise InputError(_not_found(path))
     file = File.of(path)
-    return lambda options: open_file(file, options).read()
+
+    def read_file(options: ReadOptions) -> Table:
+        if paths and options.format == "folders":
+            return Source(path, paths, options).read()
+        return open_file(file, options).read()
+
+    return read_file
 
 
 def read_bytes(data: bytes, options: ReadOptions, name: str) -> Table:

@@ -47,7 +47,7 @@ def assemble(
     """`is_first` and `is_last` say where these rows lie in their file."""
     if not len(raw.lines):
         raise InputError(f"{source} has {'a header but ' if raw.header else ''}no rows.")
-    names, notes = _unique_names(raw.header or [""] * raw.width)
+    names, notes = unique_names(raw.header or [""] * raw.width)
     # Trailing separators make columns with neither a name nor a value. Only those at the right
     # go, so that the others keep the numbers they have in the file.
     wanted = options.expected_names
@@ -127,7 +127,7 @@ def _concat_sparse(columns: Sequence[SparseColumn]) -> SparseColumn:
     )
 
 
-def _unique_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
+def unique_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
     written = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in header]
     written = [name or f"column {number}" for number, name in enumerate(written, 1)]
     taken = set(written)
@@ -197,9 +197,9 @@ def _without_rows(raw: RawTable, rows: list[int], notes: list[str]) -> RawTable:
 
 
 def _ends_in_totals(table: Table, is_whole: bool) -> bool:
-    """Whether the last row alone is called a total and, where all rows are at hand, adds up."""
+    """Whether the last row alone is called a total, and some column adds up to it."""
     raw = table.raw
-    if len(table) < 3 or raw.sparse:
+    if len(table) < 3 or raw.sparse or raw.label:
         return False
     # The word stands in a column of text, or in the first column whatever that holds.
     columns = (
@@ -212,8 +212,15 @@ def _ends_in_totals(table: Table, is_whole: bool) -> bool:
         return False
     numbers = [table.numbers(name).values for name in table.names]
     last = np.array([values[-1] for values in numbers])
-    if not is_whole:
-        return bool(np.isfinite(last).any())
     with np.errstate(all="ignore"):
+        if not is_whole:
+            return any(_may_be_total(values[-1], values[:-1]) for values in numbers)
         sums = np.array([np.nansum(values[:-1]) for values in numbers])
         return bool((np.isclose(sums, last, rtol=1e-3) & (last != 0)).any())
+
+
+def _may_be_total(total: float, some_values: NDArray[np.float64]) -> bool:
+    """A sum is at least that of some of its terms or, if they cancel, likely to be beyond each."""
+    sizes = np.abs(np.nan_to_num(some_values))
+    cancel = (some_values < 0).any() and (some_values > 0).any()
+    return bool(0 < (sizes.max() if cancel else sizes.sum()) <= abs(total))

@@ -235,6 +235,8 @@ class TextLayout:
     cell_options: CellOptions
     numeric: frozenset[int]
     """The columns that are best parsed straight to floats."""
+    may_be_codes: frozenset[int]
+    """Those of them that are all digits, where a later row may have a leading zero."""
     gap: str
     """How those columns usually mark a missing value."""
     notes: list[str]
@@ -277,6 +279,9 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> TextLayout:
         width=start.width,
         cell_options=cell_options,
         numeric=numeric,
+        may_be_codes=frozenset(
+            i for i in numeric if all(row[i].isdigit() or row[i] in ("", gap) for row in body[:20])
+        ),
         gap=gap,
         notes=notes,
         keeps_empty_rows=options.keep_empty_rows,
@@ -575,6 +580,8 @@ def _parse(rows: _Rows, layout: TextLayout) -> list[pl.Series]:
     commas = cell_options.decimal == "," and layout.dialect.separator != ","
     commas = commas and b"." not in rows.records.data
     numeric = layout.numeric if commas or cell_options.reads_as_programs_do else frozenset()
+    if layout.may_be_codes and _has_leading_zeros(rows.records):
+        numeric -= layout.may_be_codes
     with suppress(pl.exceptions.ComputeError):  # some cell is neither a number nor the usual gap
         columns = _scan(rows, layout, numeric, commas, strict=True).collect().rechunk()
         return [
@@ -582,6 +589,18 @@ def _parse(rows: _Rows, layout: TextLayout) -> list[pl.Series]:
             for i, c in enumerate(columns)
         ]
     return _scan(rows, layout, numeric, commas).collect().rechunk().get_columns()
+
+
+def _has_leading_zeros(records: Records) -> bool:
+    """Whether a cell starts as 042 does."""
+    codes, separator = np.frombuffer(records.data, np.uint8), ord(records.dialect.separator)
+    for at in range(0, len(codes), CACHE_SIZED):
+        part = codes[at : at + CACHE_SIZED + 3]
+        is_digit = part - np.uint8(ord("0")) < 10
+        starts = (part[:-3] == separator) | (part[:-3] == _BREAK)
+        if (starts & (part[1:-2] == ord("0")) & is_digit[2:-1] & is_digit[3:]).any():
+            return True
+    return False
 
 
 def _scan(

@@ -28,6 +28,7 @@ ALWAYS_STREAMED = 2 * 10**9  # bytes, once unpacked
 _MEMORY_PER_BYTE, _PACKING = 24, 4
 GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 BLOCK = 2**16
+_LEFT_BY_WINDOWS = ("~$", "Thumbs.db", "desktop.ini")  # The first starts Excel's locks.
 # NULs after two characters are a fixed-width export's padding; after one, they may be UTF-16.
 _ASCII_CELLS = re.compile(
     rb"(?<![^\n\r,;\t])(?:[ -~\t\r\n\x1b]|(?<=[ -~]{2})\x00++)*(?:[\n\r,;\t]|\Z)"
@@ -108,15 +109,18 @@ def files_of(data: str) -> list[str]:
     if os.path.isfile(data):
         return [data]
     if os.path.isdir(data):
-        found = glob.glob(os.path.join(glob.escape(data), "**", "*"), recursive=True)
-        # Spark and its like keep their own records in _SUCCESS and _temporary.
-        found = [p for p in found if not any(n[0] == "_" for n in Path(p).relative_to(data).parts)]
+        found = []
+        for folder, inner, names in os.walk(data, followlinks=True):
+            # Spark and its like keep their own records in _SUCCESS and _temporary.
+            inner[:] = [name for name in inner if name[0] not in "._"]
+            found += [os.path.join(folder, name) for name in names if name[0] not in "._"]
     elif glob.escape(data) != data:
         found = glob.glob(data, recursive=True)
     else:
         return []
-    found = [path for path in found if not Path(path).name.startswith("~$")]  # Excel's locks
-    if files := sorted(path for path in found if os.path.isfile(path) and os.path.getsize(path)):
+    found = [path for path in found if not os.path.basename(path).startswith(_LEFT_BY_WINDOWS)]
+    files = sorted(filter(os.path.isfile, found))
+    if any(map(os.path.getsize, files)):
         return files
     raise InputError(f"There is no file with data in {data}.")
 

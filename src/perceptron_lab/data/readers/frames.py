@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from perceptron_lab.data.readers.number_formats import CellOptions, own_markers
-from perceptron_lab.data.table import RawTable, ReadOptions
+from perceptron_lab.data.table import Declared, RawTable, ReadOptions
 from perceptron_lab.errors import InputError
 
 if TYPE_CHECKING:
@@ -135,6 +135,7 @@ def from_polars(
     """With `floats_as_printed`, a float32 means the decimal that it would be in a CSV."""
     columns, notes = [_with_plain_type(column) for column in columns], []
     parsed: dict[int, pl.Series] = {}
+    declared: dict[str, Declared] = {}
     for index, column in enumerate(columns):
         if column.dtype.is_numeric():
             parsed[index] = _floats(column, floats_as_printed)
@@ -144,6 +145,8 @@ def from_polars(
                 parsed[index] = numbers
         elif column.dtype.is_nested() or column.dtype == pl.Binary:
             notes.append(f"Column {names[index]!r} holds {column.dtype}, so it is read as empty.")
+            if isinstance(column.dtype, pl.List | pl.Array):
+                declared[names[index]] = "list"
             columns[index] = pl.repeat(None, len(column), dtype=pl.String, eager=True)
 
     def cells(index: int) -> pl.Series:
@@ -161,6 +164,7 @@ def from_polars(
         cell_options=CellOptions(options.decimal, own_markers(options.missing), typed=True),
         notes=notes,
         line_word="row",
+        declared=declared,
     )
 
 

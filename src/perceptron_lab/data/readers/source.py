@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -10,16 +10,30 @@ import numpy as np
 
 from perceptron_lab.data.columns.names import listing
 from perceptron_lab.data.readers import files
+from perceptron_lab.data.readers.arff import ArffParser, looks_like_arff
 from perceptron_lab.data.readers.assembly import concat, select
 from perceptron_lab.data.readers.delimited import DelimitedParser
+from perceptron_lab.data.readers.fasttext import FastTextParser, looks_like_fasttext
 from perceptron_lab.data.readers.files import File
+from perceptron_lab.data.readers.folders import open_folders
 from perceptron_lab.data.readers.json_lines import JsonLinesParser, looks_like_json_lines
 from perceptron_lab.data.readers.svmlight import SvmlightParser, looks_like_svmlight
 from perceptron_lab.data.readers.text import Parser, TextReader, line_offset, sample_lines
 from perceptron_lab.data.table import Chunk, FileReader, FileSplit, ReadOptions, Table
 from perceptron_lab.errors import InputError
 
-FORMATS = ("csv", "tsv", "text", "xlsx", "parquet", "svmlight", "jsonl")
+FORMATS = (
+    "csv",
+    "tsv",
+    "text",
+    "xlsx",
+    "parquet",
+    "svmlight",
+    "jsonl",
+    "arff",
+    "fasttext",
+    "folders",
+)
 _FORMAT_ALIASES = {"txt": "text", "whitespace": "text", "libsvm": "svmlight", "xls": "xlsx"}
 _SIGNATURES = dict.fromkeys(files.WORKBOOKS, "xlsx") | {files.PARQUET: "parquet"}
 _JSON_OR_MARKUP = re.compile(rb'\s*+(?:(?:\[\s*)?\{\s*"|\[\s*\[|<(?i:\?xml|!doctype|html))')
@@ -56,6 +70,8 @@ def open_file(file: File, options: ReadOptions) -> FileReader:
             from perceptron_lab.data.readers.parquet import ParquetReader
 
             return ParquetReader(file, options)
+        case "folders":
+            raise InputError(f"--format folders reads files on disk, and {file.name} is not one.")
         case _:
             return TextReader(file, options, _parser_for)
 
@@ -63,9 +79,16 @@ def open_file(file: File, options: ReadOptions) -> FileReader:
 def _parser_for(start: bytes, options: ReadOptions, source: str) -> Parser:
     format = options.format
     if not format and not options.separator:
-        sample = sample_lines(start, line_offset(start, options.skip or 0))
+        offset = line_offset(start, options.skip or 0)
+        sample = sample_lines(start, offset)
         if looks_like_json_lines(sample):
             format = "jsonl"
+        elif looks_like_arff(start, offset):
+            format = "arff"
+        elif looks_like_fasttext(sample):
+            format = "fasttext"
+        elif options.bare_lines:
+            format = "text"
         elif _JSON_OR_MARKUP.match(start):
             raise InputError(
                 f"{source} holds JSON, XML or a web page. Save the table as CSV or JSON lines."
@@ -75,8 +98,14 @@ def _parser_for(start: bytes, options: ReadOptions, source: str) -> Parser:
     match format:
         case "jsonl":
             return JsonLinesParser(start, options, source)
+        case "arff":
+            return ArffParser(start, options, source)
+        case "fasttext":
+            return FastTextParser(start, options, source)
         case "svmlight":
             return SvmlightParser(start, options, source)
+        case _ if options.bare_lines:
+            return DelimitedParser(start, replace(options, separator="none"), source)
         case _:
             return DelimitedParser(start, options, source)
 
@@ -85,9 +114,18 @@ class Source:
     """A file, folder or glob: a sample to decide from, and then all of it, in chunks or whole."""
 
     def __init__(self, name: str, paths: Sequence[str], options: ReadOptions) -> None:
-        self.name, self.paths = name, paths
+        self.name = name
+        self.open: Callable[[str], SourceFile]
+        """Takes one of `paths`. It can be sent to another machine."""
+        if texts := open_folders(name, paths, checked_options(options), open_file):
+            # One reader has all the files, since many of them make a chunk.
+            self.paths, self.head = list(paths[:1]), texts.head()
+            selection = _Selection(self.head.names, {}, may_drop=False)
+            self.open = partial(_the_same, SourceFile(texts, selection, CHUNK_BYTES))
+            return
+        self.paths = list(filter(os.path.getsize, paths)) or list(paths)
         # Exports by day or by partition have some files with only a header.
-        for path in paths:
+        for path in self.paths:
             if (reader := open_file(File(path), options)).has_rows:
                 break
         head, root = reader.head(), files.root_of(name)
@@ -98,7 +136,6 @@ class Source:
         added = [column for column in partition if column not in head.columns]
         self.head = select(head, [*head.names[:-1], *added, *head.names[-1:]], partition)
         self.open = _Opener(options, root, path, _columns(self.head), self.head.names, CHUNK_BYTES)
-        """Takes one of the paths. It can be sent to another machine."""
 
     def read(self) -> Table:
         files.check_size(sum(map(os.path.getsize, self.paths)), self.name)
@@ -177,6 +214,10 @@ class SourceFile:
     def splits(self) -> list[FileSplit]:
         splits = self.reader.splits(self.chunk_bytes) if self.reader.has_rows else []
         return [partial(self.selection.of_split, split) for split in splits]
+
+
+def _the_same(file: SourceFile, path: str) -> SourceFile:
+    return file
 
 
 @dataclass(frozen=True)
