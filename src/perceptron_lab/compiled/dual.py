@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from perceptron_lab.compiled.jit import inlined, kernel
 from perceptron_lab.compiled.rows import Array
-from perceptron_lab.rules.update import TIES, is_mistake
+from perceptron_lab.rules.update import TIES, is_mistake, learn_argmax, update
+from perceptron_lab.rules.vectors import Row
 
-inlined(is_mistake)
+for _function in (is_mistake, update, learn_argmax):
+    inlined(_function)
 _TIE = TIES["mistake"]
 
 
@@ -20,30 +22,75 @@ class Block(NamedTuple):
     cache: Array  # [slot][row]: kernel values
 
 
+class Rule(NamedTuple):
+    argmax: bool
+    margin: float
+    indicator: Row  # a single 1, in a column that argmax moves from row to row
+    biases: Array  # all 0
+
+
 @kernel
 def learn_rows(
-    block: Block, first: int, clock: int, times: Array, changes: Array, logged: int
-) -> tuple[int, int, int]:
-    """Show rows from `first`, until the end or a mistake whose kernel values are not cached.
+    block: Block,
+    rule: Rule,
+    first: int,
+    clock: int,
+    times: Array,
+    changes: Array,
+    logged: int,
+) -> tuple[int, int, int, int]:
+    """Show rows from `first`, until the end or an update whose kernel values are not cached.
 
-    Each mistake is logged with its time and its ±1 for each unit that erred. Returns the row
-    reached, the log's new length, and the updates made.
+    Each row that updates is logged with its time and its ±1 for each unit that changed. Returns
+    the row reached, the log's new length, the updates made, and how many of them were mistakes.
     """
     scores, signs, weights, slots, cache = block
-    updates = 0
+    updates = mistakes = 0
     for i in range(first, len(signs)):
-        before = updates
+        change = changes[logged]
+        if rule.argmax:
+            due, wrong = _judge_together(scores, i, signs[i], rule, change)
+        else:
+            due, wrong = _judge_each(scores, i, signs[i], rule.margin, change)
+        if not due:
+            continue
+        if slots[i] < 0:
+            return i, logged, updates, mistakes
         for unit in range(len(scores)):
-            sign = signs[i, unit]
-            if is_mistake(scores[unit, i], sign, _TIE, 0.0):
-                if slots[i] < 0:
-                    return i, logged, updates
-                values, own, step = cache[slots[i]], scores[unit], sign * weights[i]
+            if change[unit]:
+                values, own, step = cache[slots[i]], scores[unit], change[unit] * weights[i]
                 for k in range(len(own)):
                     own[k] += step * values[k]
-                changes[logged, unit] = sign
-                updates += 1
-        if updates > before:
-            times[logged] = clock + i
-            logged += 1
-    return len(signs), logged, updates
+        times[logged] = clock + i
+        logged, updates, mistakes = logged + 1, updates + due, mistakes + wrong
+    return len(signs), logged, updates, mistakes
+
+
+@inlined
+def _judge_each(
+    scores: Array, i: int, signs: Array, margin: float, change: Array
+) -> tuple[int, int]:
+    """Each class against the rest. Fills in `change`, and counts the updates and mistakes."""
+    due = wrong = 0
+    for unit in range(len(scores)):
+        within = is_mistake(scores[unit, i], signs[unit], _TIE, margin)
+        change[unit] = signs[unit] if within else 0
+        due += within
+        wrong += is_mistake(scores[unit, i], signs[unit], _TIE, 0.0)
+    return due, wrong
+
+
+@inlined
+def _judge_together(scores: Array, i: int, signs: Array, rule: Rule, change: Array) -> tuple[int, int]:
+    """The same for argmax. As weights on a row's indicator, the scores give that row's own.
+
+    At a rate of 0 the rule judges, and changes nothing.
+    """
+    (_, margin, x, b), y = rule, 0
+    x.columns[0] = i
+    while signs[y] < 0:
+        y += 1
+    lead, within, rival = learn_argmax(scores, b, x, y, 0.0, False, _TIE, margin)
+    for unit in range(len(change)):
+        change[unit] = 1 if unit == y else -1 if unit == rival else 0
+    return int(within), int(is_mistake(lead, 1, _TIE, 0.0))

@@ -51,12 +51,14 @@ class KernelPerceptron(Classifier):
 
     def __init__(
         self,
-        kernel: str = "poly",
+        kernel: str = "auto",
         *,
-        degree: int = 4,
+        degree: int | None = None,
         gamma: float | str = "auto",
-        coef0: float = 1.0,
-        max_iter: int = 100,
+        coef0: float | None = None,
+        margin: float | str = "auto",
+        multiclass: str = "auto",
+        max_iter: int | str = "auto",
         keep: str = "auto",
         stop: str = "auto",
         scale: bool = True,
@@ -68,6 +70,8 @@ class KernelPerceptron(Classifier):
         self.degree = degree
         self.gamma = gamma
         self.coef0 = coef0
+        self.margin = margin
+        self.multiclass = multiclass
         self.max_iter = max_iter
         self.keep = keep
         self.stop = stop

@@ -14,9 +14,10 @@ class MLP(Classifier):
 
     Parameters
     ----------
-    hidden : tuple of int, default=(16,)
+    hidden : tuple of int, default=(64,)
         The size of each hidden layer.
-    activation : {"tanh", "sigmoid", "relu"}, default="tanh"
+    activation : {"auto", "relu", "tanh", "sigmoid"}, default="auto"
+        "auto" is ReLU, or tanh if a layer has under 32 units, and so none to lose.
     solver : {"adam", "sgd"}, default="adam"
     max_iter : int, default=200
         The most epochs to run from one start.
@@ -25,8 +26,10 @@ class MLP(Classifier):
         "auto" takes longer steps on smaller networks, and fades over the last third of max_iter.
     momentum : float, default=0.9
         For "sgd".
-    l1, l2 : float, default=0.0
-        Add l1·Σ|w| + l2·Σw²/2 to the mean loss, in scaled units.
+    l1 : float, default=0.0
+    l2 : float or "auto", default="auto"
+        Add l1·Σ|w| + l2·Σw²/2 to the mean loss, in scaled units. "auto" is 1 / rows; up to 64
+        rows it is 0, so that a truth table is learned exactly.
     loss : {"cross-entropy", "squared"}, default="cross-entropy"
     scale, shuffle, random_state
         As for `Perceptron`.
@@ -58,16 +61,16 @@ class MLP(Classifier):
 
     def __init__(
         self,
-        hidden: Any = (16,),
+        hidden: Any = (64,),
         *,
-        activation: str = "tanh",
+        activation: str = "auto",
         solver: str = "adam",
         max_iter: int = 200,
         batch_size: int = 200,
         learning_rate: float | str = "auto",
         momentum: float = 0.9,
         l1: float = 0.0,
-        l2: float = 0.0,
+        l2: float | str = "auto",
         loss: str = "cross-entropy",
         scale: bool = True,
         shuffle: bool = True,

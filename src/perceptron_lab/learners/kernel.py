@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.compiled.dual import Block, learn_rows
+from perceptron_lab.compiled.dual import Block, Rule, learn_rows
 from perceptron_lab.compiled.perceptron import COUNTERS, close_epoch
 from perceptron_lab.data.matrices import check_finite, overflow
 from perceptron_lab.errors import InputError
@@ -28,6 +28,7 @@ from perceptron_lab.learners.settings import KernelSettings, seed_of
 from perceptron_lab.models.kernel import BLOCK_ROWS, Kernel, KernelModel, Prepared, tiles
 from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.rules.vectors import Row
 
 MAX_ROWS = 1_000_000  # time grows with rows × mistakes
 MAX_SCORES = 100_000_000  # rows × classes
@@ -37,6 +38,9 @@ _CACHE_BYTES, _CACHE_BYTES_A_ROW = 48_000_000, 4000  # whichever allows more
 _ONE_BLOCK, _ONE_NARROW_BLOCK = 4000, 50_000  # rows
 _NARROW = 16  # columns
 _LOOKAHEAD = 300  # rows
+_TEXTBOOK = ("last", "voted")  # with these weights kept, "auto" means the published rule
+_MARGIN = 4  # in updates: each moves its own row's score by K(x, x)
+_EPOCHS, _EPOCHS_WITHOUT_MARGIN = 20, 100
 
 
 class KernelLearner(Learner):
@@ -52,7 +56,7 @@ class KernelLearner(Learner):
                 f"{MAX_SCORES:,} scores. Try an MLP."
             )
         self.data = data = in_memory(data, "A kernel perceptron")
-        self.max_epochs, self.mistakes, self._settings = int(settings.max_iter), [], settings
+        self.mistakes, self._settings = [], settings
         self._counters = dict.fromkeys(COUNTERS.names or (), 0)  # quicker in Python than a record
         examples = Examples(data.batch)
         self._X = examples.X
@@ -64,7 +68,19 @@ class KernelLearner(Learner):
         units = np.arange(n_classes)[-unit_count(n_classes) :]
         signs = np.where(examples.labels[order, None] == units, np.int8(1), np.int8(-1))
         weights = examples.weights[order] if len(examples.weights) else np.ones(len(order))
-        self._run = _DualRun(self._kernel, Z, signs, weights)
+        textbook, margin = settings.keep in _TEXTBOOK, settings.margin
+        if isinstance(margin, str):
+            margin = 0 if textbook else _MARGIN * self._kernel.mean_diagonal(Z) * weights.mean()
+        argmax = settings.multiclass == "argmax" or (settings.multiclass == "auto" and not textbook)
+        if argmax and settings.keep == "voted":
+            raise InputError("keep='voted' counts each class's votes alone: use multiclass='ovr'.")
+        if isinstance(settings.max_iter, str):
+            self.max_epochs = _EPOCHS if margin else _EPOCHS_WITHOUT_MARGIN
+        else:
+            self.max_epochs = int(settings.max_iter)
+        indicator = Row(np.ones(1), np.zeros(1, np.uint32))
+        rule = Rule(argmax and n_classes > 2, float(margin), indicator, np.zeros(len(units)))
+        self._run = _DualRun(self._kernel, Z, signs, weights, rule)
 
     def advance(self, last_epoch: int, progress: Progress | None) -> None:
         stop, running = self._settings.stop, True
@@ -75,18 +91,18 @@ class KernelLearner(Learner):
                         progress(epoch + share, self.mistakes[-1] if epoch else None)
                 self._counters["mistakes"] = self._run.updates
                 _, running = close_epoch([self._counters], stop != "never", stop == "auto")
-                self.mistakes.append(self._run.updates)
+                self.mistakes.append(self._run.mistakes)
         if not self._run.finite:
             raise overflow(self._X, "The kernel")
 
     def status(self) -> Status:
         at_limit = len(self.mistakes) >= self.max_epochs
-        return status_from_mistakes([self._counters["status"]], self.mistakes[-1:], at_limit)
+        return status_from_mistakes([self._counters["status"]], [self._run.updates], at_limit)
 
     def result(self, reason: Stop) -> FitResult:
         keep = self._settings.keep
         if keep == "auto":
-            keep = "average" if self.mistakes[-1] else "last"
+            keep = "average" if self._run.updates else "last"
         return FitResult(
             predictor=self._run.model(keep),
             reason=reason,
@@ -101,15 +117,17 @@ class KernelLearner(Learner):
 def _kernel_and_rows(
     examples: Examples, order: NDArray[Any], settings: KernelSettings
 ) -> tuple[Kernel, Prepared]:
+    if (name := settings.kernel) == "auto":
+        asks_for_poly = settings.degree is not None or settings.coef0 is not None
+        name = "poly" if asks_for_poly or settings.keep in _TEXTBOOK else "rbf"
     centre, factor, _ = Scaler(examples, settings.scale).scaling
-    if settings.kernel == "rbf" and not settings.scale:  # it keeps distances, and their digits
+    if name == "rbf" and not settings.scale:  # it keeps distances, and their digits
         centre = Scaler(examples, True).scaling.centre
     large = examples.X.size > _MANY_VALUES or len(order) > _MANY_ROWS
     if settings.scale and large and 1e-30 < factor.min() <= factor.max() < 1e30:
         factor = factor.astype(np.float32)
-    kernel = Kernel(
-        settings.kernel, int(settings.degree), 1.0, float(settings.coef0), centre, factor
-    )
+    coef0 = 1.0 if settings.coef0 is None else float(settings.coef0)
+    kernel = Kernel(name, int(settings.degree or 4), 1.0, coef0, centre, factor)
     if examples.dense:
         Z = Prepared(
             np.empty((len(order), len(factor)), factor.dtype), np.empty(len(order), factor.dtype)
@@ -129,22 +147,21 @@ class _DualRun:
     """The mistakes so far: when each was made, and the ±1 it added to each unit that erred."""
 
     def __init__(
-        self, kernel: Kernel, Z: Prepared, signs: NDArray[np.int8], weights: Weights
+        self, kernel: Kernel, Z: Prepared, signs: NDArray[np.int8], weights: Weights, rule: Rule
     ) -> None:
+        self._rule = rule
         self._kernel, self._Z, self._signs, self._weights = kernel, Z, signs, weights
         self._n, n_units = signs.shape
         self._times = np.zeros(0, np.int64)
         self._changes = np.zeros((0, n_units), np.int8)
-        self._logged = self._filled = self.epochs = self.updates = 0
+        self._logged = self._filled = self.epochs = self.updates = self.mistakes = 0
         at_once = _ONE_NARROW_BLOCK if Z.rows.shape[1] <= _NARROW else _ONE_BLOCK
         self._divide(np.zeros((n_units, self._n)), self._n if self._n <= at_once else BLOCK_ROWS)
 
     def epoch(self) -> Iterator[float]:
         """Show every row once, yielding the share done between short steps."""
-        self.updates = 0
-        if (
-            self._cache_overflowed
-        ):  # values that are not kept are better made a small block at a time
+        self.updates = self.mistakes = 0
+        if self._cache_overflowed:  # values that are not kept are better made in small blocks
             self._divide(self._blocks[0].scores, BLOCK_ROWS)
         for k, block in enumerate(self._blocks):
             start, size = k * self._size, len(block.signs)
@@ -157,8 +174,9 @@ class _DualRun:
             i, clock = 0, self.epochs * self._n + start
             while i < size:
                 log = self._times, self._changes, self._logged
-                i, self._logged, updates = learn_rows(block, i, clock, *log)
+                i, self._logged, updates, mistakes = learn_rows(block, self._rule, i, clock, *log)
                 self.updates += updates
+                self.mistakes += mistakes
                 if i < size:
                     self._compute_values(block, start, i)
                 yield (start + i) / self._n
@@ -213,8 +231,13 @@ class _DualRun:
         """Make the kernel values of row i, and of the coming rows that look likeliest to err."""
         assert self._against
         coming = i + np.flatnonzero(block.slots[i : i + _LOOKAHEAD] < 0)
-        margins = (block.scores[:, coming] * block.signs[coming].T).min(axis=0)
-        rows = coming[np.argsort(np.fmax(margins, 0), kind="stable")[: self._guesses]]
+        signs = block.signs[coming].T
+        leads = block.scores[:, coming] * signs
+        if self._rule.argmax:  # the row's own score, less its best rival's
+            leads = leads.sum(axis=0, where=signs > 0) + leads.min(0, where=signs < 0, initial=np.inf)
+        else:
+            leads = leads.min(axis=0)
+        rows = coming[np.argsort(np.fmax(leads, self._rule.margin), kind="stable")[: self._guesses]]
         if self._filled + len(rows) > len(block.cache):
             self._clear_cache(block)
             self._cache_overflowed = True

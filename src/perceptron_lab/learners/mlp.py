@@ -27,6 +27,7 @@ TINY_ROWS, TINY_WEIGHTS, TINY_RESTARTS = 64, 500, 30
 _SLICE_WORK = 1 << 28  # multiply-adds in one kernel call
 _SLICE_SECONDS = 0.03
 _SPARSE_UNITS = 64  # from this first layer up, skipping zeros beats BLAS
+_RELU_UNITS = 32  # a narrower layer cannot spare the ReLU units that die
 _CONFIDENT = 0.01  # a mean loss this low, with no mistake, is not worth lowering
 
 
@@ -41,7 +42,9 @@ class MLPLearner(Learner):
         self._sizes = [data.n_features, *hidden, unit_count(data.n_classes)]
         self._size = sum((inputs + 1) * units for inputs, units in pairwise(self._sizes))
         softmax = self._sizes[-1] > 1 and settings.loss == "cross-entropy"
-        self._activations = [settings.activation] * len(hidden)
+        if (activation := settings.activation) == "auto":
+            activation = "relu" if min(hidden, default=0) >= _RELU_UNITS else "tanh"
+        self._activations = [activation] * len(hidden)
         self._activations.append("softmax" if softmax else "sigmoid")
         kinds = [ACTIVATIONS.index(name) for name in self._activations]
         self._layers = np.array(self._sizes), np.array(kinds)
@@ -178,13 +181,15 @@ class MLPLearner(Learner):
                 rate = 0.3 if per_epoch == 1 else 0.05
             else:
                 rate = min(max(0.3 / (self._size * max(per_epoch / 10, 1)) ** 0.5, 0.002), 0.1)
+        if isinstance(l2 := settings.l2, str):  # on a few rows, 1 / rows would outweigh the data
+            l2 = 1 / self._n_rows if self._n_rows > TINY_ROWS else 0.0
         return MLPParams(
             loss=LOSSES.index(settings.loss),
             adam=settings.solver == "adam",
             rate=rate,
             momentum=float(settings.momentum),
             l1=float(settings.l1),
-            l2=float(settings.l2),
+            l2=float(l2),
             batch_size=batch_size,
             shuffle=bool(settings.shuffle),
             seed=seed_of(settings),

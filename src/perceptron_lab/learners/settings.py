@@ -60,15 +60,15 @@ class Settings(NamedTuple):
 class NetworkSettings(NamedTuple):
     """The parameters of `lab.MLP`, which documents them."""
 
-    hidden: Any = (16,)
-    activation: str = "tanh"
+    hidden: Any = (64,)
+    activation: str = "auto"
     solver: str = "adam"
     max_iter: int = 200
     batch_size: int = 200
     learning_rate: float | str = "auto"
     momentum: float = 0.9
     l1: float = 0.0
-    l2: float = 0.0
+    l2: float | str = "auto"
     loss: str = "cross-entropy"
     scale: bool = True
     shuffle: bool = True
@@ -81,11 +81,13 @@ class NetworkSettings(NamedTuple):
 class KernelSettings(NamedTuple):
     """The parameters of `lab.KernelPerceptron`, which documents them."""
 
-    kernel: str = "poly"
-    degree: int = 4
+    kernel: str = "auto"
+    degree: int | None = None
     gamma: float | str = "auto"
-    coef0: float = 1.0
-    max_iter: int = 100
+    coef0: float | None = None
+    margin: float | str = "auto"
+    multiclass: str = "auto"
+    max_iter: int | str = "auto"
     keep: str = "auto"
     stop: str = "auto"
     scale: bool = True
@@ -113,17 +115,17 @@ _AMOUNT: Requirement = lambda v: isinstance(v, _REAL) and 0 <= v < math.inf, "a 
 _SHARED: dict[str, Requirement] = {
     **dict.fromkeys(("shuffle", "fit_intercept", "scale"), _SWITCH),
     **dict.fromkeys(("max_iter", "batch_size", "degree"), _COUNT),
-    **dict.fromkeys(("l1", "l2", "coef0"), _AMOUNT),
+    **dict.fromkeys(("l1", "coef0"), _AMOUNT),
     **dict.fromkeys(("learning_rate", "gamma"), _or_auto(_POSITIVE)),
-    "margin": _or_auto(_AMOUNT),
+    **dict.fromkeys(("margin", "l2"), _or_auto(_AMOUNT)),
     "eta0": _POSITIVE,
     "keep": _one_of("auto", "last", "average", "pocket"),
     "stop": _one_of("auto", "converged", "never"),
     "tie": _one_of(*TIES),
     "init": _one_of("zeros", "random"),
     "multiclass": _one_of("auto", "ovr", "argmax"),
-    "kernel": _one_of("poly", "rbf"),
-    "activation": _one_of("sigmoid", "tanh", "relu"),
+    "kernel": _one_of("auto", "poly", "rbf"),
+    "activation": _one_of("auto", "sigmoid", "tanh", "relu"),
     "solver": _one_of(*SOLVERS),
     "loss": _one_of(*LOSSES),
     "momentum": (lambda v: isinstance(v, _REAL) and 0 <= v < 1, "at least 0 and below 1"),
@@ -142,7 +144,10 @@ _SHARED: dict[str, Requirement] = {
         "a whole number from 0, a NumPy generator or None",
     ),
 }
-_OF_KERNELS = _SHARED | {"keep": _one_of("auto", "last", "average", "voted")}
+_OF_KERNELS = _SHARED | {
+    "keep": _one_of("auto", "last", "average", "voted"),
+    "max_iter": _or_auto(_COUNT),
+}
 
 
 def check(settings: AnySettings, resumable: bool = False) -> None:

@@ -62,6 +62,11 @@ class Kernel(NamedTuple):
 
         return values
 
+    def mean_diagonal(self, A: "Prepared") -> float:
+        """The mean of K(a, a)."""
+        squares = A.squares.astype(np.float64)
+        return float(self._from_products(squares.copy(), squares, squares).mean())
+
     def _from_products(self, K: NDArray[Any], b_squares: Any, a_squares: Any) -> NDArray[Any]:
         if self.name == "rbf":
             K *= 2 * self.gamma
