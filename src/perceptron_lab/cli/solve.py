@@ -21,6 +21,9 @@ def solve(
     output: Annotated[
         Path | None, Parameter(alias="-o", help="Save the chosen model here.")
     ] = None,
+    best: Annotated[
+        bool, Parameter(help="Choose the most accurate model, not the simplest good one.")
+    ] = False,
     time_limit: Annotated[float, Parameter(help="Seconds to spend on trying models.")] = 30,
     seed: Annotated[int, Parameter(help="Seeds the folds and the training.")] = 0,
     json: Annotated[bool, Parameter(help="Print the result as JSON.")] = False,
@@ -28,7 +31,7 @@ def solve(
     columns: Columns = Columns(),
     reading: Reading = Reading(),
 ) -> None:
-    """Find out whether the data needs a line, new features or a hidden layer."""
+    """Find out whether the data needs a line, new features, a hidden layer or a kernel."""
     import numpy as np
 
     from perceptron_lab.cli.loading import load_table, save_model
@@ -44,7 +47,7 @@ def solve(
         rows = labelled_rows(table, schema)
         check_plot(plot, classes=len(rows.classes))
         solution = solve_table(
-            table, schema, rows, time_limit, seed, lambda name: show(f"Trying {name}")
+            table, schema, rows, time_limit, seed, best, lambda name: show(f"Trying {name}")
         )
     saved = save_model(solution.model, output, len(schema.labelled_rows))
     filled = []
@@ -56,8 +59,11 @@ def solve(
             "kind": trial.kind,
             "features": trial.features,
             "hidden": trial.hidden,
+            "gamma": trial.gamma,
             "training_errors": trial.errors,
             "cross_validated_accuracy": trial.accuracy,
+            "simplest": trial is solution.simplest,
+            "most_accurate": trial is solution.most_accurate,
         }
         for trial in (solution.chosen, *solution.trials)
     ]

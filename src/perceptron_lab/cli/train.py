@@ -75,7 +75,11 @@ class Learning:
     ] = None
 
     kernel: Annotated[
-        Literal["poly", "rbf"] | None, Parameter(group=_KERNEL, help="poly by default.")
+        Literal["rbf", "poly"] | None,
+        Parameter(
+            group=_KERNEL,
+            help="rbf by default; poly with --degree, --coef0, or --keep last or voted.",
+        ),
     ] = None
     degree: Annotated[int | None, Parameter(group=_KERNEL, help="Of poly; 4 by default.")] = None
     gamma: Annotated[float | None, Parameter(group=_KERNEL, help="Larger fits more closely.")] = (
@@ -86,10 +90,13 @@ class Learning:
     ] = None
 
     hidden: Annotated[
-        str | None, Parameter(group=_MLP, help="Layer sizes, as 8,4; 0 for none; 16 by default.")
+        str | None, Parameter(group=_MLP, help="Layer sizes, as 8,4; 0 for none; 64 by default.")
     ] = None
     activation: Annotated[
-        str | None, Parameter(group=_MLP, help="tanh (the default), sigmoid or relu.")
+        str | None,
+        Parameter(
+            group=_MLP, help="relu, tanh or sigmoid; by default relu, or tanh under 32 units."
+        ),
     ] = None
     solver: Annotated[
         Literal["adam", "sgd"] | None, Parameter(group=_MLP, help="adam by default.")
@@ -103,9 +110,10 @@ class Learning:
     l1: Annotated[float | None, Parameter(group=_MLP, name="--l1", help="A penalty on Σ|w|.")] = (
         None
     )
-    l2: Annotated[float | None, Parameter(group=_MLP, name="--l2", help="A penalty on Σw²/2.")] = (
-        None
-    )
+    l2: Annotated[
+        float | None,
+        Parameter(group=_MLP, name="--l2", help="A penalty on Σw²/2; 1 / rows by default."),
+    ] = None
     restarts: Annotated[int | None, Parameter(group=_MLP, help="New starts to try if stuck.")] = (
         None
     )

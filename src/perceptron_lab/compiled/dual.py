@@ -81,7 +81,9 @@ def _judge_each(
 
 
 @inlined
-def _judge_together(scores: Array, i: int, signs: Array, rule: Rule, change: Array) -> tuple[int, int]:
+def _judge_together(
+    scores: Array, i: int, signs: Array, rule: Rule, change: Array
+) -> tuple[int, int]:
     """The same for argmax. As weights on a row's indicator, the scores give that row's own.
 
     At a rate of 0 the rule judges, and changes nothing.

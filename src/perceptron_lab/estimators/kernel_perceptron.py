@@ -12,20 +12,30 @@ from perceptron_lab.learners.settings import KernelSettings
 class KernelPerceptron(Classifier):
     """The score is Σ αi·yi·K(xi, x), and a mistake on row i adds 1 to αi.
 
-    Each class is learned against the rest, and a score of 0 is a mistake.
+    By default it also learns from rows within a margin, and averages its weights. With ``keep``
+    "last" or "voted", every "auto" gives the textbook rule: "poly", no margin and "ovr".
 
     Parameters
     ----------
-    kernel : {"poly", "rbf"}, default="poly"
-        (gamma·x·z + coef0)^degree, or exp(−gamma·|x − z|²).
-    degree : int, default=4
+    kernel : {"auto", "rbf", "poly"}, default="auto"
+        exp(−gamma·|x − z|²), or (gamma·x·z + coef0)^degree. "auto" is "rbf", unless ``degree``
+        or ``coef0`` is given. With a margin, 0.1 is added to "rbf" as a bias.
+    degree : int or None, default=None
+        None is 4.
     gamma : float or "auto", default="auto"
         "auto" is 1 over the mean squared length of a row.
-    coef0 : float, default=1.0
-    max_iter : int, default=100
+    coef0 : float or None, default=None
+        None is 1.
+    margin : float or "auto", default="auto"
+        Also update while y·score is at most this. "auto" is 4 times the median of K(x, x); up to
+        64 rows it is 0, so that a truth table is learned exactly.
+    multiclass : {"auto", "argmax", "ovr"}, default="auto"
+        All classes together, which "auto" means, or each against the rest.
+    max_iter : int or "auto", default="auto"
+        "auto" is 20 with a margin; 100 without one, or if ``stop`` is "converged".
     keep : {"auto", "last", "average", "voted"}, default="auto"
         "voted" lets every weight vector vote for as long as it lasted. "auto" is the last after
-        a clean epoch, else the average.
+        an epoch with no update, else the average.
     shuffle : bool, default=True
         Shuffle the rows, once.
     stop, scale, random_state

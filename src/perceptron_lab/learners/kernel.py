@@ -24,7 +24,7 @@ from perceptron_lab.learners.learner import (
     status_from_mistakes,
 )
 from perceptron_lab.learners.scaler import Scaler
-from perceptron_lab.learners.settings import KernelSettings, seed_of
+from perceptron_lab.learners.settings import TINY_ROWS, KernelSettings, seed_of
 from perceptron_lab.models.kernel import BLOCK_ROWS, Kernel, KernelModel, Prepared, tiles
 from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.stopping import Stop
@@ -40,7 +40,8 @@ _NARROW = 16  # columns
 _LOOKAHEAD = 300  # rows
 _TEXTBOOK = ("last", "voted")  # with these weights kept, "auto" means the published rule
 _MARGIN = 4  # in updates: each moves its own row's score by K(x, x)
-_EPOCHS, _EPOCHS_WITHOUT_MARGIN = 20, 100
+_EPOCHS, _EPOCHS_TO_CONVERGE = 20, 100  # with a margin, stopping early is the regularisation
+_BIAS = 0.1  # lets rbf learn the class of rows that are far from all others
 
 
 class KernelLearner(Learner):
@@ -70,14 +71,16 @@ class KernelLearner(Learner):
         weights = examples.weights[order] if len(examples.weights) else np.ones(len(order))
         textbook, margin = settings.keep in _TEXTBOOK, settings.margin
         if isinstance(margin, str):
-            margin = 0 if textbook else _MARGIN * self._kernel.mean_diagonal(Z) * weights.mean()
+            exact = textbook or len(order) <= TINY_ROWS
+            margin = 0 if exact else _MARGIN * self._kernel.median_diagonal(Z) * weights.mean()
+        if margin and self._kernel.name == "rbf":
+            self._kernel = self._kernel._replace(bias=_BIAS)
+        if isinstance(epochs := settings.max_iter, str):
+            epochs = _EPOCHS if margin and settings.stop != "converged" else _EPOCHS_TO_CONVERGE
+        self.max_epochs, self._margin = int(epochs), margin
         argmax = settings.multiclass == "argmax" or (settings.multiclass == "auto" and not textbook)
         if argmax and settings.keep == "voted":
             raise InputError("keep='voted' counts each class's votes alone: use multiclass='ovr'.")
-        if isinstance(settings.max_iter, str):
-            self.max_epochs = _EPOCHS if margin else _EPOCHS_WITHOUT_MARGIN
-        else:
-            self.max_epochs = int(settings.max_iter)
         indicator = Row(np.ones(1), np.zeros(1, np.uint32))
         rule = Rule(argmax and n_classes > 2, float(margin), indicator, np.zeros(len(units)))
         self._run = _DualRun(self._kernel, Z, signs, weights, rule)
@@ -92,12 +95,19 @@ class KernelLearner(Learner):
                 self._counters["mistakes"] = self._run.updates
                 _, running = close_epoch([self._counters], stop != "never", stop == "auto")
                 self.mistakes.append(self._run.mistakes)
+                if stop == "converged" and not self._run.mistakes:
+                    break
         if not self._run.finite:
             raise overflow(self._X, "The kernel")
 
     def status(self) -> Status:
         at_limit = len(self.mistakes) >= self.max_epochs
-        return status_from_mistakes([self._counters["status"]], [self._run.updates], at_limit)
+        stop, clean = status_from_mistakes(
+            [self._counters["status"]], [self._run.updates], at_limit
+        )
+        if self._margin and (stop or self._settings.stop == "converged"):
+            clean = self.mistakes[-1] <= 1 + self.data.n_rows // 100  # the average may make none
+        return Status(stop, clean)
 
     def result(self, reason: Stop) -> FitResult:
         keep = self._settings.keep
@@ -234,7 +244,9 @@ class _DualRun:
         signs = block.signs[coming].T
         leads = block.scores[:, coming] * signs
         if self._rule.argmax:  # the row's own score, less its best rival's
-            leads = leads.sum(axis=0, where=signs > 0) + leads.min(0, where=signs < 0, initial=np.inf)
+            leads = leads.sum(axis=0, where=signs > 0) + leads.min(
+                0, where=signs < 0, initial=np.inf
+            )
         else:
             leads = leads.min(axis=0)
         rows = coming[np.argsort(np.fmax(leads, self._rule.margin), kind="stable")[: self._guesses]]

@@ -18,12 +18,12 @@ from perceptron_lab.learners.dataset import Dataset, MemoryDataset
 from perceptron_lab.learners.examples import Examples, examples_in
 from perceptron_lab.learners.learner import Arrays, FitResult, Learner, Progress, Status
 from perceptron_lab.learners.scaler import Scaler, Scan, scan
-from perceptron_lab.learners.settings import MAX_WEIGHTS, NetworkSettings, seed_of
+from perceptron_lab.learners.settings import MAX_WEIGHTS, TINY_ROWS, NetworkSettings, seed_of
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.stopping import Stop, loss_has_stalled
 
-TINY_ROWS, TINY_WEIGHTS, TINY_RESTARTS = 64, 500, 30
+TINY_WEIGHTS, TINY_RESTARTS = 500, 30
 _SLICE_WORK = 1 << 28  # multiply-adds in one kernel call
 _SLICE_SECONDS = 0.03
 _SPARSE_UNITS = 64  # from this first layer up, skipping zeros beats BLAS

@@ -17,6 +17,7 @@ from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.update import TIES
 
 MAX_WEIGHTS = 200_000_000
+TINY_ROWS = 64  # up to here, as for a truth table, a kernel or network aims to get every row right
 
 # The built-in types come first because a check against an abstract class is slow.
 _WHOLE: Any = (int, Integral)

@@ -16,7 +16,7 @@ _DENSE_VALUES = 1 << 24  # the most that sparse rows are written out to
 
 
 class Kernel(NamedTuple):
-    """(γ·x·z + coef0)^degree, or exp(−γ·|x − z|²), on (x − centre)·factor."""
+    """(γ·x·z + coef0)^degree, or exp(−γ·|x − z|²) + bias, on (x − centre)·factor."""
 
     name: str
     degree: int
@@ -24,6 +24,7 @@ class Kernel(NamedTuple):
     coef0: float
     centre: NDArray[Any]
     factor: NDArray[Any]
+    bias: float = 0.0
 
     def prepared(self, X: Features) -> "Prepared":
         dtype = self.factor.dtype
@@ -62,10 +63,11 @@ class Kernel(NamedTuple):
 
         return values
 
-    def mean_diagonal(self, A: "Prepared") -> float:
-        """The mean of K(a, a)."""
+    def median_diagonal(self, A: "Prepared") -> float:
+        """The median of K(a, a)."""
         squares = A.squares.astype(np.float64)
-        return float(self._from_products(squares.copy(), squares, squares).mean())
+        with np.errstate(all="ignore"):  # training reports an overflow
+            return float(np.median(self._from_products(squares.copy(), squares, squares)))
 
     def _from_products(self, K: NDArray[Any], b_squares: Any, a_squares: Any) -> NDArray[Any]:
         if self.name == "rbf":
@@ -73,6 +75,8 @@ class Kernel(NamedTuple):
             K -= self.gamma * b_squares
             K -= self.gamma * a_squares
             np.exp(K.clip(-80, 0, out=K), out=K)
+            if self.bias:
+                K += self.bias
             return K
         K *= self.gamma
         K += self.coef0
@@ -164,6 +168,7 @@ class KernelModel(NamedTuple):
             coef0=float(settings["coef0"]),
             centre=arrays["centre"].reshape(width),
             factor=arrays["factor"].reshape(width),
+            bias=float(settings.get("bias", 0)),
         )
         if kernel.name not in ("poly", "rbf") or kernel.degree < 1:
             raise ValueError("unknown kernel")

@@ -1,10 +1,9 @@
 """Try ever richer models on the same folds, and choose the simplest that is as good as the best."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, combinations
-from math import comb, sqrt
+from math import ceil, comb, inf, sqrt
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,15 @@ from perceptron_lab.data.formulas import Formula
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.errors import InputError
 from perceptron_lab.learners.dataset import MemoryDataset
-from perceptron_lab.learners.settings import AnySettings, NetworkSettings, Settings
+from perceptron_lab.learners.settings import (
+    TINY_ROWS,
+    AnySettings,
+    KernelSettings,
+    NetworkSettings,
+    Settings,
+)
+from perceptron_lab.models.calibration import Fold, calibrate
+from perceptron_lab.models.kernel import KernelModel
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.model import Model, TrainingColumns
 from perceptron_lab.models.predictor import Predictor
@@ -37,12 +44,20 @@ from perceptron_lab.proofs.proof import (
     separability,
 )
 from perceptron_lab.proofs.report import chance_separable
+from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.numbers import nearest_float
 from perceptron_lab.training.driver import fit
 from perceptron_lab.training.split import originals
 
 FOLDS = 5
-HIDDEN_SIZES = (2, 4, 8, 16, 32, 64)
+_ENOUGH_TESTED = 4000  # rows: larger data needs fewer than all its folds
+# Simplest first. A kernel is last, since it keeps training rows and cannot be exported.
+KINDS = ("line", "features", "hidden", "kernel")
+HIDDEN_SIZES = (2, 4, 8, 16, 32)
+_LEAST_NETWORK_EPOCHS = 3
+_KERNELS, _MOST_KERNEL_ROWS = 3, 25_000  # a kernel's time grows with the square of the rows
+_LARGE = 200_000  # products in a line's epoch
+_CALIBRATION_ROWS = 1000
 _LEAST_PROOF_SECONDS, _MOST_PROOF_SECONDS = 0.2, 5
 _PRODUCTS_A_SECOND = 2e9  # of an input and a weight, in training
 _ROW_COST = 20  # what a row costs each unit beside its inputs, in such products
@@ -74,10 +89,10 @@ class LabelledRows:
 
 @dataclass(frozen=True)
 class Trial:
-    kind: str  # "line", "features" or "hidden"
+    kind: str  # one of KINDS
     model: Model
     errors: int  # on the training rows
-    right: Mask | None  # for each row, when it was held out; None for a truth table
+    right: Mask | None  # for each row that was held out; None for a truth table
     features: tuple[str, ...] = ()
     hidden: int = 0
     proof: Proof | Proofs | None = None  # of whether a line separates the classes in these features
@@ -89,7 +104,20 @@ class Trial:
         return None if self.right is None else float(self.right.mean())
 
     @property
+    def unbeatable(self) -> bool:
+        if self.right is None:
+            return not self.errors
+        return bool(np.count_nonzero(~self.right) <= (4 if self.convincing else 1))
+
+    @property
+    def gamma(self) -> float | None:
+        predictor = self.model.predictor
+        return predictor.kernel.gamma if isinstance(predictor, KernelModel) else None
+
+    @property
     def name(self) -> str:
+        if self.kind == "kernel":
+            return f"RBF kernel, gamma {self.gamma:.3g}"
         if self.kind == "hidden":
             return f"{self.hidden} hidden units"
         return f"line with {', '.join(self.features)}" if self.features else "line"
@@ -101,10 +129,15 @@ def mcnemar_z(first: Mask, second: Mask) -> float:
     return float((wins - losses) / sqrt(wins + losses or 1))
 
 
+def most_accurate(trials: Sequence[Trial]) -> Trial:
+    """The first of them, in a tie."""
+    return max(trials, key=lambda t: -t.errors if t.accuracy is None else t.accuracy)
+
+
 def choose(trials: Sequence[Trial]) -> Trial:
     """The first trial that no other clearly beats. A convincing proof needs a smaller lead."""
     if trials[0].right is None:
-        return min(trials, key=lambda trial: trial.errors)
+        return most_accurate(trials)
 
     def beats(other: Trial, trial: Trial) -> bool:
         assert other.right is not None
@@ -119,7 +152,7 @@ def choose(trials: Sequence[Trial]) -> Trial:
 
 
 class ModelSearch:
-    """Iterating runs the trials, simplest first, until one cannot be beaten or time runs out."""
+    """Tries models until one cannot be beaten or time runs out."""
 
     def __init__(
         self,
@@ -140,51 +173,94 @@ class ModelSearch:
         self._n_records = len(np.unique(original))
         if self._table_rows is None:
             folds = _stratified_folds(data.codes, original, seed)
-            self._training_sets += [folds != fold for fold in np.unique(folds)]
+            used = np.unique(folds)[: ceil(FOLDS * _ENOUGH_TESTED / len(folds))]
+            self._training_sets += [folds != fold for fold in used]
+        self.tested = ~np.all(self._training_sets, axis=0)  # the rows of `Trial.right`
 
-    def __iter__(self) -> Iterator[Trial]:
-        self.out_of_time = True
-        with suppress(OutOfReach):
-            for trial in self._all():
-                yield trial
-                misses = trial.errors if trial.right is None else np.count_nonzero(~trial.right)
-                if misses <= (0 if trial.right is None else 4 if trial.convincing else 1):
-                    break
-            self.out_of_time = False
-
-    def _all(self) -> Iterator[Trial]:
-        line = Settings(max_iter=self._affordable_epochs(), random_state=self._seed)
-        self._show("a line")
-        yield self._trial("line", line, [()] * len(self._training_sets))
+    def run(self) -> list[Trial]:
+        """The trials that were finished, simplest first."""
+        trials = [self._line()]
         if self._table_rows is not None:  # the time so far went on compiling, which must not decide
             self._deadline = Deadline(self._seconds)
+        rungs = [self._features(), self._small_networks(), self._default_network(), self._kernels()]
+        order = list(enumerate(rungs))
+        if self._whole[1].size + _ROW_COST * len(self._data.codes) > _LARGE:
+            # Time may run out, so the likeliest to be accurate go first.
+            order = [order[k] for k in (3, 2, 0, 1)]
+        ceiling = 0 if trials[0].unbeatable else len(rungs)  # no richer model is worth trying
+        try:
+            for rank, rung in order:
+                for trial in rung if rank < ceiling else ():
+                    trials.append(trial)
+                    if trial.unbeatable:
+                        ceiling = rank
+                        break
+        except OutOfReach:
+            self.out_of_time = True
+        return sorted(trials, key=lambda trial: (KINDS.index(trial.kind), trial.hidden))
+
+    def _line(self) -> Trial:
+        self._show("a line")
+        return self._trial("line", self._line_settings())
+
+    def _features(self) -> Iterator[Trial]:
+        if not self._whole[0].numeric:
+            return
         # Each fold picks its own features, so that the choice is tested too.
         searches = [self._search(training) for training in self._training_sets]
-        for formulas in zip(*searches, strict=False) if self._whole[0].numeric else ():
+        for formulas in zip(*searches, strict=False):
             self._show(", ".join(formula.name for formula in formulas[0]))
-            yield (trial := self._trial("features", line, formulas))
+            yield (trial := self._trial("features", self._line_settings(), formulas))
             if trial.convincing:
                 break
+
+    def _small_networks(self) -> Iterator[Trial]:
+        """With little penalty and many epochs, for shapes that must be followed closely."""
         if self._table_rows is not None and len(self._data.classes) == 2:
             yield self._synthesized(self._table_rows)
         epochs = min(max(600_000 // len(self._data.codes), 30), 1500)
         for size in HIDDEN_SIZES:
-            self._show(f"{size} hidden units")
-            network = NetworkSettings((size,), max_iter=epochs, l2=1e-4, random_state=self._seed)
-            yield self._trial("hidden", network, [()] * len(self._training_sets))
+            yield from self._network(NetworkSettings((size,), "tanh", max_iter=epochs, l2=1e-4))
 
-    def _affordable_epochs(self) -> int:
-        """The line is always finished, so that there is an answer; its epochs must fit the time.
+    def _default_network(self) -> Iterator[Trial]:
+        return self._network(NetworkSettings())
 
-        They follow from the data's size, not the clock, so a seed always gives the same line.
-        """
-        most, classes = Settings().max_iter, len(self._data.classes)
-        if self._seconds is None:
-            return most
-        units = 1 if classes == 2 else classes
-        products = (self._whole[1].size + _ROW_COST * len(self._data.codes)) * units
-        allowed = max(self._seconds / 2, 1) * _PRODUCTS_A_SECOND / len(self._training_sets)
-        return int(min(max(allowed / products, 1), most))
+    def _network(self, settings: NetworkSettings) -> Iterator[Trial]:
+        """With the epochs that fit the time. Too few would show nothing."""
+        (size,), (n, width) = settings.hidden, self._whole[1].shape
+        steps = n / settings.batch_size
+        products = size * (self._whole[1].size + n * len(self._data.classes) + 4 * steps * width)
+        epochs = min(self._affordable_epochs(products), settings.max_iter)
+        if epochs < _LEAST_NETWORK_EPOCHS:
+            self.out_of_time = True
+            return
+        self._show(f"{size} hidden units")
+        yield self._trial("hidden", settings._replace(max_iter=epochs, random_state=self._seed))
+
+    def _kernels(self) -> Iterator[Trial]:
+        """The default, and then narrower ones while they gain."""
+        if len(self._data.codes) > _MOST_KERNEL_ROWS:
+            return
+        settings, accuracy = KernelSettings(random_state=self._seed), -1.0
+        for _ in range(_KERNELS):
+            self._show("a kernel")
+            yield (trial := self._trial("kernel", settings))
+            if (trial.accuracy or 0) <= accuracy or not trial.gamma:
+                break
+            settings, accuracy = settings._replace(gamma=3 * trial.gamma), trial.accuracy or 0
+
+    def _line_settings(self) -> Settings:
+        """The line is always finished, so that there is an answer; its epochs must fit the time."""
+        settings, classes = Settings(random_state=self._seed), len(self._data.classes)
+        products = (self._whole[1].size + _ROW_COST * len(self._data.codes)) * unit_count(classes)
+        epochs = self._affordable_epochs(products)
+        return settings if epochs >= 1000 else settings._replace(max_iter=epochs)
+
+    def _affordable_epochs(self, products: float) -> int:
+        """For one trial, in half the time. The clock has no say, so a seed gives one model."""
+        seconds = inf if self._seconds is None else max(self._seconds / 2, 1)
+        epochs = seconds * _PRODUCTS_A_SECOND / len(self._training_sets) / products
+        return int(min(max(epochs, 1), 1e9))
 
     def _prove(self, questions: Sequence[Question]) -> Proof | Proofs:
         """In a quarter of the time left, however many classes there are."""
@@ -214,8 +290,9 @@ class ModelSearch:
         return dict(zip(places, (X if isinstance(X, np.ndarray) else X.toarray()).T, strict=True))
 
     def _trial(
-        self, kind: str, settings: AnySettings, formulas: Sequence[Sequence[Formula]]
+        self, kind: str, settings: AnySettings, formulas: Sequence[Sequence[Formula]] = ()
     ) -> Trial:
+        formulas = formulas or [()] * len(self._training_sets)
         codes, classes = self._data.codes, self._data.classes
         watch = None if kind == "line" else lambda *_: self._deadline.check()
 
@@ -225,16 +302,18 @@ class ModelSearch:
             dataset = MemoryDataset(X, codes, len(classes), used)
             return fit(dataset, settings, progress=watch).predictor, encoder, X
 
-        right = np.zeros(len(codes), bool)
+        right, folds = np.zeros(len(codes), bool), []
         for k in range(1, len(self._training_sets)):
             model, _, X = fitted(k)
             held_out = np.flatnonzero(~self._training_sets[k])
-            right[held_out] = model.predict(X[held_out]) == codes[held_out]
+            scores = model.scores(X[held_out])
+            right[held_out] = model.choose(scores) == codes[held_out]
+            folds.append(Fold(model.scores(X[self._sample(k)]), scores, codes[held_out]))
         model, encoder, X = fitted(0)
-        proof = None
+        errors, proof = self._errors(model, X), None
         if kind == "line" and self._questions:
             proof = self._prove(self._questions)
-        elif kind == "features":
+        elif kind == "features" and (errors <= len(codes) / 10 or len(codes) <= TINY_ROWS):
             labels = np.array(classes, object)[codes].tolist()
             positive = classes[1] if len(classes) == 2 else None
             names = encoder.names(range(X.shape[1]))
@@ -252,16 +331,33 @@ class ModelSearch:
             )
             if self._table_rows is not None and isinstance(proof, Proof):
                 model = self._better_line(model, proof, X)
+                errors = self._errors(model, X)
         return Trial(
             kind=kind,
-            model=Model(model, classes, encoder, self._data.columns),
-            errors=self._errors(model, X),
-            right=None if self._table_rows is not None else right,
+            model=self._calibrated(model, encoder, X, folds),
+            errors=errors,
+            right=None if self._table_rows is not None else right[self.tested],
             features=tuple(formula.name for formula in formulas[0]),
             hidden=settings.hidden[0] if isinstance(settings, NetworkSettings) else 0,
             proof=proof,
             convincing=convincing,
         )
+
+    def _sample(self, k: int) -> NDArray[np.intp]:
+        """Some rows of a training set."""
+        rows = np.flatnonzero(self._training_sets[k])
+        return np.random.default_rng(self._seed).permutation(rows)[:_CALIBRATION_ROWS]
+
+    def _calibrated(
+        self, predictor: Predictor, encoder: Encoder, X: Features, folds: list[Fold]
+    ) -> Model:
+        """A truth table has no folds, nor any row that the model has not seen."""
+        data, rows = self._data, self._sample(0)
+        scores = predictor.scores(X[rows])
+        calibration = calibrate(
+            predictor, scores, folds or [Fold(scores, scores, data.codes[rows])]
+        )
+        return Model(predictor, data.classes, encoder, data.columns, calibration=calibration)
 
     def _better_line(self, trained: Predictor, proof: Proof, X: Features) -> Predictor:
         """The proof's whole weights read better, if they hold for the model's features too."""
@@ -285,7 +381,7 @@ class ModelSearch:
         network = Network([(W / span, b + 0.5 - W @ (low / span)), *rest])
         return Trial(
             kind="hidden",
-            model=Model(network, self._data.classes, encoder, self._data.columns),
+            model=self._calibrated(network, encoder, X, []),
             errors=self._errors(network, X),
             right=None,
             hidden=len(b),

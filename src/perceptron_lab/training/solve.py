@@ -1,4 +1,4 @@
-"""`lab.solve`: find out whether data needs a line, new features or a hidden layer."""
+"""`lab.solve`: find out whether data needs a line, new features, a hidden layer or a kernel."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,7 +14,7 @@ from perceptron_lab.data.columns.exact import exact_data
 from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input, Kind
 from perceptron_lab.data.columns.schema import Schema
 from perceptron_lab.data.columns.values import read_values
-from perceptron_lab.data.matrices import check_finite
+from perceptron_lab.data.matrices import Features, check_finite
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
 from perceptron_lab.models.model import Model, TrainingColumns
@@ -23,7 +23,14 @@ from perceptron_lab.proofs.evidence import Question
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.proofs.proof import Proof, Proofs, each_of, pose, questions_about
 from perceptron_lab.rules.geometry import default_names
-from perceptron_lab.training.model_search import LabelledRows, ModelSearch, Trial, choose, mcnemar_z
+from perceptron_lab.training.model_search import (
+    LabelledRows,
+    ModelSearch,
+    Trial,
+    choose,
+    mcnemar_z,
+    most_accurate,
+)
 from perceptron_lab.writing.document import Block, Paragraph, TableBlock, percent
 from perceptron_lab.writing.formats import render
 
@@ -35,7 +42,9 @@ class Solution:
     """Every model tried, and the one chosen. Printing it gives the table."""
 
     trials: list[Trial]
-    chosen: Trial
+    chosen: Trial  # one of the next two
+    simplest: Trial  # that no other clearly beats
+    most_accurate: Trial
     solved: bool  # False if the choice does no better than guessing the commonest class
     guessing: float  # that guess's accuracy
     out_of_time: bool
@@ -43,7 +52,7 @@ class Solution:
 
     @property
     def kind(self) -> str:
-        """One of "line", "features" and "hidden"."""
+        """One of "line", "features", "hidden" and "kernel"."""
         return self.chosen.kind
 
     @property
@@ -63,6 +72,16 @@ class Solution:
         return self.chosen.model
 
     def predict(self, X: Any) -> NDArray[Any]:
+        return self.classes[self.model.predictor.predict(self._features_of(X))]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Rows × `classes`, calibrated on the cross-validated scores."""
+        predictor, calibration = self.model.predictor, self.model.calibration
+        assert calibration
+        scores = predictor.scores(self._features_of(X))
+        return calibration.probabilities(predictor, scores, predictor.choose(scores))
+
+    def _features_of(self, X: Any) -> Features:
         model, encoder = self.model, self.model.encoder
         expected, names = (
             model.columns and model.columns.has_header and model.columns.names,
@@ -77,7 +96,7 @@ class Solution:
         if model.columns:
             X = X if isinstance(X, np.ndarray) else X.toarray()
             X = encoder.transform(Chunk(np.asarray(X, np.float64), None))
-        return self.classes[model.predictor.predict(X)]
+        return X
 
     def score(self, X: Any, y: Any) -> float:
         return float(np.mean(self.predict(X) == np.ravel(y)))
@@ -91,13 +110,23 @@ class Solution:
             header.append("cross-validated")
             for row, trial in zip(rows, self.trials, strict=True):
                 row.append(percent(trial.accuracy or 0))
-        yield TableBlock(header, lambda: rows, "ll")
+            header.append("")
+            marks = {"simplest good": self.simplest, "most accurate": self.most_accurate}
+            for row, trial in zip(rows, self.trials, strict=True):
+                row.append(", ".join(mark for mark, marked in marks.items() if marked is trial))
+        yield TableBlock(header, lambda: rows, "llrrl")
         why = (
             "the simplest that no other clearly beats"
             if tested
             else "the simplest with the fewest errors on this whole truth table"
         )
+        if self.chosen is not self.simplest:
+            why = "the most accurate in cross-validation"
         choice = f"Chosen: {self.chosen.name}, {why}."
+        if self.solved and self.chosen is not self.most_accurate:
+            choice += " --best takes the most accurate."
+        if self.kind == "kernel":
+            choice += " A kernel model holds training rows, and is saved with them."
         if self.out_of_time:
             choice += " Time ran out before all were tried."
         yield Paragraph(choice)
@@ -118,13 +147,19 @@ class Solution:
 
 
 def solve(
-    X: Any, y: Any, *, time_limit: float | None = TIME_LIMIT, seed: int = 0, positive: object = None
+    X: Any,
+    y: Any,
+    *,
+    best: bool = False,
+    time_limit: float | None = TIME_LIMIT,
+    seed: int = 0,
+    positive: object = None,
 ) -> Solution:
-    """Try a line, then the fewest new features, then a growing hidden layer.
+    """Try a line, then the fewest new features, a growing hidden layer and a kernel.
 
     The choice is the simplest model whose cross-validated accuracy no other clearly beats; on a
-    whole truth table, the simplest with no error. The line is tried whatever the `time_limit`.
-    `positive` may name the positive class of two.
+    whole truth table, the simplest with no error. With `best` it is the most accurate. The line is
+    tried whatever the `time_limit`. `positive` may name the positive class of two.
 
     >>> solution = solve([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
     >>> solution.kind, solution.features, solution.proof.separable
@@ -147,7 +182,7 @@ def solve(
         chunk = Chunk(np.empty((len(codes), 0)), floats, [np.arange(len(names), dtype=np.int32)])
     data = LabelledRows(inputs, chunk, codes, spelled, columns, as_given=columns is None)
     questions = list(pose(points, labels, names, pairs=False, positive=positive))
-    return replace(_solve(data, questions, time_limit, seed), classes=np.array(classes))
+    return replace(_solve(data, questions, time_limit, seed, best), classes=np.array(classes))
 
 
 def labelled_rows(table: Table, schema: Schema) -> LabelledRows:
@@ -168,6 +203,7 @@ def solve_table(
     data: LabelledRows,
     seconds: float | None,
     seed: int,
+    best: bool,
     show: Callable[[str], None],
 ) -> Solution:
     questions = []
@@ -177,7 +213,7 @@ def solve_table(
             questions = list(
                 questions_about(rows, positive=classes[1] if len(classes) == 2 else None)
             )
-    return _solve(data, questions, seconds, seed, show)
+    return _solve(data, questions, seconds, seed, best, show)
 
 
 def _solve(
@@ -185,26 +221,32 @@ def _solve(
     questions: list[Question],
     seconds: float | None,
     seed: int,
+    best: bool,
     show: Callable[[str], None] = lambda _: None,
 ) -> Solution:
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"The seed must be a whole number from 0, not {seed!r}.")
     if len(data.classes) < 2:
         raise InputError(f"There is only one class, {data.classes[0]!r}; training needs two.")
-    trials = list(search := ModelSearch(data, questions, seconds, seed, show))
+    search = ModelSearch(data, questions, seconds, seed, show)
+    trials = search.run()
     guess = data.codes == np.bincount(data.codes).argmax()
-    chosen = choose(trials)
-    solved = (
-        not chosen.errors
-        if chosen.right is None
-        else chosen.convincing or mcnemar_z(chosen.right, guess) > 2
-    )
-    if not solved and chosen.right is not None:
-        chosen = trials[0]
+
+    def solves(trial: Trial) -> bool:
+        if trial.right is None:
+            return not trial.errors
+        return trial.convincing or mcnemar_z(trial.right, guess[search.tested]) > 2
+
+    simplest, accurate = choose(trials), most_accurate(trials)
+    if not solves(simplest) and simplest.right is not None:
+        simplest = trials[0]
+    chosen = accurate if best else simplest
     return Solution(
         trials=trials,
         chosen=chosen,
-        solved=solved,
+        simplest=simplest,
+        most_accurate=accurate,
+        solved=solves(chosen),
         guessing=float(guess.mean()),
         out_of_time=search.out_of_time,
         classes=np.array(data.classes),
