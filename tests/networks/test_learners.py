@@ -62,7 +62,7 @@ def test_training_retraces_scikit_learns_from_the_same_start(solver, activation,
 
 def test_the_sigmoid_neuron_is_logistic_regression():
     X, y = make_moons(200, noise=0.3, random_state=0)
-    ours = lab.MLP(hidden=(), max_iter=2000, stop="never").fit(X, y)
+    ours = lab.MLP(hidden=(), l2=0, max_iter=2000, stop="never").fit(X, y)
     assert_allclose(
         ours.predict_proba(X), LogisticRegression(C=1e9).fit(X, y).predict_proba(X), atol=2e-3
     )

@@ -7,8 +7,8 @@ from sklearn.datasets import make_circles
 
 import perceptron_lab as lab
 from perceptron_lab.data import builtin
-from perceptron_lab.learners.settings import Settings
 from perceptron_lab.training import model_search
+from perceptron_lab.training.driver import fit
 
 
 @pytest.mark.parametrize(
@@ -89,17 +89,17 @@ def test_many_classes_share_one_time_limit(n_classes, monkeypatch):
         now[0] += seconds
         return answer(question, 0)
 
-    def settings(**given):
-        epochs.append(given.get("max_iter"))
-        return Settings(**given)
+    def counted_fit(data, settings, **options):
+        epochs.append(settings.max_iter)
+        return fit(data, settings, **options)
 
     monkeypatch.setattr(model_search, "answer", slow)
-    monkeypatch.setattr(model_search, "Settings", settings)
+    monkeypatch.setattr(model_search, "fit", counted_fit)
     X = np.random.default_rng(0).normal(size=(3 * n_classes, 2))
     solution = lab.solve(X, np.arange(len(X)) % n_classes, time_limit=0.1)
     assert (len(solution.proof), solution.out_of_time) == (n_classes, True)
     assert now[0] < 0.5
-    assert epochs[-1] < 100
+    assert epochs[0] < 100
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])

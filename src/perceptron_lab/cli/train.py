@@ -78,7 +78,7 @@ class Learning:
         Literal["rbf", "poly"] | None,
         Parameter(
             group=_KERNEL,
-            help="rbf by default; poly with --degree, --coef0, or --keep last or voted.",
+            help="rbf by default; poly with --degree, --coef0, or --keep.",
         ),
     ] = None
     degree: Annotated[int | None, Parameter(group=_KERNEL, help="Of poly; 4 by default.")] = None

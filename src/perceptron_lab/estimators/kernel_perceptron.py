@@ -12,8 +12,8 @@ from perceptron_lab.learners.settings import KernelSettings
 class KernelPerceptron(Classifier):
     """The score is Σ αi·yi·K(xi, x), and a mistake on row i adds 1 to αi.
 
-    By default it also learns from rows within a margin, and averages its weights. With ``keep``
-    "last" or "voted", every "auto" gives the textbook rule: "poly", no margin and "ovr".
+    By default it also learns from rows within a margin, and averages its weights. With any other
+    ``keep``, every "auto" gives the textbook rule: "poly", no margin and "ovr".
 
     Parameters
     ----------

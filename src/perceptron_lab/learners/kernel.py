@@ -38,7 +38,6 @@ _CACHE_BYTES, _CACHE_BYTES_A_ROW = 48_000_000, 4000  # whichever allows more
 _ONE_BLOCK, _ONE_NARROW_BLOCK = 4000, 50_000  # rows
 _NARROW = 16  # columns
 _LOOKAHEAD = 300  # rows
-_TEXTBOOK = ("last", "voted")  # with these weights kept, "auto" means the published rule
 _MARGIN = 4  # in updates: each moves its own row's score by K(x, x)
 _EPOCHS, _EPOCHS_TO_CONVERGE = 20, 100  # with a margin, stopping early is the regularisation
 _BIAS = 0.1  # lets rbf learn the class of rows that are far from all others
@@ -69,14 +68,17 @@ class KernelLearner(Learner):
         units = np.arange(n_classes)[-unit_count(n_classes) :]
         signs = np.where(examples.labels[order, None] == units, np.int8(1), np.int8(-1))
         weights = examples.weights[order] if len(examples.weights) else np.ones(len(order))
-        textbook, margin = settings.keep in _TEXTBOOK, settings.margin
+        # Any other `keep` names a textbook algorithm, which "auto" must leave as it is.
+        textbook, margin = settings.keep != "auto", settings.margin
         if isinstance(margin, str):
             exact = textbook or len(order) <= TINY_ROWS
             margin = 0 if exact else _MARGIN * self._kernel.median_diagonal(Z) * weights.mean()
         if margin and self._kernel.name == "rbf":
             self._kernel = self._kernel._replace(bias=_BIAS)
-        if isinstance(epochs := settings.max_iter, str):
-            epochs = _EPOCHS if margin and settings.stop != "converged" else _EPOCHS_TO_CONVERGE
+        epochs = settings.max_iter
+        self._planned = epochs == "auto" and margin > 0 and settings.stop != "converged"
+        if epochs == "auto":
+            epochs = _EPOCHS if self._planned else _EPOCHS_TO_CONVERGE
         self.max_epochs, self._margin = int(epochs), margin
         argmax = settings.multiclass == "argmax" or (settings.multiclass == "auto" and not textbook)
         if argmax and settings.keep == "voted":
@@ -105,6 +107,8 @@ class KernelLearner(Learner):
         stop, clean = status_from_mistakes(
             [self._counters["status"]], [self._run.updates], at_limit
         )
+        if stop is Stop.LIMIT and self._planned:
+            stop = Stop.PLATEAU
         if self._margin and (stop or self._settings.stop == "converged"):
             clean = self.mistakes[-1] <= 1 + self.data.n_rows // 100  # the average may make none
         return Status(stop, clean)
@@ -129,7 +133,7 @@ def _kernel_and_rows(
 ) -> tuple[Kernel, Prepared]:
     if (name := settings.kernel) == "auto":
         asks_for_poly = settings.degree is not None or settings.coef0 is not None
-        name = "poly" if asks_for_poly or settings.keep in _TEXTBOOK else "rbf"
+        name = "poly" if asks_for_poly or settings.keep != "auto" else "rbf"
     centre, factor, _ = Scaler(examples, settings.scale).scaling
     if name == "rbf" and not settings.scale:  # it keeps distances, and their digits
         centre = Scaler(examples, True).scaling.centre

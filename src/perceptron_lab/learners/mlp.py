@@ -28,6 +28,7 @@ _SLICE_WORK = 1 << 28  # multiply-adds in one kernel call
 _SLICE_SECONDS = 0.03
 _SPARSE_UNITS = 64  # from this first layer up, skipping zeros beats BLAS
 _RELU_UNITS = 32  # a narrower layer cannot spare the ReLU units that die
+_LEVELLED = 0.9  # of the loss ten epochs before
 _CONFIDENT = 0.01  # a mean loss this low, with no mistake, is not worth lowering
 
 
@@ -110,7 +111,9 @@ class MLPLearner(Learner):
     def status(self) -> Status:
         wanted, losses, stop = self._settings.stop, self._losses, None
         if len(losses) >= self.max_epochs:
-            stop = Stop.LIMIT
+            # As the rate fades the loss may creep down to the last, and that is a normal end.
+            levelled = len(losses) > 20 and losses[-1] > _LEVELLED * losses[-11]
+            stop = Stop.PLATEAU if levelled and wanted == "auto" else Stop.LIMIT
         elif len(losses) % self._epochs_per_look:
             return Status(None, False)
         elif wanted == "auto" and loss_has_stalled(losses, self._per_epoch):
