@@ -25,6 +25,7 @@ SECTIONS = [
     "proofs",
     "hard_proofs",
     "mnist_proofs",
+    "nonlinear_accuracy",
     "networks",
     "network_inputs",
     "cluster",

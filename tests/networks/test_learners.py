@@ -185,7 +185,7 @@ def test_wide_sparse_rows_are_never_written_out():
 def test_many_float32_rows_score_as_their_float64_copies(offset):
     X, y = make_moons(3000, noise=0.1, random_state=0)
     X = (8 * X + offset).astype(np.float32)
-    model = lab.MLP(max_iter=5, stop="never").fit(wide := X.astype(np.float64), y)
+    model = lab.MLP((16,), max_iter=5, stop="never").fit(wide := X.astype(np.float64), y)
     (W, b), (V, c) = model.network_.layers
     expected = 1 / (1 + np.exp(-np.tanh(wide @ W.T + b) @ V[0] - c))
     assert_allclose(model.predict_proba(wide)[:, 1], expected, atol=1e-9)

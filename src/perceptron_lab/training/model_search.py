@@ -299,7 +299,7 @@ class ModelSearch:
         def fitted(k: int) -> tuple[Predictor, Encoder, Features]:
             encoder, X = self._encoded(self._training_sets[k], formulas[k])
             used = np.flatnonzero(self._training_sets[k])
-            dataset = MemoryDataset(X, codes, len(classes), used)
+            dataset = MemoryDataset(X, codes, len(classes), used, prescaled=encoder.tfidf_blocks)
             return fit(dataset, settings, progress=watch).predictor, encoder, X
 
         right, folds = np.zeros(len(codes), bool), []
