@@ -24,7 +24,7 @@ def report(folder):
     rng = np.random.default_rng(0)
     yield header("Input", "Fit", "v peer", "Predict", "v peer", "One row", "v peer")
     for name, X, y in inputs(rng, 10_000):
-        ours = lab.MLP(max_iter=3, stop="never")
+        ours = lab.MLP((16,), l2=0, max_iter=3, stop="never")
         peer = MLPClassifier((16,), "tanh", max_iter=3, random_state=0)
         yield classifiers(f"MLP, {name}", ours, peer, X, y, X)
     for name, X, y in inputs(rng, 2000):

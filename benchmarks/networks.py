@@ -40,14 +40,24 @@ def networks(name, units, epochs, rate, fitted, scored):
     for activation in ("tanh", "relu"):
         same = {"activation": activation, "max_iter": epochs}
         ours = lab.MLP((units,), learning_rate=rate, l2=0, scale=False, stop="never", **same)
-        peer = MLPClassifier((units,), alpha=0, learning_rate_init=rate, n_iter_no_change=epochs, random_state=0, **same)
+        peer = MLPClassifier(
+            (units,),
+            alpha=0,
+            learning_rate_init=rate,
+            n_iter_no_change=epochs,
+            random_state=0,
+            **same,
+        )
         mine, theirs = race(partial(ours.fit, *fitted), partial(peer.fit, *fitted))
         accuracy = f"{ours.score(*scored):.2%} v {peer.score(*scored):.2%}"
         yield compared(f"{name}, {activation}", mine, theirs, accuracy)
 
 
 def kernels(train, test):
-    ours, (X, y) = lab.KernelPerceptron(max_iter=5, keep="average"), (part[:20_000] for part in train)
+    ours, (X, y) = (
+        lab.KernelPerceptron(max_iter=5, keep="average"),
+        (part[:20_000] for part in train),
+    )
     (mine,) = race(partial(ours.fit, X, y), turns=2)
     kernel = ours.model_.kernel
     scaled, unseen = (kernel.prepared(images).rows for images in (X, test[0]))

@@ -1,0 +1,54 @@
+"""Accuracy past one line
+
+Held-out error in percent, with no options on either side: the mean of two stratified 70/30 splits
+of at most 2,000 rows. `SVC` and `MLPClassifier` follow a `StandardScaler`; the forest is
+`RandomForestClassifier`, and boosting is `HistGradientBoostingClassifier`. Both of `solve`'s choices
+come from one search, with no time limit, so that the machine's speed has no say.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.model_selection import StratifiedShuffleSplit
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import perceptron_lab as lab
+from benchmarks import datasets
+from benchmarks.measuring import header, row
+
+MOST_ROWS = 2000
+
+
+def report(folder):
+    models = {
+        "Kernel": lab.KernelPerceptron(),
+        "`SVC`": make_pipeline(StandardScaler(), SVC()),
+        "MLP": lab.MLP(),
+        "`MLPClassifier`": make_pipeline(StandardScaler(), MLPClassifier(random_state=0)),
+        "Forest": RandomForestClassifier(random_state=0),
+        "Boosting": HistGradientBoostingClassifier(random_state=0),
+    }
+    yield header("Data", *models, "`solve`", "`solve --best`")
+    errors = []
+    for name, X, y in datasets.tables(folder):
+        errors.append(np.mean([_errors(models.values(), *split) for split in splits(X, y)], axis=0))
+        yield row(name, *(f"{error:.1f}" for error in errors[-1]))
+    yield row("**Mean**", *(f"**{error:.2f}**" for error in np.mean(errors, axis=0)))
+
+
+def splits(X, y):
+    sample = np.random.default_rng(0).permutation(len(y))[:MOST_ROWS]
+    X, y = X[sample], y[sample]
+    for train, test in StratifiedShuffleSplit(2, test_size=0.3, random_state=0).split(X, y):
+        yield (X[train], y[train]), (X[test], y[test])
+
+
+def _errors(models, train, test):
+    fitted = [model.fit(*train) for model in models]
+    solution = lab.solve(*train, time_limit=None)
+    fitted += [solution, replace(solution, chosen=solution.most_accurate)]
+    return [100 * (1 - model.score(*test)) for model in fitted]
