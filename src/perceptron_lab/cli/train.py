@@ -51,12 +51,13 @@ class Learning:
     ] = None
     margin: Annotated[
         float | None,
-        Parameter(group=_PERCEPTRON, help="Also update while y·score is at most this."),
+        Parameter(group=(_PERCEPTRON, _KERNEL), help="Also update while y·score is at most this."),
     ] = None
     multiclass: Annotated[
         Literal["ovr", "argmax"] | None,
         Parameter(
-            group=_PERCEPTRON, help="Each class against the rest (the default), or all together."
+            group=(_PERCEPTRON, _KERNEL),
+            help="Each class against the rest (the default), or all together.",
         ),
     ] = None
     init: Annotated[

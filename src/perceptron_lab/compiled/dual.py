@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 from perceptron_lab.compiled.jit import inlined, kernel
 from perceptron_lab.compiled.rows import Array
-from perceptron_lab.rules.update import TIES, is_mistake, learn_argmax, update
-from perceptron_lab.rules.vectors import Row
+from perceptron_lab.rules.update import TIES, is_mistake, judge_argmax
 
-for _function in (is_mistake, update, learn_argmax):
-    inlined(_function)
+inlined(is_mistake)
+inlined(judge_argmax)
 _TIE = TIES["mistake"]
 
 
@@ -25,8 +24,7 @@ class Block(NamedTuple):
 class Rule(NamedTuple):
     argmax: bool
     margin: float
-    indicator: Row  # a single 1, in a column that argmax moves from row to row
-    biases: Array  # all 0
+    biases: Array  # all 0, since any bias is part of the kernel
 
 
 @kernel
@@ -84,15 +82,11 @@ def _judge_each(
 def _judge_together(
     scores: Array, i: int, signs: Array, rule: Rule, change: Array
 ) -> tuple[int, int]:
-    """The same for argmax. As weights on a row's indicator, the scores give that row's own.
-
-    At a rate of 0 the rule judges, and changes nothing.
-    """
-    (_, margin, x, b), y = rule, 0
-    x.columns[0] = i
+    """The same for argmax."""
+    y = 0
     while signs[y] < 0:
         y += 1
-    lead, within, rival = learn_argmax(scores, b, x, y, 0.0, False, _TIE, margin)
+    lead, within, rival = judge_argmax(scores[:, i], rule.biases, y, _TIE, rule.margin)
     for unit in range(len(change)):
         change[unit] = 1 if unit == y else -1 if unit == rival else 0
     return int(within), int(is_mistake(lead, 1, _TIE, 0.0))

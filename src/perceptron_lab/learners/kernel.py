@@ -28,7 +28,6 @@ from perceptron_lab.learners.settings import TINY_ROWS, KernelSettings, seed_of
 from perceptron_lab.models.kernel import BLOCK_ROWS, Kernel, KernelModel, Prepared, tiles
 from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.rules.vectors import Row
 
 MAX_ROWS = 1_000_000  # time grows with rows × mistakes
 MAX_SCORES = 100_000_000  # rows × classes
@@ -83,8 +82,7 @@ class KernelLearner(Learner):
         argmax = settings.multiclass == "argmax" or (settings.multiclass == "auto" and not textbook)
         if argmax and settings.keep == "voted":
             raise InputError("keep='voted' counts each class's votes alone: use multiclass='ovr'.")
-        indicator = Row(np.ones(1), np.zeros(1, np.uint32))
-        rule = Rule(argmax and n_classes > 2, float(margin), indicator, np.zeros(len(units)))
+        rule = Rule(argmax and n_classes > 2, float(margin), np.zeros(len(units)))
         self._run = _DualRun(self._kernel, Z, signs, weights, rule)
 
     def advance(self, last_epoch: int, progress: Progress | None) -> None:
@@ -123,7 +121,7 @@ class KernelLearner(Learner):
             mistakes=self.mistakes,
             last_mistakes=self.mistakes[-1],
             factors=self._kernel.factor,
-            advice="A higher degree or gamma fits more closely.",
+            advice="A higher gamma fits the training rows more closely.",
             keep=keep,
         )
 

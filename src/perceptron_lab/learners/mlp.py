@@ -133,7 +133,7 @@ class MLPLearner(Learner):
             mistakes=self.mistakes,
             last_mistakes=self.mistakes[-1],
             factors=self._scaler.scaling.factor,
-            advice="More hidden units or more epochs may help.",
+            advice="More hidden units or epochs fit the training rows more closely.",
             losses=self._losses,
         )
 

@@ -67,7 +67,7 @@ def pack(file: BinaryIO, model: Model, estimator: Json | None = None) -> None:
     description = {
         "format": FORMAT,
         # A file that version 2 can describe stays open to the releases that know no later one.
-        "version": VERSION if "formulas" in columns else 2,
+        "version": VERSION if "formulas" in columns or settings.get("bias") else 2,
         "model": settings,
         "arrays": {name: [array.dtype.str, *array.shape] for name, array in arrays.items()},
         "classes": model.classes,
