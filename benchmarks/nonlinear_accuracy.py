@@ -2,8 +2,8 @@
 
 Held-out error in percent, with no options on either side: the mean of two stratified 70/30 splits
 of at most 2,000 rows. `SVC` and `MLPClassifier` follow a `StandardScaler`; the forest is
-`RandomForestClassifier`, and boosting is `HistGradientBoostingClassifier`. Both of `solve`'s choices
-come from one search, with no time limit, so that the machine's speed has no say.
+`RandomForestClassifier`, and boosting is `HistGradientBoostingClassifier`. Both of `solve`'s
+choices come from one search, with no time limit, so that the machine's speed has no say.
 """
 
 from dataclasses import replace

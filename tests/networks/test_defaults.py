@@ -50,7 +50,7 @@ def test_the_default_kernel_matches_a_naive_argmax_rule(blocks, monkeypatch, tmp
     ("new", "old"),
     [
         (lab.KernelPerceptron(), lab.KernelPerceptron("poly", margin=0, multiclass="ovr")),
-        (lab.MLP(), lab.MLP(l2=0)),
+        (lab.MLP(), lab.MLP((16,), l2=0)),
     ],
 )
 def test_noise_is_not_overfitted_and_ends_without_a_warning(new, old):

@@ -27,12 +27,12 @@ class KernelPerceptron(Classifier):
     coef0 : float or None, default=None
         None is 1.
     margin : float or "auto", default="auto"
-        Also update while y·score is at most this. "auto" is 4 times the median of K(x, x); up to
-        64 rows it is 0, so that a truth table is learned exactly.
+        Also update while y·score is at most this. "auto" is 4 times the median of K(x, x); it
+        is 0 if ``stop`` is "converged", and up to 64 rows, so that a truth table is learned.
     multiclass : {"auto", "argmax", "ovr"}, default="auto"
         All classes together, which "auto" means, or each against the rest.
     max_iter : int or "auto", default="auto"
-        "auto" is 20 with a margin; 100 without one, or if ``stop`` is "converged".
+        "auto" is 20 with a margin, and 100 without.
     keep : {"auto", "last", "average", "voted"}, default="auto"
         "voted" lets every weight vector vote for as long as it lasted. "auto" is the last after
         an epoch with no update, else the average.

@@ -70,12 +70,12 @@ class KernelLearner(Learner):
         # Any other `keep` names a textbook algorithm, which "auto" must leave as it is.
         textbook, margin = settings.keep != "auto", settings.margin
         if isinstance(margin, str):
-            exact = textbook or len(order) <= TINY_ROWS
+            exact = textbook or settings.stop == "converged" or len(order) <= TINY_ROWS
             margin = 0 if exact else _MARGIN * self._kernel.median_diagonal(Z) * weights.mean()
         if margin and self._kernel.name == "rbf":
             self._kernel = self._kernel._replace(bias=_BIAS)
         epochs = settings.max_iter
-        self._planned = epochs == "auto" and margin > 0 and settings.stop != "converged"
+        self._planned = epochs == "auto" and margin > 0
         if epochs == "auto":
             epochs = _EPOCHS if self._planned else _EPOCHS_TO_CONVERGE
         self.max_epochs, self._margin = int(epochs), margin
@@ -95,8 +95,6 @@ class KernelLearner(Learner):
                 self._counters["mistakes"] = self._run.updates
                 _, running = close_epoch([self._counters], stop != "never", stop == "auto")
                 self.mistakes.append(self._run.mistakes)
-                if stop == "converged" and not self._run.mistakes:
-                    break
         if not self._run.finite:
             raise overflow(self._X, "The kernel")
 
@@ -107,7 +105,7 @@ class KernelLearner(Learner):
         )
         if stop is Stop.LIMIT and self._planned:
             stop = Stop.PLATEAU
-        if self._margin and (stop or self._settings.stop == "converged"):
+        if self._margin and stop:
             clean = self.mistakes[-1] <= 1 + self.data.n_rows // 100  # the average may make none
         return Status(stop, clean)
 
