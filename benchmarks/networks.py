@@ -1,9 +1,9 @@
 """Networks, kernels and solve
 
 `lab.MLP` against `MLPClassifier` with the same layers, activation, Adam, rate, penalty, batches
-of 200 and epochs, on the same unscaled rows. The textbook kernel perceptron, for five epochs, against
-`SVC` with the same kernel, which is timed once, on a third of the images because all of them take
-it minutes. MNIST is float32 from 0 to 1, and its accuracy is on the 10,000 test images.
+of 200 and epochs, on the same unscaled rows. The textbook kernel perceptron, for five epochs,
+against `SVC` with the same kernel, which is timed once, on a third of the images because all of
+them take it minutes. MNIST is float32 from 0 to 1, and its accuracy is on the 10,000 test images.
 """
 
 from functools import partial

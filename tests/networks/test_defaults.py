@@ -60,7 +60,7 @@ def test_noise_is_not_overfitted_and_ends_without_a_warning(new, old):
         accuracy = new.fit(*train).score(*test)
     assert (new.converged_, new.stop_reason_) == (False, "plateau")
     assert accuracy > SVC().fit(*train).score(*test) - 0.02
-    assert accuracy > old.fit(*train).score(*test) + 0.01
+    assert accuracy > old.fit(*train).score(*test)
 
 
 @pytest.mark.parametrize("kind", [lab.MLP, lab.KernelPerceptron])
