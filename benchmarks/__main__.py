@@ -19,6 +19,7 @@ SECTIONS = [
     "peers",
     "small_calls",
     "accuracy",
+    "text",
     "commands",
     "formats",
     "streaming",

@@ -4,6 +4,7 @@ import gzip
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 DENSE_SHAPES = [(1_000_000, 20), (200_000, 100), (20_000, 1000)]
@@ -49,6 +50,23 @@ def wide_sparse(n=300_000, d=2**18, per_row=50, noise=0.05, like_words=False):
     X = sparse.csr_array((rng.random(n * per_row), columns, starts), (n, d))
     X.sum_duplicates()
     return X, _labels(X, rng, noise)
+
+
+def prose(n, length=24, size=200_000):
+    """The k-th commonest word has chance 1/k, and each of a text's distinct words has a vote."""
+    rng = np.random.default_rng(0)
+    letters = (np.log2(np.arange(size) + 2) / 2 + rng.integers(1, 3, size)).astype(int)
+    spellings = pl.Series([rng.integers(97, 123, k, np.uint8).tobytes().decode() for k in letters])
+    ranks = np.sort((size ** rng.random((n, length))).astype(np.int32) - 1)
+    votes = (rng.standard_normal(size)[ranks] * (np.diff(ranks, prepend=-1) > 0)).sum(axis=1)
+    y = (votes > np.median(votes)) ^ (rng.random(n) < 0.05)
+    words = spellings.gather(ranks.ravel()).reshape((n, length)).arr.to_list()
+    first, rest = words.list.head(9).list.join(" "), words.list.slice(9).list.join(" ")
+    return pl.select(
+        text=pl.format("{}, {}.", first.str.to_titlecase(), rest),
+        label=pl.Series(2 * y.astype(int) - 1),
+        words=(pl.format("{} , {} .", first, rest)).str.split(" "),
+    ).with_columns(pl.col("words").list.unique(maintain_order=True))
 
 
 def mnist(folder, part="train"):

@@ -3,9 +3,19 @@
 import os
 import platform
 import re
+import subprocess
+import sys
 import time
 from importlib.metadata import version
 from pathlib import Path
+
+# A child's peak starts at its parent's size, so a small process stands between.
+WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def race(*calls, turns=3, repeat=1):
@@ -18,6 +28,14 @@ def race(*calls, turns=3, repeat=1):
                 call()
             best[index] = min(best[index], (time.perf_counter() - start) / repeat)
     return best
+
+
+def measured(*arguments):
+    """Seconds, peak memory in words, and standard output."""
+    command = [sys.executable, "-c", WATCHER, *map(str, arguments)]
+    *output, last = subprocess.run(command, check=True, capture_output=True).stdout.splitlines()
+    taken, peak = map(float, last.split())
+    return taken, f"{peak * (1 if sys.platform == 'darwin' else 1024) / 1e6:,.0f} MB", output
 
 
 def seconds(value):

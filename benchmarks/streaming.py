@@ -6,17 +6,14 @@ each run holds out a fifth of its own.
 
 The sparse file is svmlight: a million rows of about 30 word-like indices out of 2¹⁸. The prose is a
 CSV of a million texts of 24 generated words out of 200,000, with capitals and punctuation. Both
-have 5% of labels flipped. Each program makes five passes and saves a model, and is scored on
-100,000 other rows. `train` has `--stream --epochs 5 --stop never --holdout 0`; its margin is
-[the mean count of a row's features](streaming.md#accuracy-on-words-and-sparse-rows), not tuned.
-Vowpal Wabbit, if installed, has hinge loss, builds its cache in the first pass, and is given the
-prose already split into the same words. scikit-learn's `Perceptron.partial_fit` takes 16 MB chunks,
-parsed again in each pass. A run of under 30 s is the best of two.
+have 5% of labels flipped. Each program saves a model, and is scored on 100,000 other rows. `train`
+has `--stream --holdout 0`. Vowpal Wabbit, if installed, makes five passes with hinge loss, builds its
+cache in the first, and is given the prose already split into words. scikit-learn's
+`Perceptron.partial_fit` makes five passes in 16 MB chunks, parsed again in each. A run of under 30 s
+is the best of two.
 """
 
 import json
-import subprocess
-import sys
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,16 +23,9 @@ import polars as pl
 
 import perceptron_lab as lab
 from benchmarks import datasets
-from benchmarks.measuring import header, row, seconds, times
+from benchmarks.measuring import header, measured, row, seconds, times
 
 BLOCK_ROWS, BLOCKS, SPARSE_ROWS, TEST_ROWS = 160_000, 100, 1_000_000, 100_000
-# A child's peak starts at its parent's size, so a small process stands between.
-WATCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run([sys.executable, *sys.argv[1:]], check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 VOWPAL_WABBIT = """
 import sys
 from vowpalwabbit import Workspace
@@ -57,14 +47,6 @@ for _ in range(5):
             model.partial_fit(X, y, classes=[-1, 1])
 np.save(sys.argv[2], np.append(model.coef_, model.intercept_))
 """
-
-
-def measured(*arguments):
-    """Seconds, peak memory in words, and standard output."""
-    command = [sys.executable, "-c", WATCHER, *map(str, arguments)]
-    *output, last = subprocess.run(command, check=True, capture_output=True).stdout.splitlines()
-    taken, peak = map(float, last.split())
-    return taken, f"{peak * (1 if sys.platform == 'darwin' else 1024) / 1e6:,.0f} MB", output
 
 
 def write_csv(path, blocks):
@@ -117,23 +99,6 @@ def sparse_examples():
     return rows.select(label=pl.Series(2 * y - 1), words=pl.col("words")), X
 
 
-def prose_examples(length=24, size=200_000):
-    """The k-th commonest word has chance 1/k, and each of a text's distinct words has a vote."""
-    n, rng = SPARSE_ROWS + TEST_ROWS, np.random.default_rng(0)
-    letters = (np.log2(np.arange(size) + 2) / 2 + rng.integers(1, 3, size)).astype(int)
-    spellings = pl.Series([rng.integers(97, 123, k, np.uint8).tobytes().decode() for k in letters])
-    ranks = np.sort((size ** rng.random((n, length))).astype(np.int32) - 1)
-    votes = (rng.standard_normal(size)[ranks] * (np.diff(ranks, prepend=-1) > 0)).sum(axis=1)
-    y = (votes > np.median(votes)) ^ (rng.random(n) < 0.05)
-    words = spellings.gather(ranks.ravel()).reshape((n, length)).arr.to_list()
-    first, rest = words.list.head(9).list.join(" "), words.list.slice(9).list.join(" ")
-    return pl.select(
-        text=pl.format("{}, {}.", first.str.to_titlecase(), rest),
-        label=pl.Series(2 * y.astype(int) - 1),
-        words=(pl.format("{} , {} .", first, rest)).str.split(" "),
-    ).with_columns(pl.col("words").list.unique(maintain_order=True))
-
-
 def write_lines(path, examples, after_label):
     lines = examples.select(
         pl.format(f"{{}}{after_label}{{}}", "label", pl.col("words").list.join(" "))
@@ -161,12 +126,9 @@ class Contest:
     def ours(self, kind):
         size = f"{kind}, {self.data.stat().st_size / 1e6:.0f} MB"
         yield header(size, "Time", "Peak memory", "Accuracy", "Ratio")
-        margin = round(self.train["words"].list.len().mean())
-        train = "-m", "perceptron_lab", "train", self.data, "-o", self.model, "--stream"
-        train += "--epochs", 5, "--stop", "never", "--holdout", 0
-        for name, more in [("`perceptron train`", 0), (f"with `--margin {margin}`", margin)]:
-            run = self.best(*train, "--margin", more)
-            yield self.result(name, run, lab.load(self.model).predict(self.unseen))
+        train = "-m", "perceptron_lab", "train", self.data, "-o", self.model
+        run = self.best(*train, "--stream", "--holdout", 0)
+        yield self.result("`perceptron train`", run, lab.load(self.model).predict(self.unseen))
 
     def vowpal_wabbit(self, bits):
         if not find_spec("vowpalwabbit"):
@@ -192,7 +154,7 @@ def sparse_rows(scratch):
 
 
 def prose_rows(scratch):
-    contest = Contest(scratch, prose_examples())
+    contest = Contest(scratch, datasets.prose(SPARSE_ROWS + TEST_ROWS))
     contest.train.drop("words").write_csv(contest.data)
     contest.test.drop("words").write_csv(contest.unseen)
     yield from contest.ours("Prose")

@@ -66,7 +66,7 @@ def test_the_scanner_finds_those_terms(compiled_from, block, cells):
         X, ngrams = tfidf.scan(pl.Series(cells, dtype=pl.String))
     rows = [ngrams.buckets[row].tolist() for row in np.split(X.indices, X.indptr[1:-1])]
     assert rows == [[*dict.fromkeys(map(bucket, terms_of(cell or "")))] for cell in cells]
-    assert len(ngrams.names) == len(set(ngrams.buckets)) == X.shape[1]
+    assert ngrams.names.tobytes().decode().count("\n") == len(set(ngrams.buckets)) == X.shape[1]
 
 
 def texts(n, seed):

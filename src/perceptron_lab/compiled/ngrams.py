@@ -10,7 +10,8 @@ from perceptron_lab.compiled.jit import inlined, kernel, prefetch
 from perceptron_lab.compiled.rows import Array
 from perceptron_lab.rules.ngrams import BLANKS, BUCKETS, PREFIX_LENGTH, SYMBOLS, UNSPACED
 
-LONGEST_NAME = 64  # bytes
+_LONGEST_NAME = 64  # bytes
+_LOOKAHEAD = 24  # terms
 _LETTER, _BLANK, _SYMBOL, _UNSPACED = range(4)
 _SPACE, _NEWLINE, _HASH, _ZERO, _NINE = b" \n#09"
 _ELLIPSIS = tuple("…".encode())
@@ -25,55 +26,87 @@ for _kind, _ranges in (_BLANK, BLANKS), (_SYMBOL, SYMBOLS), (_UNSPACED, UNSPACED
         _KINDS[_first : _last + 1] = _kind
 
 
-class Found(NamedTuple):
-    """Each cell's distinct terms in CSR form, numbered as they first appear."""
+class Terms(NamedTuple):
+    """The terms of some cells, with their repeats."""
 
-    indptr: Array
-    indices: Array
-    buckets: Array  # of each number
-    names: Array  # the first term seen in each, a line each
+    text: Array
+    indptr: Array  # where each cell's terms start
+    table: Array  # each term's bucket, start, end and form
 
 
-def scan(text: Array, edges: Array) -> Found:
+def find_terms(text: Array, edges: Array) -> Terms:
     """`text` is UTF-8, normalised and in lower case, and is cut into cells at `edges`."""
-    most_terms, longest_cell = 3 * len(text), int(np.diff(edges).max())
-    # What is never written takes no memory.
-    found = Found(
-        np.zeros(len(edges), np.int32),
-        np.empty(most_terms, np.int32),
-        np.empty(min(most_terms, BUCKETS), np.int32),
-        np.empty(min(most_terms, BUCKETS) * (LONGEST_NAME + 4), np.uint8),
-    )
-    seen, terms = np.zeros((BUCKETS, 2), np.int32), np.empty((3 * longest_cell, 4), np.int32)
-    n_buckets, n_bytes = _scan(text, edges, _KINDS, seen, terms, found)
-    indptr, indices, buckets, names = found
-    return Found(indptr, indices[: indptr[-1]], buckets[:n_buckets], names[:n_bytes])
+    # A byte makes two terms at most. What is never written takes no memory.
+    terms = Terms(text, np.zeros(len(edges), np.int64), np.empty((2 * len(text), 4), np.int32))
+    _find_all(edges, _KINDS, terms)
+    return terms
+
+
+class Numbering:
+    """Numbers terms as they first appear, and lists each cell's distinct ones in CSR form."""
+
+    def __init__(self, n_cells: int) -> None:
+        self._seen = np.zeros((BUCKETS, 2), np.int32)
+        self._filled = 0, 0, 0, 0
+        self._arrays = (
+            np.zeros(n_cells + 1, np.int64),
+            np.empty(0, np.int32),
+            np.empty(BUCKETS, np.int32),
+            np.empty(BUCKETS * (_LONGEST_NAME + 4), np.uint8),
+        )
+
+    def add(self, terms: Terms) -> None:
+        indices, needed = self._arrays[1], self._filled[1] + terms.indptr[-1]
+        indices.resize(needed, refcheck=False)  # in place, since it may be large
+        self._filled = _number(terms, self._seen, *self._arrays, self._filled)
+
+    def finish(self) -> tuple[Array, Array, Array, Array]:
+        """indptr, indices, each number's bucket, and a line with the first term seen in each."""
+        for array, size in zip(self._arrays[1:], self._filled[1:], strict=True):
+            array.resize(size, refcheck=False)
+        return self._arrays
 
 
 @kernel
-def _scan(
-    text: Array, edges: Array, kinds: Array, seen: Array, terms: Array, found: Found
-) -> tuple[int, int]:
-    """`seen` has each bucket's number, and the latest row that had it, counting from 1."""
-    entry = n_buckets = n_bytes = 0
+def _find_all(edges: Array, kinds: Array, terms: Terms) -> None:
+    text, indptr, table = terms
     for row in range(1, len(edges)):
-        for k in range(_find_terms(text, edges[row - 1], edges[row], kinds, seen, terms)):
-            bucket = uint64(terms[k, 0])
+        indptr[row] = _find_in_cell(text, edges[row - 1], edges[row], kinds, table, indptr[row - 1])
+
+
+@kernel
+def _number(
+    terms: Terms,
+    seen: Array,
+    indptr: Array,
+    indices: Array,
+    buckets: Array,
+    names: Array,
+    filled: tuple[int, int, int, int],
+) -> tuple[int, int, int, int]:
+    """`seen` has each bucket's number, and the latest row that had it, counting from 1."""
+    row, entry, n_buckets, n_bytes = filled
+    table, last = terms.table, terms.indptr[-1] - 1
+    for cell in range(1, len(terms.indptr)):
+        row += 1
+        for k in range(terms.indptr[cell - 1], terms.indptr[cell]):
+            prefetch(seen[uint64(table[uint64(min(k + _LOOKAHEAD, last)), 0])], 0)
+            bucket = uint64(table[uint64(k), 0])
             number, latest_row = seen[bucket, 0], seen[bucket, 1]
             if not latest_row:
                 number = seen[bucket, 0] = n_buckets
-                found.buckets[n_buckets], n_buckets = bucket, n_buckets + 1
-                n_bytes = _write_name(text, terms[k], found.names, n_bytes)
-            if latest_row != row:
-                seen[bucket, 1], found.indices[entry], entry = row, number, entry + 1
-        found.indptr[row] = entry
-    return n_buckets, n_bytes
+                buckets[n_buckets], n_buckets = bucket, n_buckets + 1
+                n_bytes = _write_name(terms.text, table[k], names, n_bytes)
+            seen[bucket, 1], indices[uint64(entry)] = row, number
+            entry += latest_row != row
+        indptr[row] = entry
+    return row, entry, n_buckets, n_bytes
 
 
 @inlined
-def _find_terms(text: Array, at: int, end: int, kinds: Array, seen: Array, terms: Array) -> int:
-    """Fill `terms` with each one's bucket, start, end and form. Returns how many there are."""
-    count = unspaced_run = last = last_pair = 0
+def _find_in_cell(text: Array, at: int, end: int, kinds: Array, terms: Array, count: int) -> int:
+    """Add to the `count` terms, and return the new count."""
+    unspaced_run = last = last_pair = 0
     last_start = pair_start = -1
     while at < end:
         kind, size = _character(text, at, kinds)
@@ -96,23 +129,23 @@ def _find_terms(text: Array, at: int, end: int, kinds: Array, seen: Array, terms
             if next_kind != _LETTER:
                 break
         unspaced_run = unspaced_run + 1 if kind == _UNSPACED else 0
-        count = _add(terms, count, seen, token, start, at, _AS_WRITTEN)
+        count = _add(terms, count, token, start, at, _AS_WRITTEN)
         if last_start >= 0:
-            count = _add(terms, count, seen, pair, last_start, at, _AS_WRITTEN)
+            count = _add(terms, count, pair, last_start, at, _AS_WRITTEN)
         if unspaced_run >= 3:
             triple = _crc(last_pair, _SPACE)
             for place in range(start, at):
                 triple = _crc(triple, text[place])
-            count = _add(terms, count, seen, triple, pair_start, at, _AS_WRITTEN)
+            count = _add(terms, count, triple, pair_start, at, _AS_WRITTEN)
         elif length > 1 and is_number:
             shape = _ONES
             for _ in range(length):
                 shape = _crc(shape, _HASH)
-            count = _add(terms, count, seen, shape, start, at, _DIGITS)
+            count = _add(terms, count, shape, start, at, _DIGITS)
         elif length >= PREFIX_LENGTH:
             for byte in _ELLIPSIS:
                 prefix = _crc(prefix, byte)
-            count = _add(terms, count, seen, prefix, start, prefix_end, _PREFIX)
+            count = _add(terms, count, prefix, start, prefix_end, _PREFIX)
         last, last_pair, last_start, pair_start = token, pair, start, last_start
     return count
 
@@ -136,9 +169,8 @@ def _crc(register: int, byte: int) -> int:
 
 
 @inlined
-def _add(terms: Array, count: int, seen: Array, crc: int, start: int, end: int, form: int) -> int:
+def _add(terms: Array, count: int, crc: int, start: int, end: int, form: int) -> int:
     bucket = (crc ^ _ONES) & (BUCKETS - 1)
-    prefetch(seen[bucket], 0)  # it is read once the cell's terms are all found
     terms[count, 0], terms[count, 1], terms[count, 2], terms[count, 3] = bucket, start, end, form
     return count + 1
 
@@ -146,8 +178,8 @@ def _add(terms: Array, count: int, seen: Array, crc: int, start: int, end: int, 
 @inlined
 def _write_name(text: Array, term: Array, names: Array, at: int) -> int:
     start, end, form = term[1], term[2], term[3]
-    if end - start > LONGEST_NAME:
-        end, form = start + LONGEST_NAME, _PREFIX
+    if end - start > _LONGEST_NAME:
+        end, form = start + _LONGEST_NAME, _PREFIX
         while text[end] & 0xC0 == 0x80:  # inside a character
             end -= 1
     for place in range(start, end):

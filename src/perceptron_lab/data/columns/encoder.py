@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,6 +20,7 @@ from perceptron_lab.data.expansion import check_size
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.data.table import SparseColumn
+from perceptron_lab.machine import PARSING_THREADS, ahead
 from perceptron_lab.rules.ngrams import bucket_of
 
 if TYPE_CHECKING:
@@ -191,26 +192,33 @@ class Encoder:
         if all_known and not self.tfidf_blocks:
             parts = terms.data.astype(np.float64, copy=False), places.take(terms.indices)
             return csr_array((*parts, terms.indptr), shape=shape)
-        only_text = all(feature.tfidf for feature in self.features)
-        values = np.empty(terms.nnz, np.float32 if only_text else np.float64)
+        values = np.empty(terms.nnz, self._dtype)
         indices, indptr = np.empty_like(terms.indices), np.zeros_like(terms.indptr)
         cuts = terms.indptr.searchsorted(range(0, terms.nnz, _BLOCK_ENTRIES)).tolist()
-        for first, end in pairwise([*cuts, len(numbers)]):
-            entries = slice(terms.indptr[first], terms.indptr[end])
-            starts = terms.indptr[first : end + 1] - entries.start
-            columns, data = places.take(terms.indices[entries], mode="clip"), terms.data[entries]
-            if not all_known:
-                known = np.flatnonzero(columns != ABSENT)
-                columns, data, starts = (
-                    columns.take(known),
-                    data.take(known),
-                    known.searchsorted(starts),
-                )
+        spans = list(pairwise([*cuts, len(numbers)]))
+        blocks = (partial(self._encode_rows, terms, places, *span) for span in spans)
+        for (first, end), block in zip(spans, ahead(blocks, PARSING_THREADS), strict=True):
+            data, columns, starts = block
             indptr[first : end + 1] = indptr[first] + starts
             written = slice(indptr[first], indptr[end])
             indices[written], values[written] = columns, data
-            self._weigh_texts(values[written], columns, starts)
         return csr_array((values[: indptr[-1]], indices[: indptr[-1]], indptr), shape=shape)
+
+    @cached_property
+    def _dtype(self) -> type[np.floating]:
+        return np.float32 if all(feature.tfidf for feature in self.features) else np.float64
+
+    def _encode_rows(
+        self, terms: csr_array, places: NDArray[np.int32], first: int, end: int
+    ) -> tuple[NDArray[np.floating], NDArray[np.int32], NDArray[np.integer]]:
+        """Their values, columns and indptr, without the terms that training never saw."""
+        entries = slice(terms.indptr[first], terms.indptr[end])
+        columns = places.take(terms.indices[entries], mode="clip")
+        known = np.flatnonzero(columns != ABSENT)
+        starts = known.searchsorted(terms.indptr[first : end + 1] - entries.start)
+        values, columns = terms.data[entries].take(known).astype(self._dtype), columns.take(known)
+        self._weigh_texts(values, columns, starts)
+        return values, columns, starts
 
     def _weigh_texts(
         self, values: NDArray[np.floating], columns: NDArray[np.int32], starts: NDArray[np.integer]

@@ -86,7 +86,9 @@ class ColumnStats:
                 )
         if (size := self._frequencies.shape[1]) < self.n_terms:
             self._frequencies = np.pad(self._frequencies, [(0, 0), (0, max(size, self.n_terms))])
-        self._frequencies[:, self._ids_of(chunk.vocabularies)] += chunk.frequencies
+        ids = self._ids_of(chunk.vocabularies)
+        for part in ALL, TRAINING:
+            np.add.at(self._frequencies[part], ids, chunk.frequencies[part])
 
     def with_global_ids(self, chunk: Chunk) -> Chunk:
         """A chunk that was added, with a column of terms for each global id."""
@@ -130,14 +132,12 @@ class ColumnStats:
             ids, levels = known.levels(frequencies, column.match_case, column.codes)
             return Feature(column, terms=levels.names), ids, levels.codes
         if known.ngrams:
-            buckets = np.concatenate([ngrams.buckets for ngrams in known.ngrams])
-            ids = known.find(buckets)
+            ngrams = Ngrams.joined(known.ngrams)
+            ids = known.find(ngrams)
             kept = _commonest(frequencies[ids], most_ngrams)
-            names = pl.concat([ngrams.names for ngrams in known.ngrams]).gather(kept)
-            tfidf = TfIdf.fitted(
-                Ngrams(buckets[kept], names), frequencies[ids[kept]], self._rows[part]
-            )
-            return Feature(column, tfidf=tfidf), ids[kept], np.arange(len(kept))
+            ids = ids[kept]
+            tfidf = TfIdf.fitted(ngrams.where(kept), frequencies[ids], self._rows[part])
+            return Feature(column, tfidf=tfidf), ids, np.arange(len(ids))
         if column.kind is Kind.TEXT:
             words = [word for word, k in known.of_name.items() if frequencies[k]]
             return Feature(column, terms=words), known.find(words), np.arange(len(words))
@@ -170,11 +170,11 @@ class TermIds:
             if (size := int(keys.max(initial=-1)) + 1) > len(self.of_key):
                 self.of_key, earlier = np.zeros(size, np.int32), self.of_key
                 self.of_key[earlier.nonzero()] = earlier[earlier.nonzero()]
-            new = np.flatnonzero(self.of_key[keys] == 0)
-            ids = range(next_id, next_id + len(new))
+            new = self.of_key.take(keys) == 0
+            ids = range(next_id, next_id + int(np.count_nonzero(new)))
             self.of_key[keys[new]] = np.arange(ids.start, ids.stop) + 1
             if isinstance(vocabulary, Ngrams):
-                self.ngrams.append(Ngrams(keys[new], vocabulary.names.gather(new)))
+                self.ngrams.append(vocabulary.where(new))
         if ids:
             self._growths += 1
         return len(ids)
@@ -182,7 +182,7 @@ class TermIds:
     def find(self, vocabulary: Vocabulary) -> NDArray[np.int32]:
         if isinstance(vocabulary, list):
             return np.array([self.of_name[name] for name in vocabulary], np.int32)
-        return self.of_key[_keys(vocabulary)] - np.int32(1)
+        return self.of_key.take(_keys(vocabulary)) - np.int32(1)
 
     def levels(
         self, frequencies: NDArray[np.int64], match_case: bool, are_codes: bool = False
@@ -216,14 +216,14 @@ def fit_transform(
     return encoder, encoder.transform(chunk, places)
 
 
-def _commonest(frequencies: NDArray[np.int64], most: int) -> NDArray[np.intp]:
-    """The places of up to `most` terms that occur, in order. Among equals the earlier are kept."""
+def _commonest(frequencies: NDArray[np.int64], most: int) -> NDArray[np.bool_]:
+    """Flags up to `most` terms that occur. Among equals the earlier are kept."""
     if np.count_nonzero(frequencies) <= most:
-        return np.flatnonzero(frequencies)
+        return frequencies > 0
     least = np.partition(frequencies, -most)[-most]
     kept = frequencies > least
     kept[np.flatnonzero(frequencies == least)[: most - np.count_nonzero(kept)]] = True
-    return np.flatnonzero(kept)
+    return kept
 
 
 def _keys(vocabulary: Ngrams | NDArray[np.int32]) -> NDArray[np.int32]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -17,16 +19,27 @@ from perceptron_lab.rules.ngrams import BUCKETS, bucket_of, terms_of
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_BLOCK_BYTES = 12 * 2**20
+_NEWLINE = ord("\n")
+_BLOCK_BYTES = 2**19
 _WORTH_COMPILING = 100_000  # bytes: less is split in Python before Numba could load
 _IDF_STEP = 1 / 16  # squares of such numbers add up exactly, in any order
 
 
 class Ngrams(NamedTuple):
-    """Buckets, and the first term seen in each."""
+    """Buckets, and the first term seen in each. There may be millions, so they are not strings."""
 
     buckets: NDArray[np.int32]
-    names: pl.Series
+    names: NDArray[np.uint8]  # UTF-8, with a line for each
+
+    @classmethod
+    def joined(cls, parts: Sequence[Ngrams]) -> Ngrams:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def where(self, chosen: NDArray[np.bool_]) -> Ngrams:
+        if chosen.all():
+            return self
+        lengths = np.diff(np.flatnonzero(self.names == _NEWLINE), prepend=-1)
+        return Ngrams(self.buckets[chosen], self.names[chosen.repeat(lengths)])
 
 
 class Documents(NamedTuple):
@@ -42,7 +55,7 @@ class TfIdf:
 
     buckets: NDArray[np.int32]
     idf: NDArray[np.float32]
-    names: pl.Series | None = field(default=None, repr=False)  # which are not saved
+    names: NDArray[np.uint8] | None = field(default=None, repr=False)  # which are not saved
 
     @classmethod
     def fitted(cls, ngrams: Ngrams, frequencies: NDArray[np.int64], n_rows: int) -> TfIdf:
@@ -56,7 +69,14 @@ class TfIdf:
         return places
 
     def name(self, place: int) -> str:
-        return f"term {self.buckets[place]}" if self.names is None else f'"{self.names[place]}"'
+        if self.names is None:
+            return f"term {self.buckets[place]}"
+        start, end = self._line_ends[place : place + 2]
+        return f'"{self.names[start + 1 : end].tobytes().decode()}"'
+
+    @cached_property
+    def _line_ends(self) -> NDArray[np.intp]:
+        return np.append(-1, np.flatnonzero(self.names == _NEWLINE))
 
     def of_cell(self, text: str) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """The places of the terms that training saw, in order, and their weights."""
@@ -72,20 +92,14 @@ def inverse_lengths(squares: NDArray[np.float64] | float) -> NDArray[np.float32]
 
 
 def scan(cells: pl.Series) -> Documents:
-    """A long column is scanned a block at a time, on two threads."""
     from scipy.sparse import csr_array
 
     cells = cells.fill_null("")
     ends = cells.str.len_bytes().cast(pl.Int64).cum_sum().to_numpy()
     if not len(cells) or ends[-1] < _WORTH_COMPILING:
         indptr, indices, ngrams = _scan_in_python(cells)
-    elif ends[-1] < _BLOCK_BYTES:
-        indptr, indices, ngrams = _scan_block(cells)
     else:
-        n_blocks = PARSING_THREADS * (ends[-1] // (PARSING_THREADS * _BLOCK_BYTES) + 1)
-        cuts = np.unique([0, *ends.searchsorted(np.linspace(0, ends[-1], n_blocks + 1)[1:-1])])
-        blocks = map(slice, cuts.tolist(), [*cuts[1:].tolist(), len(cells)])
-        indptr, indices, ngrams = _scan_blocks([cells[block] for block in blocks])
+        indptr, indices, ngrams = _scan_compiled(cells, ends)
     parts = np.ones(len(indices), np.int8), indices, indptr
     return Documents(csr_array(parts, shape=(len(cells), len(ngrams.buckets))), ngrams)
 
@@ -101,37 +115,34 @@ def _scan_in_python(cells: pl.Series) -> _Scanned:
         for term in terms_of(text):
             if (bucket := bucket_of(term)) not in numbers:
                 numbers[bucket] = len(names)
-                names.append(term)
+                names.append(f"{term}\n")
             buckets[bucket] = numbers[bucket]
         indices += buckets.values()
         indptr.append(len(indices))
-    ngrams = Ngrams(np.array([*numbers], np.int32), pl.Series(names, dtype=pl.String))
+    ngrams = Ngrams(
+        np.array([*numbers], np.int32), np.frombuffer("".join(names).encode(), np.uint8)
+    )
     return np.array(indptr, np.int32), np.array(indices, np.int32), ngrams
 
 
-def _scan_block(cells: pl.Series) -> _Scanned:
-    from perceptron_lab.compiled import ngrams
+def _scan_compiled(cells: pl.Series, ends: NDArray[np.int64]) -> _Scanned:
+    """Other threads find the terms of the next blocks, while this one numbers them."""
+    from perceptron_lab.compiled.ngrams import Numbering, Terms, find_terms
 
-    if len(not_ascii := (cells.str.len_bytes() > cells.str.len_chars()).arg_true()):
-        cells = cells.clone().scatter(not_ascii, cells.gather(not_ascii).str.normalize("NFKC"))
-    cells = cells.str.to_lowercase()
-    edges = np.append(0, cells.str.len_bytes().cast(pl.Int64).cum_sum())
-    found = ngrams.scan(np.frombuffer(cells.str.join().cast(pl.Binary).item(), np.uint8), edges)
-    names = pl.read_lines(found.names.tobytes()).to_series()
-    return found.indptr, found.indices, Ngrams(found.buckets.copy(), names)
+    def terms_in(first: int, end: int) -> Terms:
+        block = cells[first:end]
+        if len(not_ascii := (block.str.len_bytes() > block.str.len_chars()).arg_true()):
+            block = block.scatter(not_ascii, block.gather(not_ascii).str.normalize("NFKC"))
+        block = block.str.to_lowercase()
+        text = np.frombuffer(block.str.join().cast(pl.Binary).item(), np.uint8)
+        return find_terms(text, np.append(0, block.str.len_bytes().cast(pl.Int64).cum_sum()))
 
-
-def _scan_blocks(blocks: list[pl.Series]) -> _Scanned:
-    """Each block numbers its own terms, so they are numbered again as they are joined."""
-    number_of, n_terms = np.full(BUCKETS, ABSENT, np.int32), 0
-    indices, indptrs, buckets, names = np.empty(0, np.int32), [np.zeros(1, np.int64)], [], []
-    for indptr, own, ngrams in ahead((partial(_scan_block, b) for b in blocks), PARSING_THREADS):
-        new = np.flatnonzero(number_of[ngrams.buckets] == ABSENT)
-        number_of[ngrams.buckets[new]] = np.arange(n_terms, n_terms := n_terms + len(new))
-        buckets.append(ngrams.buckets[new])
-        names.append(ngrams.names.gather(new))
-        indptrs.append(indptr[1:].astype(np.int64) + len(indices))
-        indices.resize(len(indices) + len(own), refcheck=False)  # in place, as it may be large
-        number_of[ngrams.buckets].take(own, out=indices[len(indices) - len(own) :], mode="clip")
-    indptr = np.concatenate(indptrs).astype(np.int32 if len(indices) < 2**31 else np.int64)
-    return indptr, indices, Ngrams(np.concatenate(buckets), pl.concat(names))
+    cuts = np.unique([0, *ends.searchsorted(range(0, ends[-1], _BLOCK_BYTES)), len(cells)])
+    numbering = Numbering(len(cells))
+    blocks = (partial(terms_in, *span) for span in pairwise(cuts.tolist()))
+    for terms in ahead(blocks, PARSING_THREADS):
+        numbering.add(terms)
+    indptr, indices, buckets, names = numbering.finish()
+    if len(indices) < 2**31:  # SciPy would otherwise widen the indices to match
+        indptr = indptr.astype(np.int32)
+    return indptr, indices, Ngrams(buckets, names)
