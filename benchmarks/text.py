@@ -1,0 +1,137 @@
+"""Text
+
+Accuracy is on each set's own test file; SMS is split in two. Ours is `lab.train` with no options.
+scikit-learn has TF-IDF of words and word pairs, with sublinear counts, and `LinearSVC`. fastText has
+word pairs, 25 epochs and a rate of 0.5, and is given lower-case text with its punctuation set apart.
+For Chinese both peers are given the characters as words.
+
+The timed file has 200,000 generated texts of 36 words out of 200,000, with 5% of the labels flipped.
+Each program is a new process that reads the file and saves a model, on two threads where it can, and
+is scored on 50,000 other texts; the best of two runs counts. fastText's row is its quickest setting,
+among 1 to 5 epochs with or without word pairs, that is as accurate as ours, or else its most accurate.
+"""
+
+import pickle
+import re
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+import perceptron_lab as lab
+from benchmarks import datasets
+from benchmarks.measuring import header, measured, row, seconds, times
+
+TRAINING_ROWS, TEST_ROWS = 200_000, 50_000
+FASTTEXT = """
+import sys, fasttext
+path, model, epochs, ngrams = sys.argv[1:]
+fasttext.train_supervised(
+    path, epoch=int(epochs), wordNgrams=int(ngrams), lr=0.5, dim=10, thread=2, verbose=0
+).save_model(model)
+"""
+SCIKIT_LEARN = """
+import pickle, sys, pandas
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+frame = pandas.read_csv(sys.argv[1])
+model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LinearSVC())
+pickle.dump(model.fit(frame.text, frame.label), open(sys.argv[2], "wb"))
+"""
+
+
+def report(folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        if folder:
+            yield from _accuracy(folder, Path(scratch))
+            yield ""
+        yield from _time(Path(scratch))
+
+
+def _accuracy(folder, scratch):
+    peers = [_scikit_learn, *([_fasttext] if find_spec("fasttext") else [])]
+    yield header("Data", "Ours", "scikit-learn", *(["fastText"] if peers[1:] else []))
+    found = []
+    for name, (train, test) in _sets(folder):
+        ours = lab.train(train, "label", holdout=0).score(test)
+        found.append([ours, *(peer(train, test, scratch) for peer in peers)])
+        yield row(name, *(f"{accuracy:.1%}" for accuracy in found[-1]))
+    yield row("**Mean**", *(f"**{accuracy:.1%}**" for accuracy in np.mean(found, axis=0)))
+
+
+def _sets(folder):
+    for name in ("banking77", "sst2", "movie-sentences", "waimai"):
+        paths = (folder / "text" / f"{name}.{part}.csv" for part in ("train", "test"))
+        yield name, [pl.read_csv(path, infer_schema=False).fill_null("") for path in paths]
+    lines = (folder / "SMSSpamCollection").read_text("utf-8").splitlines()
+    sms = pl.DataFrame([line.split("\t", 1) for line in lines], ["label", "text"], orient="row")
+    yield "SMS", [sms[::2], sms[1::2]]
+
+
+def _scikit_learn(train, test, scratch):
+    def texts(frame):
+        return (
+            frame["text"].str.replace_all(r"(\p{Han})", " $1$1 ").to_list()
+        )  # it drops one letter
+
+    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LinearSVC())
+    return model.fit(texts(train), train["label"]).score(texts(test), test["label"])
+
+
+def _fasttext(train, test, scratch):
+    import fasttext
+
+    _write_lines(train.sample(fraction=1, shuffle=True, seed=0), scratch / "train.txt")
+    _write_lines(test, scratch / "test.txt")
+    # With few threads it can end in NaN.
+    model = fasttext.train_supervised(
+        str(scratch / "train.txt"), epoch=25, wordNgrams=2, lr=0.5, thread=11, verbose=0
+    )
+    return model.test(str(scratch / "test.txt"))[1]
+
+
+def _write_lines(frame, path):
+    with path.open("w", encoding="utf-8") as file:
+        for label, text in frame.select("label", "text").rows():
+            words = re.findall(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|\S", text.lower())
+            print(f"__label__{label}", *words, file=file)
+
+
+def _time(scratch):
+    examples = datasets.prose(TRAINING_ROWS + TEST_ROWS, length=36).drop("words")
+    train, test = examples[:TRAINING_ROWS], examples[TRAINING_ROWS:]
+    train.write_csv(data := scratch / "train.csv")
+    model = scratch / "model"
+
+    def best(*arguments):
+        return min(measured(*arguments)[:2] for _ in range(2))
+
+    def result(name, run, accuracy):
+        return row(name, seconds(run[0]), run[1], f"{accuracy:.2%}", times(run[0] / ours[0]))
+
+    yield header(f"{data.stat().st_size / 1e6:.0f} MB", "Time", "Peak memory", "Accuracy", "Ratio")
+    ours = best("-m", "perceptron_lab", "train", data, "--holdout", 0, "-o", model)
+    accuracy = lab.load(model).score(test)
+    yield result("`perceptron train --holdout 0`", ours, accuracy)
+    if find_spec("fasttext"):
+        import fasttext
+
+        _write_lines(train, lines := scratch / "train.txt")
+        _write_lines(test, unseen := scratch / "test.txt")
+        tried = []
+        for epochs, ngrams in (1, 1), (2, 1), (3, 1), (5, 1), (2, 2), (5, 2):
+            run = best("-c", FASTTEXT, lines, model, epochs, ngrams)
+            reached = fasttext.load_model(str(model)).test(str(unseen))[1]
+            name = f"fastText, {epochs} epochs of {'pairs' if ngrams == 2 else 'words'}"
+            tried.append((-min(reached, accuracy), run, name, reached))
+        _, run, name, reached = min(tried)
+        yield result(name, run, reached)
+    run = measured("-c", SCIKIT_LEARN, data, model)[:2]
+    peer = pickle.loads(model.read_bytes())
+    yield result("scikit-learn", run, peer.score(test["text"].to_list(), test["label"]))
