@@ -1,16 +1,16 @@
 """Streaming
 
-Wall time and peak resident memory of a new process, run once, with the files in the page cache.
-The CSV has 20 Gaussian columns and 5% of its labels flipped; `train` has default settings, and
-each run holds out a fifth of its own.
+Wall time and peak resident memory of a new process, run once, with the files in the page cache. The
+CSV has 20 Gaussian columns and 5% of its labels flipped; `train` has default settings, and each run
+holds out a fifth of its own.
 
 The sparse file is svmlight: a million rows of about 30 word-like indices out of 2¹⁸. The prose is a
 CSV of a million texts of 24 generated words out of 200,000, with capitals and punctuation. Both
 have 5% of labels flipped. Each program saves a model, and is scored on 100,000 other rows. `train`
-has `--stream --holdout 0`. Vowpal Wabbit, if installed, makes five passes with hinge loss, builds its
-cache in the first, and is given the prose already split into words. scikit-learn's
-`Perceptron.partial_fit` makes five passes in 16 MB chunks, parsed again in each. A run of under 30 s
-is the best of two.
+has `--stream --holdout 0`. Vowpal Wabbit, if installed, makes five passes with hinge loss, builds
+its cache in the first, and is given the prose already split into words. scikit-learn's
+`Perceptron.partial_fit` makes five passes in 16 MB chunks, parsed again in each. A run of under 30
+s is the best of two.
 """
 
 import json

@@ -1,14 +1,15 @@
 """Text
 
 Accuracy is on each set's own test file; SMS is split in two. Ours is `lab.train` with no options.
-scikit-learn has TF-IDF of words and word pairs, with sublinear counts, and `LinearSVC`. fastText has
-word pairs, 25 epochs and a rate of 0.5, and is given lower-case text with its punctuation set apart.
-For Chinese both peers are given the characters as words.
+scikit-learn has TF-IDF of words and word pairs, with sublinear counts, and `LinearSVC`. fastText
+has word pairs, 25 epochs and a rate of 0.5, and is given lower-case text with its punctuation set
+apart. For Chinese both peers are given the characters as words.
 
-The timed file has 200,000 generated texts of 36 words out of 200,000, with 5% of the labels flipped.
-Each program is a new process that reads the file and saves a model, on two threads where it can, and
-is scored on 50,000 other texts; the best of two runs counts. fastText's row is its quickest setting,
-among 1 to 5 epochs with or without word pairs, that is as accurate as ours, or else its most accurate.
+The timed file has 200,000 generated texts of 36 words out of 200,000, with 5% of the labels
+flipped. Each program is a new process that reads the file and saves a model, on two threads where
+it can, and is scored on 50,000 other texts; the best of two runs counts. fastText's row is its
+quickest setting, among 1 to 5 epochs with or without word pairs, that is as accurate as ours, or
+else its most accurate.
 """
 
 import pickle

@@ -68,6 +68,8 @@ class LinearModel(NamedTuple):
             step = max(_BLOCK_VALUES // values_a_row, min(n_units, 256))
         else:
             step, W = max(_SPARSE_SCORES // n_units, 1), np.ascontiguousarray(self.coef.T)
+            if X.dtype != np.float64:  # SciPy widens a copy of each block
+                step = min(step, _BLOCK_VALUES * X.shape[0] // X.nnz + 1)
         error = self._rounding_error(X)
 
         def evaluate(block: Features, start: int) -> NDArray[Any]:

@@ -5,6 +5,8 @@ shard has one slice of each. So the order of the input does not matter, a shard 
 whatever the size of the data, and the number of shards can wait until that size is known.
 """
 
+import os
+import pickle
 import tempfile
 from array import array
 from collections.abc import Callable, Iterator
@@ -68,6 +70,7 @@ class DiskDataset:
         self.class_counts = transform.class_counts
         self.n_classes, self.n_rows = len(self.class_counts), int(self.class_counts.sum())
         self.n_features = transform.encoder.width
+        self._encoded: dict[int, int] = {}  # where the spool keeps each shard's batch
         self._only = self._load(0) if spool.n_shards == 1 else None
 
     def batches(self, epoch: int | None) -> Iterator[Batch]:
@@ -79,7 +82,13 @@ class DiskDataset:
         return ahead(partial(self._load, number) for number in order.tolist())
 
     def _load(self, number: int) -> Batch:
-        return self._transform(self._spool.shard(number))
+        if number in self._encoded:
+            return self._spool.kept(self._encoded[number])
+        batch = self._transform(self._spool.shard(number))
+        # Encoding sparse rows takes longer than learning from them, so it is done once.
+        if self._spool.n_shards > 1 and not self._transform.encoder.is_dense:
+            self._encoded[number] = self._spool.keep(batch)
+        return batch
 
 
 class _DiskArray:
@@ -119,12 +128,13 @@ class Spool(ExitStack):
         self._random = None if seed is None else np.random.default_rng(seed)
         self._phases = np.zeros(1)  # one for each stratum
         self._rows, self._bytes = array("d", [0]), array("d", [0])  # up to each chunk's end
-        self._n_terms, self._reading = 0, Lock()
+        self._n_terms, self._lock = 0, Lock()
         with self._disk_errors():
             self._arrays = [
                 _DiskArray(self.enter_context(tempfile.TemporaryFile(buffering=0, dir=folder)))  # noqa: SIM115
                 for _ in range(5)
             ]
+            self._batches = self.enter_context(tempfile.TemporaryFile(dir=folder))  # noqa: SIM115
         # A mark is twice the row's label, plus one if it is held out.
         self._marks, self._numbers, self._spans, self._indices, self._values = self._arrays
 
@@ -167,10 +177,24 @@ class Spool(ExitStack):
         places = np.array([slices, slices + 1]) / (n_strata * n_shards) * self._bytes[-1]
         starts, ends = np.interp(places, self._bytes, self._rows).astype(np.int64)
         starts, ends = starts[starts < ends], ends[starts < ends]
-        with self._reading, self._disk_errors():
+        with self._lock, self._disk_errors():
             marks = self._marks.read(starts, ends)
             columns = Chunk(self._numbers.read(starts, ends), self._read_terms(starts, ends))
         return LabelledRows(columns, marks >> 1, (marks & 1).astype(bool))
+
+    def keep(self, batch: Batch) -> int:
+        """Returns the place to give to `kept`."""
+        with self._lock, self._disk_errors():
+            place = self._batches.seek(0, os.SEEK_END)
+            pickle.dump(batch, self._batches, pickle.HIGHEST_PROTOCOL)
+            self._batches.flush()
+        return place
+
+    def kept(self, place: int) -> Batch:
+        with self._lock, self._disk_errors():
+            self._batches.seek(place)
+            batch: Batch = pickle.load(self._batches)
+        return batch
 
     def _read_terms(self, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> csr_array | None:
         if not self._spans.length:
@@ -187,6 +211,6 @@ class Spool(ExitStack):
             yield
         except OSError as error:
             raise InputError(
-                f"Cannot keep scratch files in {self._folder}: {error.strerror}. They take about "
-                "as much room as the data. Free some, or name another folder with --scratch."
+                f"Cannot keep scratch files in {self._folder}: {error.strerror}. They can take "
+                "several times the data's room. Free some, or name another folder with --scratch."
             ) from None
