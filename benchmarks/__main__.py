@@ -20,6 +20,7 @@ SECTIONS = [
     "small_calls",
     "accuracy",
     "text",
+    "probabilities",
     "commands",
     "formats",
     "streaming",
