@@ -107,6 +107,10 @@ def test_the_workers_read_a_folder_themselves(cluster, perceptron, small_chunks,
         assert there[key] == here[key]
     assert lab.load("there").encoder.features == lab.load("here").encoder.features
     assert there["validation_accuracy"] == pytest.approx(here["validation_accuracy"], abs=0.01)
+    for key in ("baseline_accuracy", "macro_f1", "auc"):
+        assert there[key] == pytest.approx(here[key], abs=0.01)
+    probabilities = [lab.load(name).predict_proba(frame) for name in ("here", "there")]
+    assert np.abs(np.subtract(*probabilities)).mean() < 0.05
     assert there["train_accuracy"] == np.mean(lab.load("there").predict(frame) == frame["label"])
 
 
