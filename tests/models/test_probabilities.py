@@ -47,7 +47,7 @@ def test_a_calibration_carries_over_to_scores_of_another_scale():
     codes = (random.random(len(scores)) < expit(2 * scores[:, 0])).astype(int)
     calibration = calibrate(LINE, 50 * scores, [Fold(scores / 3, scores / 3, codes)])
     found = calibration.probabilities(LINE, 50 * scores, LINE.choose(scores))
-    assert_allclose(found[:, 1], expit(2 * scores[:, 0]), atol=0.03)
+    assert_allclose(found[:, 1], expit(2 * scores[:, 0]), atol=0.05)
     tie = np.zeros((1, 1))
     assert calibration.probabilities(LINE, tie, LINE.choose(tie)).argmax() == 1
 
@@ -68,7 +68,7 @@ def test_a_perfect_few_rows_give_no_certainty(n):
         {"x": np.resize([-5, 5], n) + np.arange(n) / n, "label": [0, 1] * (n // 2)}
     )
     surest = lab.train(frame).predict_proba(frame).max(axis=1)
-    assert 0.7 < surest.min() <= surest.max() < 0.98
+    assert 0.7 < surest.min() <= surest.max() < 1 - 0.2 / n
 
 
 def test_a_truth_table_is_calibrated_on_itself():

@@ -25,14 +25,17 @@ class Fold(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    """A softmax of -slope × gap / unit, where a class's gap is how far it trails the winner."""
+    """A softmax of -slope × asinh(gap / unit), where a class's gap is how far it trails the winner.
+
+    The asinh flattens large gaps, which come from outliers more often than from certainty.
+    """
 
     unit: float
     slope: float
 
     def probabilities(self, predictor: Predictor, scores: Floats, codes: NDArray[Any]) -> Floats:
         """Rows × classes. `codes` are the predictions, which stay ahead even in a tie."""
-        odds = np.exp(_gaps(predictor, scores) * (-self.slope / self.unit))
+        odds = np.exp(-self.slope * np.arcsinh(_gaps(predictor, scores) / self.unit))
         odds[np.arange(len(codes)), codes] += _TIE_BREAK
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
@@ -57,7 +60,7 @@ def calibrate(predictor: Predictor, training: Floats, folds: Sequence[Fold]) -> 
     weights = np.concatenate(
         [np.ones(len(fold.codes)) if fold.weights is None else fold.weights for fold in folds]
     )
-    return Calibration(_lead(predictor, training), _slope(gaps, codes, weights))
+    return Calibration(_lead(predictor, training), _slope(np.arcsinh(gaps), codes, weights))
 
 
 def log_odds(predictor: Predictor, scores: Floats) -> Floats:
@@ -88,10 +91,10 @@ def _slope(gaps: Floats, codes: NDArray[Any], weights: Floats) -> float:
     """The log loss is least where the gap that the probabilities expect is the true classes'."""
     n_rows = len(codes)
     weights = weights / (weights.sum() or 1)
-    # As in Laplace's rule of succession, one more error is supposed than was seen. Otherwise a
-    # perfect result on a few rows would give certainty.
+    # As under Jeffreys' prior, half an error more is supposed than was seen. Otherwise a perfect
+    # result on a few rows would give certainty.
     runner_up = np.sort(gaps, axis=1)[:, 1]
-    observed = weights @ (n_rows * gaps[np.arange(n_rows), codes] + runner_up) / (n_rows + 2)
+    observed = weights @ (n_rows * gaps[np.arange(n_rows), codes] + runner_up / 2) / (n_rows + 1)
     low, high = _LOWEST, _HIGHEST
     for _ in range(_HALVINGS):
         slope = (low * high) ** 0.5

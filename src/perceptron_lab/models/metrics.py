@@ -35,8 +35,11 @@ class Metrics:
     def add_scores(self, truth: Codes, scores: NDArray[np.float64]) -> None:
         """For the AUC of two classes."""
         bits = np.abs(scores).view(np.int64)
-        keys = 2 * (np.where(scores < 0, -bits, bits) >> self._dropped_bits) + truth
-        self._add_ranks(np.array(np.unique(keys, return_counts=True)), self._dropped_bits)
+        bits = np.where(scores < 0, -bits, bits)
+        # The first rows show how many bits can go, which makes the others quick to count.
+        for rows in (slice(2 * _MOST_RANKS), slice(2 * _MOST_RANKS, None)):
+            keys = 2 * (bits[rows] >> self._dropped_bits) + truth[rows]
+            self._add_ranks(np.array(np.unique(keys, return_counts=True)), self._dropped_bits)
 
     def merge(self, other: "Metrics") -> None:
         self._cells = _merged(self._cells, other._cells)

@@ -33,7 +33,7 @@ from perceptron_lab.learners.dataset import (
     concatenate,
 )
 from perceptron_lab.learners.learner import FitResult, Progress
-from perceptron_lab.learners.settings import AnySettings, check_weight_count, seed_of
+from perceptron_lab.learners.settings import AnySettings, Settings, check_weight_count, seed_of
 from perceptron_lab.machine import result_of
 from perceptron_lab.models.calibration import Fold, calibrate
 from perceptron_lab.models.metrics import Metrics
@@ -55,6 +55,7 @@ if TYPE_CHECKING:
 # Every row is scored for every class, so a class for every few rows takes quadratic time.
 MANY_CLASSES, MAX_SCORES = 1000, 10**9
 _ROWS_TO_DRAW = 20_000  # of a stream
+_FEW_ROWS, _FEW_PRODUCTS, _MOST_FOLDS = 1000, 200_000, 5  # a fit then takes milliseconds
 _ROWS_FOR_SCALE = 2000  # whose scores show a model's scale
 
 
@@ -180,10 +181,11 @@ def fit_model(data: LoadedData, options: TrainOptions, progress: Progress | None
             cancelled.set()
     if result.resumed_after:
         data.notes.append(f"Resumed after epoch {result.resumed_after:,}.")
-    if fold is None and not data.is_truth_table:
-        fold = _fold_of_sample(seen, len(classes), settings)
-    fold = fold or _fold(predictor, seen.rows, seen, settings)
-    calibration = calibrate(predictor, _some_scores(predictor, seen.rows), [fold])
+    folds = [] if fold is None else [fold]
+    if not data.is_truth_table:
+        folds += _more_folds(seen, len(folds), len(classes), settings)
+    folds = folds or [_fold(predictor, seen.rows, seen, settings)]
+    calibration = calibrate(predictor, _some_scores(predictor, seen.rows), folds)
     columns = TrainingColumns.of(data.table, stats.options.schema.label)
     model = Model(predictor, classes, transform.encoder, columns, calibration=calibration)
     model.report = report.make_report(
@@ -208,16 +210,22 @@ def _fold(predictor: Predictor, own: Batch, unseen: Sample, settings: AnySetting
     return Fold(_some_scores(predictor, own), predictor.scores(X), codes, weights)
 
 
-def _fold_of_sample(seen: Sample, n_classes: int, settings: AnySettings) -> Fold | None:
-    """With nothing held out, a small model stands in: a model is too sure of its own rows."""
-    rows, seed = seen.rows, seed_of(settings)
-    held = split.hold_out(as_chunk(rows), rows.codes.astype(np.int32), 0.2, seed)
-    if not held.any():
-        return None
-    own = rows.take(np.flatnonzero(~held))
-    result = fit(MemoryDataset(own.X, own.codes, n_classes, prescaled=own.prescaled), settings)
-    unseen = Sample(rows.take(np.flatnonzero(held)), seen.weights[held])
-    return _fold(result.predictor, own, unseen, settings)
+def _more_folds(seen: Sample, n_done: int, n_classes: int, settings: AnySettings) -> Iterator[Fold]:
+    """Fits on splits of the sample, where no rows were held out, or few and fits are cheap."""
+    rows, n_folds = seen.rows, 1
+    if isinstance(settings, Settings):
+        settings = settings._replace(max_iter=min(settings.max_iter, Settings().max_iter))
+        if len(rows.codes) <= _FEW_ROWS and rows.X.size * n_classes <= _FEW_PRODUCTS:
+            n_folds = _MOST_FOLDS
+    for number in range(n_done, n_folds):
+        seed = seed_of(settings) + number
+        held = split.hold_out(as_chunk(rows), rows.codes.astype(np.int32), 0.2, seed)
+        if not held.any():
+            return
+        own = rows.take(np.flatnonzero(~held))
+        result = fit(MemoryDataset(own.X, own.codes, n_classes, prescaled=own.prescaled), settings)
+        unseen = Sample(rows.take(np.flatnonzero(held)), seen.weights[held])
+        yield _fold(result.predictor, own, unseen, settings)
 
 
 def _some_scores(predictor: Predictor, rows: Batch) -> NDArray[np.float64]:
