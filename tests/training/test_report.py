@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 import pytest
-from pytest import approx
 from sklearn import metrics as peer
 
 import perceptron_lab as lab
@@ -21,10 +20,12 @@ def assert_as_scikit_learn(found, truth, predicted, scores=None):
     classes = sorted(set(truth))
     expected = peer.precision_recall_fscore_support(truth, predicted, zero_division=0)
     for key, values in zip(["precision", "recall", "f1", "rows"], expected, strict=True):
-        assert [found["per_class"][str(c)][key] for c in classes] == approx(values)
-    assert found["macro_f1"] == approx(peer.f1_score(truth, predicted, average="macro"))
+        assert [found["per_class"][str(c)][key] for c in classes] == pytest.approx(values)
+    assert found["macro_f1"] == pytest.approx(peer.f1_score(truth, predicted, average="macro"))
     assert found["baseline_accuracy"] == np.bincount(truth).max() / len(truth)
-    assert found["auc"] == (None if scores is None else approx(peer.roc_auc_score(truth, scores)))
+    assert found["auc"] == (
+        None if scores is None else pytest.approx(peer.roc_auc_score(truth, scores))
+    )
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -59,7 +60,7 @@ def test_auc_adds_up_over_parts_in_bounded_memory(digits, error):
         part = Metrics(2)
         part.add_scores(truth[rows], scores[rows])
         total.merge(part)
-    assert total.auc == approx(peer.roc_auc_score(truth, scores), abs=error)
+    assert total.auc == pytest.approx(peer.roc_auc_score(truth, scores), abs=error)
     assert total._ranks.nbytes <= 2**20
 
 
@@ -86,7 +87,7 @@ def test_doing_no_better_than_guessing_is_said(classes):
 
 def test_oil_spills_have_a_baseline_and_a_recall(public_data):
     report = lab.train(public_data / "oil-spill.csv").report
-    assert report["baseline_accuracy"] == approx(896 / 937, abs=0.003)
+    assert report["baseline_accuracy"] == pytest.approx(896 / 937, abs=0.003)
     assert report["per_class"]["1"]["rows"] == 8
     assert "recall" in str(report)
     is_said = "The model does" in str(report)
@@ -123,7 +124,7 @@ def test_numbers_that_give_the_label_away_are_named(kind, n):
     frame = noisy(n, 3)
     leak = LEAKS[kind](frame["label"].to_numpy(), np.random.default_rng(1).random(n))
     leaks = lab.train(frame.with_columns(later=leak), "label", epochs=1).report["leaks"]
-    assert leaks == {"later": approx(1, abs=0.01)}
+    assert leaks == {"later": pytest.approx(1, abs=0.01)}
 
 
 def test_a_leak_of_a_rare_class_is_named():
