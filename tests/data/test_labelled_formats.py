@@ -97,6 +97,11 @@ def test_text_is_text_whatever_it_looks_like(text):
     assert model.predict([text]).tolist() == ["NA"]
 
 
+def test_short_texts_in_json_lines_are_text():
+    save('{"text": "a fine meal", "label": 1}\n{"text": "cold", "label": 0}\n' * 3)
+    assert kinds("data") == {"text": "text"}
+
+
 def test_lines_with_no_label_are_predicted_in_their_places(perceptron):
     perceptron("train", FORMS["fasttext"](), "-o", "m")
     save("bad, cold and late\n\na fine, warm meal\n", "bare")
@@ -118,6 +123,11 @@ def test_lines_with_no_label_are_predicted_in_their_places(perceptron):
 def test_several_labels_on_one_row(perceptron, form, line, how):
     save(Path(FORMS[form]()).read_text() + line + "\n")
     assert "line 61: this row has several labels" in perceptron.error("train", "data", how)
+
+
+def test_several_numbered_labels_among_single_ones(perceptron):
+    save('{"text": "a b", "label": 1}\n{"text": "c d", "label": [1, 2]}\n')
+    assert "line 2: this row has several labels" in perceptron.error("train", "data")
 
 
 def test_a_list_of_labels_is_not_passed_over_for_another_column(perceptron):
@@ -166,6 +176,12 @@ def test_parts_of_a_table_are_not_texts(name, text):
     for digit in "34":
         save(text * 4, f"data/{name.format(digit)}")
     assert len(read("data")) == 16
+
+
+def test_texts_with_as_many_words_on_each_line_are_no_table():
+    for label in "good", "bad":
+        save(f"{label} meal for 2\nso {label} at 8\n", f"data/{label}/1.txt")
+    assert cells(read("data"))["label"] == ["bad", "good"]
 
 
 def test_folders_of_folders_are_not_guessed_at():

@@ -29,3 +29,8 @@ def test_a_late_leading_zero_tells_codes_apart(perceptron, file, how):
 def test_a_streams_last_row_is_totals_only_if_it_could_be_a_sum(perceptron, file, amount, n_rows):
     rows = ["brand,litres,label", *["Shell,3,a", "Esso,5,b"] * 20_000, f"Total,{amount},b"]
     assert perceptron.json("train", file(*rows), "--stream")["rows"] == n_rows
+
+
+def test_a_second_header_in_other_capitals_is_no_class(perceptron, file):
+    rows = ["red,a", "blue,b"] * 9
+    assert perceptron.json("train", file("hue,label", *rows, "Hue,LABEL", *rows))["rows"] == 36

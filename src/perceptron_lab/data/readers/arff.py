@@ -153,7 +153,7 @@ def _places(
         cause = f"these sparse rows stand for over {MAX_CELLS:,} cells. Save them as svmlight."
         raise refuse(0, cause)
     first = np.where(is_sparse, len(tokens), starts).astype(np.uint32)
-    places = first[:, None] + np.arange(width, dtype=np.uint32)
+    places: NDArray[np.uint32] = np.add.outer(first, np.arange(width, dtype=np.uint32))
     if not is_sparse.any():
         return places
     indices = tokens.cast(pl.Int64, strict=False).fill_null(-1).to_numpy()

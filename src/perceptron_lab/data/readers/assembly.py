@@ -162,9 +162,10 @@ def without_repeated_header(raw: RawTable) -> RawTable:
         if numbers is not None and not numbers.has_nulls() and name[:1].isalpha():
             return raw  # The word is nowhere among these numbers, so no text need be read.
         if not len(rows):
-            rows = raw.cells(index).str.contains(name, literal=True).arg_true().to_numpy()
-        cells = raw.cells(index).gather(rows).str.strip_chars(" \t#")
-        rows = rows[(cells == name.strip("# ")).arg_true().to_numpy()]
+            found = raw.cells(index).str.contains_any([name], ascii_case_insensitive=True)
+            rows = found.arg_true().to_numpy()
+        cells = raw.cells(index).gather(rows).str.strip_chars(" \t#").str.to_lowercase()
+        rows = rows[(cells == name.strip("# ").lower()).arg_true().to_numpy()]
         if not len(rows):
             return raw
     notes = skipped_note([(raw.lines[row], "the header again") for row in rows], raw.line_word)

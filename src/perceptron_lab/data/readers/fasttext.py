@@ -5,7 +5,6 @@ import re
 import polars as pl
 
 from perceptron_lab.data.readers.number_formats import CellOptions, own_markers
-from perceptron_lab.data.readers.text import split_lines
 from perceptron_lab.data.table import RawTable, ReadOptions
 from perceptron_lab.errors import InputError
 
@@ -32,15 +31,15 @@ class FastTextParser:
 
     def parse(self, text: bytes, skip: int, first_line: int) -> RawTable:
         line = pl.col("line")
-        rows = split_lines(text).to_frame("line").with_row_index("number", first_line)[skip:]
+        lines = pl.scan_lines(text, name="line").with_row_index("number", first_line).slice(skip)
         if not self._options.keep_empty_rows:
-            rows = rows.filter(line.str.contains(r"\S"))
-        rows = rows.select(
+            lines = lines.filter(line.str.contains(r"\S"))
+        rows = lines.select(
             pl.col("number").cast(pl.Int64),
             label=line.str.extract(_LABEL),
             text=line.str.replace_all(_LABEL, ""),
             marked=pl.when(line.str.count_matches(_PREFIX, literal=True) > 1).then(line),
-        )
+        ).collect(engine="streaming")
         for number, marked in rows.select("number", "marked").drop_nulls().iter_rows():
             words = re.sub(f"[,;|](?={_PREFIX})", " ", marked)
             if len(labels := dict.fromkeys(re.findall(_LABEL, words))) > 1:

@@ -217,13 +217,24 @@ def detect_encoding(data: bytes, source: str) -> str:
     return encoding
 
 
+def is_plain_utf8(data: bytes) -> bool:
+    """With no byte-order mark. Decoding all of it at once can take four times its size."""
+    if data.isascii():
+        return True
+    blocks = (data[at : at + BLOCK] for at in range(0, len(data), BLOCK))
+    try:
+        return not any("\ufeff" in text for text in codecs.iterdecode(blocks, "utf-8"))
+    except UnicodeDecodeError:
+        return False
+
+
 def to_utf8(
     data: bytes, encoding: str, source: str, first_line: int = 1, is_last: bool = True
 ) -> bytes:
     """The text in UTF-8, with no byte-order mark, and one \\n after every line."""
     try:
-        same_in_utf8 = codecs.lookup(encoding).name in ("utf-8", "cp1252") and data.isascii()
-        if not same_in_utf8:
+        name = codecs.lookup(encoding).name
+        if not (is_plain_utf8(data) if name == "utf-8" else name == "cp1252" and data.isascii()):
             # Files joined end to end have a mark at each join.
             text = data.decode(encoding).removeprefix("\ufeff")
             data = text.replace("\n\ufeff", "\n").encode()

@@ -20,6 +20,7 @@ from perceptron_lab.errors import InputError
 _COLUMNS = ["file", "text", "label"]
 _TABLE_ENDINGS = (".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".jsonl", ".svm", ".arff")
 _FILES_LOOKED_AT = 8
+_SEPARATORS = frozenset(b",;|\t")
 _Open = Callable[[File, ReadOptions], FileReader]
 
 
@@ -75,8 +76,10 @@ def _are_tables(paths: list[str], options: ReadOptions, open_file: _Open) -> boo
             return False
         if table.sparse or table.raw.label:
             return True
-        has_numbers = any(not len(table.numbers(name).bad_rows) for name in table.names)
-        has_cells = has_numbers or not set(b",;|\t").isdisjoint(file.start(files.BLOCK))
+        # Spaces alone divide cells only among numbers.
+        n_worded = sum(len(table.numbers(name).bad_rows) > 0 for name in table.names)
+        has_separator = not _SEPARATORS.isdisjoint(file.start(files.BLOCK))
+        has_cells = has_separator or 2 * n_worded <= len(table.names)
         if len(table.names) < 2 or len(table) + table.has_header < 2 or not has_cells:
             return False
         layouts.add(frozenset(table.names))
@@ -151,6 +154,6 @@ def _text(path: str, encoding: str | None) -> str:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
     if data.startswith(files.GZIP):
         data = File(path, data).read()
-    if encoding is None and data.isascii():
+    if encoding is None and files.is_plain_utf8(data):
         return data.decode()
     return files.to_utf8(data, encoding or files.detect_encoding(data, path), path).decode()

@@ -38,10 +38,12 @@ class JsonLinesParser:
             )
         except pl.exceptions.PolarsError as error:
             for number, line in zip(numbers, lines, strict=True):
-                if _as_object(line) is None:
-                    raise InputError(
-                        f"{self._source}, line {number}: this is no JSON object."
-                    ) from None
+                place = f"{self._source}, line {number}"
+                if (row := _as_object(line)) is None:
+                    raise InputError(f"{place}: this is no JSON object.") from None
+                if any(isinstance(row.get(key), list) for key in ("label", "labels")):
+                    cause = "this row has several labels. Give each row one."
+                    raise InputError(f"{place}: {cause}") from None
             cause = str(error).partition("\n")[0]
             raise InputError(f"{self._source} cannot be read as a table ({cause}).") from None
         later = sorted(set(frame.columns) - set(self._names))
@@ -49,6 +51,8 @@ class JsonLinesParser:
         gaps = pl.repeat(None, len(lines), dtype=pl.String, eager=True)
         columns = [frame.get_column(name, default=gaps) for name in names]
         raw = from_polars(names, columns, self._options)
+        if "text" in names:  # Data sets of this format have their texts under that key.
+            raw = replace(raw, declared={"text": "text", **raw.declared})
         return replace(
             raw, lines=numbers, line_word="line", notes=["Read as JSON lines.", *raw.notes]
         )
