@@ -104,6 +104,16 @@ def tables(folder):
         yield file, X.toarray(), (y > 0).astype(int)
 
 
+def texts(folder):
+    """Each public text as (name, [train, test]): frames of `text` and `label`."""
+    for name in ("banking77", "sst2", "movie-sentences", "waimai"):
+        paths = (folder / "text" / f"{name}.{part}.csv" for part in ("train", "test"))
+        yield name, [pl.read_csv(path, infer_schema=False).fill_null("") for path in paths]
+    lines = (folder / "SMSSpamCollection").read_text("utf-8").splitlines()
+    sms = pl.DataFrame([line.split("\t", 1) for line in lines], ["label", "text"], orient="row")
+    yield "SMS", [sms[::2], sms[1::2]]
+
+
 def table(path, label=-1, drop=()):
     cells = np.loadtxt(path, str, delimiter=",")
     return np.delete(cells, [label, *drop], axis=1).astype(float), cells[:, label]

@@ -47,10 +47,7 @@ def _tables(folder):
 
 
 def _texts(folder):
-    for name in ("banking77", "movie-sentences", "sst2", "waimai") if folder else ():
-        train, test = (
-            pl.read_csv(folder / f"text/{name}.{part}.csv") for part in ("train", "test")
-        )
+    for name, (train, test) in datasets.texts(folder) if folder else ():
         terms = {"analyzer": "char"} if name == "waimai" else {}  # Chinese has no spaces
         peer = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), **terms), LogisticRegression())
         peer.fit(train["text"], train["label"])

@@ -19,7 +19,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -59,20 +58,11 @@ def _accuracy(folder, scratch):
     peers = [_scikit_learn, *([_fasttext] if find_spec("fasttext") else [])]
     yield header("Data", "Ours", "scikit-learn", *(["fastText"] if peers[1:] else []))
     found = []
-    for name, (train, test) in _sets(folder):
+    for name, (train, test) in datasets.texts(folder):
         ours = lab.train(train, "label", holdout=0).score(test)
         found.append([ours, *(peer(train, test, scratch) for peer in peers)])
         yield row(name, *(f"{accuracy:.1%}" for accuracy in found[-1]))
     yield row("**Mean**", *(f"**{accuracy:.1%}**" for accuracy in np.mean(found, axis=0)))
-
-
-def _sets(folder):
-    for name in ("banking77", "sst2", "movie-sentences", "waimai"):
-        paths = (folder / "text" / f"{name}.{part}.csv" for part in ("train", "test"))
-        yield name, [pl.read_csv(path, infer_schema=False).fill_null("") for path in paths]
-    lines = (folder / "SMSSpamCollection").read_text("utf-8").splitlines()
-    sms = pl.DataFrame([line.split("\t", 1) for line in lines], ["label", "text"], orient="row")
-    yield "SMS", [sms[::2], sms[1::2]]
 
 
 def _scikit_learn(train, test, scratch):
