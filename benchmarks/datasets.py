@@ -39,6 +39,17 @@ def dense(n, d, dtype=np.float64, noise=0.05):
     return X, _labels(X, rng, noise)
 
 
+def overlapping(n, d, n_classes):
+    """Raw columns of unlike scales and offsets, labelled by the highest of noisy linear scores."""
+    rng = np.random.default_rng(n + d)
+    X = rng.standard_normal((n, d))
+    scores = X @ rng.standard_normal((d, n_classes)) * (4 / d**0.5)
+    y = np.argmax(scores + rng.gumbel(size=scores.shape), axis=1)
+    X += rng.normal(size=d)
+    X *= rng.lognormal(size=d)
+    return X, y
+
+
 def wide_sparse(n=300_000, d=2**18, per_row=50, noise=0.05, like_words=False):
     """Columns are used evenly, or as hashed words are: the k-th commonest with chance 1/k."""
     rng = np.random.default_rng(n + d)
@@ -117,14 +128,6 @@ def texts(folder):
 def table(path, label=-1, drop=()):
     cells = np.loadtxt(path, str, delimiter=",")
     return np.delete(cells, [label, *drop], axis=1).astype(float), cells[:, label]
-
-
-def sms_counts(folder):
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    lines = (folder / "SMSSpamCollection").read_text("utf-8").splitlines()
-    labels, messages = zip(*(line.split("\t", 1) for line in lines), strict=True)
-    return CountVectorizer(dtype=np.float64).fit_transform(messages), np.array(labels)
 
 
 def shape_name(X):

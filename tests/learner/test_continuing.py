@@ -39,7 +39,7 @@ def test_a_raw_stream_is_scaled_as_it_goes(size):
     for start in range(0, len(y), size):
         batch = slice(start, start + size)
         behind.partial_fit(scaler.partial_fit(X[batch]).transform(X[batch]), y[batch], [0, 1])
-    scores = feed(lab.Perceptron(), X, y, size).decision_function(X)
+    scores = feed(lab.Perceptron(margin=0), X, y, size).decision_function(X)
     assert_allclose(scores, behind.decision_function(scaler.transform(X)), atol=1e-8)
 
 

@@ -7,7 +7,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris, load_wine
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
 
 import perceptron_lab as lab
@@ -47,11 +46,12 @@ def test_separable_digits_end_with_no_error(digit):
     assert lab.Perceptron().fit(X, y == digit).score(X, y == digit) == 1
 
 
+@pytest.mark.filterwarnings("error")
 def test_xor_says_that_it_did_not_converge_and_why():
-    with pytest.warns(ConvergenceWarning, match="no line separates"):
-        model = lab.Perceptron().fit(GATE, [0, 1, 1, 0])
+    model = lab.Perceptron().fit(GATE, [0, 1, 1, 0])
+    assert "no line separates" in model.message_
     assert model.converged_ is False
-    assert model.stop_reason_ in ("plateau", "limit")
+    assert model.stop_reason_ == "plateau"
 
 
 def test_overlapping_irises_are_good_on_every_seed():

@@ -1,7 +1,5 @@
 """One driver for every learner and every dataset, and the weights of rows and classes."""
 
-import re
-
 import naive
 import numpy as np
 import pytest
@@ -191,9 +189,9 @@ def test_small_steps_that_are_meant_are_still_learned(origin, step):
 def test_the_last_mistakes_are_those_of_every_class(kind):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(302, 2)), np.r_[np.arange(300) % 3, 3, 3]  # the rare class runs longest
-    result = fit(kind(X, y), Settings())
+    result = fit(kind(X, y), Settings(margin=0, multiclass="ovr"))
     assert result.mistakes[-1] < 20
-    assert int(re.search(r"\((\d+) mistakes in the last", result.message)[1]) > 300
+    assert result.last_mistakes > 300
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)

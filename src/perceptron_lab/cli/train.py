@@ -54,10 +54,10 @@ class Learning:
         Parameter(group=(_PERCEPTRON, _KERNEL), help="Also update while y·score is at most this."),
     ] = None
     multiclass: Annotated[
-        Literal["ovr", "argmax"] | None,
+        Literal["auto", "ovr", "argmax"] | None,
         Parameter(
             group=(_PERCEPTRON, _KERNEL),
-            help="Each class against the rest (the default), or all together.",
+            help="Each class against the rest, or all together (the default).",
         ),
     ] = None
     init: Annotated[

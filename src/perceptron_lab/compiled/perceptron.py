@@ -71,6 +71,7 @@ class PerceptronParams(NamedTuple):
     average: bool
     shuffle: bool
     seed: int
+    block: int  # how many neighbouring rows a shuffle keeps together
     stop_when_clean: bool
     stop_when_stalled: bool
 
@@ -248,7 +249,7 @@ def epochs_kernel(step: Step) -> Callable[..., tuple[bool, int, int]]:
         here, logged, running = cursor[0], 0, True
         while running and most > 0 and logged < len(log):
             if here.position == 0 and params.shuffle:
-                shuffle(order, params.seed, here.epoch)
+                shuffle(order, params.seed, here.epoch, params.block)
             rows = order[here.position : here.position + most]
             done, finite, paused = learn_rows(source, rows, state, first_class, params, least)
             if not finite:

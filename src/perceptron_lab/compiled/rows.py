@@ -134,20 +134,25 @@ def _prefetch_lines(array: Any, first: Any, count: Any) -> Any:
 
 
 @inlined
-def shuffle(order: Array, seed: int, epoch: int) -> None:
-    """Fisher-Yates, in place, drawing from SplitMix64 (Steele, Lea and Flood, 2014)."""
+def shuffle(order: Array, seed: int, epoch: int, block: int = 1) -> None:
+    """Fisher-Yates, in place, drawing from SplitMix64 (Steele, Lea and Flood, 2014).
+
+    Each `block` of neighbours moves as one.
+    """
     state = _mix(_mix(uint64(seed)) + uint64(epoch))
-    for size in range(len(order), 1, -1):
+    for size in range(len(order) // block, 1, -1):
         state += uint64(0x9E3779B97F4A7C15)
         pick = ((_mix(state) >> uint64(32)) * uint64(size)) >> uint64(32)
-        last = uint64(size - 1)
-        order[last], order[pick] = order[pick], order[last]
+        for offset in range(block):
+            here = uint64((size - 1) * block + offset)
+            there = pick * uint64(block) + uint64(offset)
+            order[here], order[there] = order[there], order[here]
 
 
 @kernel
-def shuffle_kernel(order: Array, seed: int, epoch: int) -> None:
+def shuffle_kernel(order: Array, seed: int, epoch: int, block: int = 1) -> None:
     """The same shuffle, for Python to call."""
-    shuffle(order, seed, epoch)
+    shuffle(order, seed, epoch, block)
 
 
 @inlined

@@ -137,6 +137,10 @@ def _scaled(x: Any, wanted: Any, scaling: Any, scratch: Any) -> Any:
             values = scratch.values
         return Row(values, None)
 
+    def narrowed(x: Row, wanted: bool, scaling: Scaling, scratch: Row) -> Row:
+        write_scaled(x, scaling, scratch.values)
+        return Row(scratch.values, None)
+
     def sparse(x: Row, wanted: bool, scaling: Scaling, scratch: Row) -> Row:
         values, columns = x
         if wanted:
@@ -152,4 +156,6 @@ def _scaled(x: Any, wanted: Any, scaling: Any, scratch: Any) -> Any:
             values, columns = scratch.values[:size], scratch.columns[:size]
         return Row(values, columns)
 
-    return dense if x.types[1] == types.none else sparse
+    if x.types[1] != types.none:
+        return sparse
+    return dense if x.types[0].dtype == scratch.types[0].dtype else narrowed

@@ -32,14 +32,15 @@ class Perceptron(Classifier):
     """Rosenblatt's perceptron: on each mistake, w ← w + eta0·y·x and b ← b + eta0·y.
 
     With ``scale=False, keep="last", shuffle=False, stop="never"`` it is the plain textbook
-    algorithm. The defaults make it dependable on raw data.
+    algorithm. The defaults make it accurate on raw data: they average the weights of a rule with
+    a margin, then drop the margin if that gets every training row right.
 
     Parameters
     ----------
     max_iter : int, default=1000
         The most epochs to run.
     eta0 : float, default=1.0
-        The learning rate. From a zero start with no margin it only rescales the weights.
+        The learning rate. From a zero start and with no margin given, it only rescales the weights.
     shuffle : bool, default=True
         Show the rows in a new order each epoch.
     random_state : int, NumPy generator or None, default=0
@@ -51,6 +52,8 @@ class Perceptron(Classifier):
     keep : {"auto", "last", "average", "pocket"}, default="auto"
         Which weights to return: the last, their average over every example shown, or those
         with the fewest training errors. "auto" is the last after a clean epoch, else the average.
+        The other three are textbook algorithms, for which `margin` and `multiclass` default to
+        0 and "ovr".
     stop : {"auto", "converged", "never"}, default="auto"
         "converged" stops at a clean epoch, "auto" also when the mistakes stop falling, and
         "never" runs ``max_iter`` epochs.
@@ -58,10 +61,12 @@ class Perceptron(Classifier):
         What a score of exactly 0 counts as. In prediction, "mistake" means negative.
     init : {"zeros", "random"}, default="zeros"
         The starting weights. Random ones have a standard deviation of 0.01.
-    margin : float, default=0.0
-        Also update on a right answer while y·score is no more than this.
-    multiclass : {"ovr", "argmax"}, default="ovr"
+    margin : float or "auto", default="auto"
+        Also update on a right answer while y·score is no more than this. "auto" is four times
+        a scaled row's mean squared length, times the rate and the mean weight.
+    multiclass : {"auto", "ovr", "argmax"}, default="auto"
         Train each class against the rest, or all together so that the true class scores highest.
+        "auto" is the latter.
     class_weight : dict, "balanced" or None, default=None
         Multiplies the step for each class's rows.
     warm_start : bool, default=False
@@ -79,7 +84,7 @@ class Perceptron(Classifier):
     mistakes_ : ndarray of shape (n_iter_,)
         The updates made in each epoch, summed over the classes.
     converged_ : bool
-        True if an epoch was clean and the returned weights get every training row right.
+        True if training ended with the returned weights getting every training row right.
     stop_reason_ : {"converged", "plateau", "limit", "clean epoch", "batch"}
     message_ : str
         The reason in plain words.
@@ -139,7 +144,7 @@ class Perceptron(Classifier):
     ) -> Self:
         """Learn from X and y, from `coef_init` and `intercept_init` if given, in the units of X.
 
-        Warns with a ConvergenceWarning if the run stops with mistakes left, unless
+        Warns with a ConvergenceWarning if `max_iter` cuts the run short, unless
         ``stop="never"``. A fit that fails leaves the estimator as it was. A Dask array or
         frame is learned where its partitions lie, by mixing their weights after each epoch.
         """

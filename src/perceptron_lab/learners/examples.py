@@ -76,10 +76,10 @@ class Examples:
         size = self.slice_rows(1)
         return [rows[start : start + size] for start in range(0, len(rows), size)]
 
-    def scratch(self, n_centred: int) -> Row:
-        """A buffer for any one row in scaled units."""
+    def scratch(self, n_centred: int, dtype: Any = None) -> Row:
+        """A buffer for any one row in scaled units; if dense, of this `dtype` or else the row's."""
         if self.dense:
-            return Row(np.empty(self.row_size, self.dtype))
+            return Row(np.empty(self.row_size, self.dtype if dtype is None else dtype))
         size = int(np.diff(self.matrix.starts).max()) + n_centred
         return Row(np.empty(size, self.X.dtype), np.empty(size, self.matrix.columns.dtype))
 

@@ -52,7 +52,7 @@ class PerceptronLearner(Learner):
     ) -> None:
         self.data, self.max_epochs, self.mistakes = data, int(settings.max_iter), []
         self.weights = PerceptronWeights(scaler, data.n_classes, settings, start)
-        self.params = self.weights.params(mean_weight, settings.stop)
+        self.params = self.weights.params(mean_weight, settings.stop, data.n_rows // n_partitions)
         self._mean_weight, self._finishing = mean_weight, False
         self._at_limit = Stop.LIMIT  # the reason to give when `max_epochs` have run
         if settings.auto_margin and settings.stop != "never":
@@ -73,7 +73,7 @@ class PerceptronLearner(Learner):
     def result(self, reason: Stop) -> FitResult:
         advice = "Either no line separates the classes, or finding it takes more epochs."
         if reason is Stop.PLATEAU:
-            advice = "The classes overlap, as is usual, or the gap between them is thin."
+            advice = "As with most real data, no line separates the classes, or only barely."
         return FitResult(
             predictor=self._model(),
             reason=reason,

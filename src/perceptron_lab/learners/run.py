@@ -54,7 +54,7 @@ class Run:
             examples.weights,
             weights.scaler.enabled,
             scaling,
-            examples.scratch(len(scaling.centred)),
+            examples.scratch(len(scaling.centred), weights.state.W.dtype),
             0 if examples.dense and not params.shuffle else lookahead(examples.row_bytes),
         )
         self._cursor = np.zeros(1, CURSOR)
@@ -138,7 +138,7 @@ class _LargeRun(Run):
             while running and epoch < last_epoch:
                 yield from screen.prepare(len(self.mistakes), last_epoch - epoch)
                 if params.shuffle:
-                    shuffle_kernel(self.order, params.seed, epoch)
+                    shuffle_kernel(self.order, params.seed, epoch, params.block)
                 for rows in examples.slices(self.order):
                     bad_row = (screen if screen.on else double_buffer).learn(rows, params)
                     if bad_row >= 0:

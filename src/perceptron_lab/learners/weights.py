@@ -27,6 +27,9 @@ from perceptron_lab.rules.update import TIES
 
 RANDOM_START_DEVIATION = 0.01
 AUTO_MARGIN = 4  # in updates: a right answer must be about this many clear of the boundary
+# While averaging with a margin, neither the last digits nor the exact order matter. Large data is
+# shuffled in blocks, which memory delivers twice as fast, and argmax takes float32 weights.
+_MANY_ROWS, _BLOCK, _MANY_VALUES = 100_000, 16, 4_000_000
 _NARROW = 16  # columns: too few for their place in memory to matter
 
 
@@ -42,6 +45,14 @@ class PerceptronWeights:
         self.scaler, self.settings, self.seed = scaler, settings, seed_of(settings)
         argmax = settings.argmax
         self.step = step_binary if n_units == 1 else step_argmax if argmax else step_ovr
+        averaging = settings.auto_margin and start is None and self.step is step_argmax
+        if (
+            averaging
+            and scaler.dense
+            and scaler.enabled
+            and scaler.rows_seen * width >= _MANY_VALUES
+        ):
+            dtype = np.dtype(np.float32)
         zeros = aligned_zeros if width > _NARROW else np.zeros
         order: Any = "F" if self.step is step_argmax and not scaler.dense else "C"
         self.state = PerceptronState(
@@ -61,13 +72,15 @@ class PerceptronWeights:
             if settings.fit_intercept:
                 self.state.b[:] = RANDOM_START_DEVIATION * draws[:, -1]
 
-    def params(self, mean_weight: float, stop: str, finishing: bool = False) -> PerceptronParams:
-        """The settings as the compiled loop takes them, for rows of this mean weight."""
+    def params(
+        self, mean_weight: float, stop: str, n_rows: int = 0, finishing: bool = False
+    ) -> PerceptronParams:
+        """The settings as the compiled loop takes them, for `n_rows` of this mean weight."""
         settings = self.settings
         auto = settings.auto_margin and not finishing
         margin = 0.0 if settings.margin == "auto" else float(settings.margin)
         if auto:
-            margin = self.auto_margin()
+            margin = AUTO_MARGIN * float(settings.eta0) * self.scaler.mean_step
         if settings.scale and settings.tie == "mistake":
             # Scaling rounds, so a true tie can come out a hair to either side of zero.
             margin = max(margin, 1e-9 * settings.eta0 * mean_weight)
@@ -79,19 +92,18 @@ class PerceptronWeights:
             average=settings.keep in ("auto", "average") and not finishing,
             shuffle=bool(settings.shuffle),
             seed=self.seed,
+            block=_BLOCK if auto and n_rows >= _MANY_ROWS else 1,
             stop_when_clean=stop != "never",
             stop_when_stalled=stop == "auto" and not auto,
         )
-
-    def auto_margin(self) -> float:
-        return AUTO_MARGIN * float(self.settings.eta0) * self.scaler.mean_step
 
     def from_average(self) -> "PerceptronWeights":
         """A copy that goes on from the averaged weights, as if they had been held all along."""
         W, b, W_weighted_sum, b_weighted_sum, counters, products = self.state
         share = np.where(counters["latest"] > 0, 1 / counters["shown"], 0)
-        average = aligned_zeros(W.shape, W.dtype, "F" if np.isfortran(W) else "C")
-        np.multiply(W_weighted_sum, -share.astype(W.dtype)[:, None], out=average)
+        dtype, order = self.scaler.scaling.factor.dtype, "F" if np.isfortran(W) else "C"
+        average = aligned_zeros(W.shape, dtype, order)
+        np.multiply(W_weighted_sum, -share.astype(dtype)[:, None], out=average)
         average += W
         fresh = np.zeros_like(counters)
         fresh["shown"] = counters["shown"]
@@ -99,10 +111,10 @@ class PerceptronWeights:
         other.state = PerceptronState(
             W=average,
             b=b - share * b_weighted_sum,
-            W_weighted_sum=aligned_zeros(W.shape, W.dtype, "F" if np.isfortran(W) else "C"),
+            W_weighted_sum=aligned_zeros(W.shape, dtype, order),
             b_weighted_sum=np.zeros_like(b),
             counters=fresh,
-            products=products,
+            products=products.astype(dtype),
         )
         return other
 

@@ -1,6 +1,5 @@
 """Why a run ends, and when waiting longer has stopped paying."""
 
-import math
 from enum import StrEnum
 
 
@@ -35,7 +34,7 @@ def patience(fewest: int) -> int:
 
 def margin_epochs(n_rows: int) -> int:
     """How many epochs to run with a margin. They limit the weights' size, as a penalty would."""
-    return min(max(math.ceil(1000 / math.sqrt(n_rows)), 2), 100)
+    return min(max(200_000 // n_rows + 1, 2), 100)
 
 
 def is_noisy(errors: int, errors_before: int, n_rows: int) -> bool:
