@@ -54,6 +54,7 @@ _ENOUGH_TESTED = 4000  # rows: larger data needs fewer than all its folds
 # Simplest first. A kernel is last, since it keeps training rows and cannot be exported.
 KINDS = ("line", "features", "hidden", "kernel")
 HIDDEN_SIZES = (2, 4, 8, 16, 32)
+_ALWAYS_TRIED = 8  # units: a wider layer follows only the best so far
 _LEAST_NETWORK_EPOCHS = 3
 _KERNELS, _MOST_KERNEL_ROWS = 3, 25_000  # a kernel's time grows with the square of the rows
 _LARGE = 200_000  # products in a line's epoch
@@ -219,8 +220,13 @@ class ModelSearch:
         if self._table_rows is not None and len(self._data.classes) == 2:
             yield self._synthesized(self._table_rows)
         epochs = min(max(600_000 // len(self._data.codes), 30), 1500)
+        trials: list[Trial] = []
         for size in HIDDEN_SIZES:
-            yield from self._network(NetworkSettings((size,), "tanh", max_iter=epochs, l2=1e-4))
+            if size > _ALWAYS_TRIED and trials and most_accurate(trials) is not trials[-1]:
+                break
+            for trial in self._network(NetworkSettings((size,), "tanh", max_iter=epochs, l2=1e-4)):
+                trials.append(trial)
+                yield trial
 
     def _default_network(self) -> Iterator[Trial]:
         return self._network(NetworkSettings())
