@@ -107,6 +107,23 @@ def test_best_takes_the_most_accurate_and_gives_probabilities(perceptron, tmp_pa
     assert_allclose(lab.load(saved).predict_proba(data), best.predict_proba(X), atol=1e-6)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_one_tanh_unit_is_a_line(sign):
+    network = lab.Network([([[1, -2]], [0.3]), ([[3 * sign]], [1])], ["tanh", "sigmoid"])
+    X = np.random.default_rng(0).normal(size=(500, 2))
+    assert_array_equal(model_search._as_line(network).predict(X), network.predict(X))
+
+
+def test_wrong_labels_get_a_robust_line_and_not_a_network():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(2500, 5))
+    y = X @ rng.normal(size=5) > 0
+    solution = lab.solve(X[:500], y[:500] ^ (rng.random(500) < 0.1), time_limit=None)
+    assert solution.kind == "line"
+    assert solution.trials[1].robust
+    assert np.mean(solution.trials[1].model.predictor.predict(X[500:]) == y[500:]) > 0.97
+
+
 def test_a_large_table_tests_fewer_folds_and_tries_the_kernel_first(monkeypatch):
     monkeypatch.setattr(model_search, "_LARGE", 0)
     monkeypatch.setattr(model_search, "_ENOUGH_TESTED", 100)

@@ -59,6 +59,7 @@ def solve(
             "kind": trial.kind,
             "features": trial.features,
             "hidden": trial.hidden,
+            "robust": trial.robust,
             "gamma": trial.gamma,
             "training_errors": trial.errors,
             "cross_validated_accuracy": trial.accuracy,

@@ -96,6 +96,7 @@ class Trial:
     right: Mask | None  # for each row that was held out; None for a truth table
     features: tuple[str, ...] = ()
     hidden: int = 0
+    robust: bool = False  # a line fitted so that wrong labels count for less
     proof: Proof | Proofs | None = None  # of whether a line separates the classes in these features
     convincing: bool = False  # separable, where random labels would hardly be
 
@@ -121,6 +122,8 @@ class Trial:
             return f"RBF kernel, gamma {self.gamma:.3g}"
         if self.kind == "hidden":
             return f"{self.hidden} hidden units"
+        if self.robust:
+            return "robust line"
         return f"line with {', '.join(self.features)}" if self.features else "line"
 
 
@@ -219,7 +222,12 @@ class ModelSearch:
         """With little penalty and many epochs, for shapes that must be followed closely."""
         if self._table_rows is not None and len(self._data.classes) == 2:
             yield self._synthesized(self._table_rows)
-        epochs = min(max(600_000 // len(self._data.codes), 30), 1500)
+        epochs = min(max(300_000 // len(self._data.codes), 30), 1500)
+        if self._table_rows is None and len(self._data.classes) == 2:
+            # One tanh unit draws a line too, and a wrong label far from it pulls it less.
+            yield from self._network(
+                NetworkSettings((1,), max_iter=epochs, l2=1e-4, restarts=0), "line"
+            )
         trials: list[Trial] = []
         for size in HIDDEN_SIZES:
             if size > _ALWAYS_TRIED and trials and most_accurate(trials) is not trials[-1]:
@@ -231,7 +239,7 @@ class ModelSearch:
     def _default_network(self) -> Iterator[Trial]:
         return self._network(NetworkSettings())
 
-    def _network(self, settings: NetworkSettings) -> Iterator[Trial]:
+    def _network(self, settings: NetworkSettings, kind: str = "hidden") -> Iterator[Trial]:
         """With the epochs that fit the time. Too few would show nothing."""
         (size,), (n, width) = settings.hidden, self._whole[1].shape
         steps = n / settings.batch_size
@@ -240,8 +248,8 @@ class ModelSearch:
         if epochs < _LEAST_NETWORK_EPOCHS:
             self.out_of_time = True
             return
-        self._show(f"{size} hidden units")
-        yield self._trial("hidden", settings._replace(max_iter=epochs, random_state=self._seed))
+        self._show(f"{size} hidden units" if kind == "hidden" else "a robust line")
+        yield self._trial(kind, settings._replace(max_iter=epochs, random_state=self._seed))
 
     def _kernels(self) -> Iterator[Trial]:
         """The default, and then narrower ones while they gain."""
@@ -300,13 +308,17 @@ class ModelSearch:
     ) -> Trial:
         formulas = formulas or [()] * len(self._training_sets)
         codes, classes = self._data.codes, self._data.classes
-        watch = None if kind == "line" else lambda *_: self._deadline.check()
+        first = kind == "line" and isinstance(settings, Settings)
+        watch = None if first else lambda *_: self._deadline.check()
 
         def fitted(k: int) -> tuple[Predictor, Encoder, Features]:
             encoder, X = self._encoded(self._training_sets[k], formulas[k])
             used = np.flatnonzero(self._training_sets[k])
             dataset = MemoryDataset(X, codes, len(classes), used, prescaled=encoder.tfidf_blocks)
-            return fit(dataset, settings, progress=watch).predictor, encoder, X
+            predictor = fit(dataset, settings, progress=watch).predictor
+            if kind == "line" and isinstance(predictor, Network):
+                predictor = _as_line(predictor)
+            return predictor, encoder, X
 
         right, folds = np.zeros(len(codes), bool), []
         for k in range(1, len(self._training_sets)):
@@ -317,7 +329,7 @@ class ModelSearch:
             folds.append(Fold(model.scores(X[self._sample(k)]), scores, codes[held_out]))
         model, encoder, X = fitted(0)
         errors, proof = self._errors(model, X), None
-        if kind == "line" and self._questions:
+        if first and self._questions:
             proof = self._prove(self._questions)
         elif kind == "features" and (errors <= len(codes) / 10 or len(codes) <= TINY_ROWS):
             labels = np.array(classes, object)[codes].tolist()
@@ -344,7 +356,8 @@ class ModelSearch:
             errors=errors,
             right=None if self._table_rows is not None else right[self.tested],
             features=tuple(formula.name for formula in formulas[0]),
-            hidden=settings.hidden[0] if isinstance(settings, NetworkSettings) else 0,
+            hidden=model.sizes[1] if isinstance(model, Network) else 0,
+            robust=kind == "line" and not first,
             proof=proof,
             convincing=convincing,
         )
@@ -392,6 +405,13 @@ class ModelSearch:
             right=None,
             hidden=len(b),
         )
+
+
+def _as_line(network: Network) -> LinearModel:
+    """v·tanh(w·x + b) + c changes sign where w·x + b = artanh(-c / v)."""
+    (w, b), (v, c) = network.layers
+    level = np.arctanh(np.clip(-c / v[0], -1 + 1e-15, 1 - 1e-15))
+    return LinearModel(np.sign(v) * w, np.sign(v[0]) * (b - level))
 
 
 def _stratified_folds(
