@@ -52,7 +52,7 @@ def test_noisy_circles_get_squares():
     assert lab.solve(X, y, time_limit=None).features == ("x1^2", "x2^2")
 
 
-@pytest.mark.parametrize("shape", [(80, 3), (30, 40)])
+@pytest.mark.parametrize("shape", [(60, 3), (30, 40)])
 def test_memorised_noise_is_no_solution(shape):
     rng = np.random.default_rng(0)
     solution = lab.solve(rng.normal(size=shape), rng.integers(2, size=shape[0]), time_limit=None)

@@ -148,9 +148,9 @@ def choose(trials: Sequence[Trial]) -> Trial:
         assert trial.right is not None
         if other.convincing and not trial.convincing:
             return mcnemar_z(other.right, trial.right) > 1
-        # About ten models get a try, so a lead of two standard errors is too often luck.
+        # About ten models get a try, so a lead must be large as well as significant (at 5%).
         worthwhile = 1 - (other.accuracy or 0) < 0.9 * (1 - (trial.accuracy or 0))
-        return worthwhile and mcnemar_z(other.right, trial.right) > 3
+        return worthwhile and mcnemar_z(other.right, trial.right) > 1.65
 
     return next(trial for trial in trials if not any(beats(other, trial) for other in trials))
 
