@@ -151,6 +151,12 @@ def test_folders_are_read_as_scikit_learn_reads_them():
     assert ours["label"] == [theirs.target_names[code] for code in theirs.target]
 
 
+def test_a_text_has_the_same_line_ends_however_it_was_saved():
+    for number, end in enumerate(["\n", "\r\n", "\r"]):
+        save(f"so good{end}so warm{end}", f"data/good/{number}.txt")
+    assert cells(read("data"))["text"] == ["so good\nso warm"] * 3
+
+
 def test_each_file_gets_one_named_prediction(perceptron):
     perceptron("train", folders(), "-o", "m")
     for name, text in {"a": "cold\nand\nlate", "b": "", "c": "fine, warm".encode("utf-16")}.items():

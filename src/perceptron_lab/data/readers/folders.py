@@ -34,6 +34,8 @@ def open_folders(
     root = files.root_of(name)
     root = os.path.join(os.path.dirname(root) if os.path.isfile(root) else root, "")
     names = [os.path.abspath(path).removeprefix(root) for path in paths]
+    if any(map(os.path.isabs, names)):  # A glob such as */../* leaves its root.
+        return None
     nested = [file for file in names if os.sep in file]
     if not asked:
         # Texts whose classes are to be predicted need no folders.
@@ -155,5 +157,5 @@ def _text(path: str, encoding: str | None) -> str:
     if data.startswith(files.GZIP):
         data = File(path, data).read()
     if encoding is None and files.is_plain_utf8(data):
-        return data.decode()
+        encoding = "utf-8"  # Detection would take ten times as long as reading the file.
     return files.to_utf8(data, encoding or files.detect_encoding(data, path), path).decode()
