@@ -3,7 +3,7 @@
 Log loss on unseen rows, where lower is better, of `lab.train` with no options and with `holdout=0`.
 The peer is `LogisticRegression`, after `StandardScaler` for a table and after TF-IDF of words (in
 Chinese, characters) and pairs for a text. A table has the mean of three stratified 70/30 splits,
-and a text its own test file. Here the ratio is ours, with no options, over the peer's.
+and a text one fixed split. Here the ratio is ours, with no options, over the peer's.
 """
 
 import numpy as np
