@@ -122,9 +122,8 @@ def test_the_workers_read_text_and_name_a_faulty_line(cluster, perceptron, file,
     file("x,text,label", *rows)
     report = perceptron.json(*train)
     assert (report["converged"], report["validation_accuracy"]) == (True, 1)
-    assert {w["feature"] for w in report["heaviest_weights"][:2]} == {
-        '"good" in text',
-        '"bad" in text',
+    assert {w["feature"] for w in report["heaviest_weights"][:4]} == {
+        f'"{term}" in text' for term in ("good", "bad", "is good", "is bad")
     }
     file("x,text,label", *rows, "oops,good,1")
     assert "line 9002, column 'x'" in perceptron.error(*train)

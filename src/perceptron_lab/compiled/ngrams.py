@@ -48,7 +48,7 @@ class Numbering:
     def __init__(self, n_cells: int) -> None:
         self._seen = np.zeros((BUCKETS, 2), np.int32)
         self._filled = 0, 0, 0, 0
-        self._arrays = (
+        self._arrays: tuple[Array, Array, Array, Array] = (
             np.zeros(n_cells + 1, np.int64),
             np.empty(0, np.int32),
             np.empty(BUCKETS, np.int32),

@@ -86,9 +86,9 @@ class ColumnStats:
                 )
         if (size := self._frequencies.shape[1]) < self.n_terms:
             self._frequencies = np.pad(self._frequencies, [(0, 0), (0, max(size, self.n_terms))])
-        ids = self._ids_of(chunk.vocabularies)
+        global_ids = self._ids_of(chunk.vocabularies)
         for part in ALL, TRAINING:
-            np.add.at(self._frequencies[part], ids, chunk.frequencies[part])
+            np.add.at(self._frequencies[part], global_ids, chunk.frequencies[part])
 
     def with_global_ids(self, chunk: Chunk) -> Chunk:
         """A chunk that was added, with a column of terms for each global id."""
@@ -221,7 +221,7 @@ def _commonest(frequencies: NDArray[np.int64], most: int) -> NDArray[np.bool_]:
     if np.count_nonzero(frequencies) <= most:
         return frequencies > 0
     least = np.partition(frequencies, -most)[-most]
-    kept = frequencies > least
+    kept: NDArray[np.bool_] = frequencies > least
     kept[np.flatnonzero(frequencies == least)[: most - np.count_nonzero(kept)]] = True
     return kept
 

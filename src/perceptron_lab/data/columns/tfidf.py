@@ -109,7 +109,7 @@ _Scanned = tuple[NDArray[np.int32], NDArray[np.int32], Ngrams]  # indptr, indice
 
 def _scan_in_python(cells: pl.Series) -> _Scanned:
     numbers: dict[int, int] = {}
-    names, indices, indptr = [], list[int](), [0]
+    names, indices, indptr = list[str](), list[int](), [0]
     for text in cells.to_list():
         buckets = {}
         for term in terms_of(text):
