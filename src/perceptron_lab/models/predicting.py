@@ -158,7 +158,8 @@ class TableScorer:
         return Predictions(codes, np.concatenate(scores) if scores else None)
 
     def notes(self, source: str) -> list[str]:
-        opening = f"{source}: {count(self._n_rows, 'row')}, from line {self.head.lines[0]}."
+        start = f"{self.head.line_word} {self.head.lines[0]}"
+        opening = f"{source}: {count(self._n_rows, 'row')}, from {start}."
         notes = [" ".join([opening, *self._reader_notes])]
         notes += self.notes_on(self._counts)
         if self._options.threshold is not None and len(self._classes) == 2:
