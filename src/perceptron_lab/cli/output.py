@@ -91,9 +91,13 @@ def progress_bar(first: str) -> Iterator[Callable[..., None]]:
             bar.stop()
 
 
-def epoch_progress(show: Callable[..., None], limit: int) -> Callable[[float, int | None], None]:
+def epoch_progress(
+    show: Callable[..., None], limit: int | str
+) -> Callable[[float, int | None], None]:
+    total = None if limit == "auto" else limit
+
     def progress(epochs: float, mistakes: int | None) -> None:
         latest = "" if mistakes is None else f", {mistakes:,} mistakes in the last"
-        show(f"Epoch {int(epochs) + 1:,}{latest}", epochs, limit)
+        show(f"Epoch {int(epochs) + 1:,}{latest}", epochs, total)
 
     return progress
