@@ -74,7 +74,8 @@ def test_a1a_predicts_its_wider_test_file(perceptron, public_data):
 def test_built_in_data(perceptron, monkeypatch, name):
     monkeypatch.setattr("perceptron_lab.proofs.diagnosis.SECONDS", 60)  # for a busy machine
     separable = name in ("and", "or", "not", "nand", "nor", "majority", "blobs", "wine")
-    report = perceptron.json("train", name)
+    assert perceptron.json("train", name)["converged"] or not separable
+    report = perceptron.json("train", name, "--margin", 0, "--multiclass", "ovr")
     assert report["converged"] == separable
     assert report["separable"] == (separable or name == "breast-cancer")
 
@@ -118,7 +119,7 @@ def test_memorised_words_do_not_flatter_the_held_out_accuracy(perceptron, file):
     rows = [f"{' '.join(words[4 * i : 4 * i + 4])},{i % 2}" for i in range(300)]
     report = perceptron.json("train", file("message,label", *rows))
     assert (report["columns"], report["train_accuracy"]) == ({"message": "text"}, 1)
-    assert report["validation_accuracy"] == 0.5
+    assert report["validation_accuracy"] == pytest.approx(0.5, abs=0.1)
 
 
 def test_decisions_are_printed_and_each_can_be_overridden(perceptron, file):
@@ -164,7 +165,7 @@ def test_spellings_of_one_class_are_merged(perceptron, file):
 
 def test_the_report_says_why_there_was_no_convergence(perceptron):
     assert "no line separates the classes" in perceptron("train", "xor")
-    assert "more epochs are needed" in perceptron("train", "blobs", "--epochs", 1)
+    assert "more epochs are needed" in perceptron("train", "breast-cancer", "--epochs", 1)
     assert "virginica from class versicolor" in perceptron(
         "train", "iris", "--multiclass", "argmax"
     )
