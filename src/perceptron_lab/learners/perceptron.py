@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from perceptron_lab.compiled.perceptron import ONE_PASS, RUNNING, close_epoch
+from perceptron_lab.compiled.perceptron import ONE_PASS, RUNNING, PerceptronParams, close_epoch
 from perceptron_lab.learners.dataset import Dataset, MemoryDataset
 from perceptron_lab.learners.examples import Examples, examples_in
 from perceptron_lab.learners.learner import (
@@ -31,6 +31,7 @@ TEST_EVERY_UPDATE_ROWS = 1000
 # Wide data is separated soon or, where equal rows disagree, never. Finishing it may take this many
 # epochs, or more while they show no more than this many rows to a unit.
 _WIDE_EPOCHS, _WIDE_ROWS = 20, 2_000_000
+_HELD_BIAS_EPOCHS = 15
 
 
 class PerceptronLearner(Learner):
@@ -88,6 +89,10 @@ class PerceptronLearner(Learner):
     def next_phase(self, reason: Stop) -> bool:
         if self._averaging() and reason is not Stop.CLEAN_EPOCH:
             return self._start_finishing()
+        if self.params.learn_bias != self.weights.settings.fit_intercept:
+            self.max_epochs = self._last_epoch
+            self._resume(self.params._replace(learn_bias=True))
+            return len(self.mistakes) < self.max_epochs
         # If rounding flips a row after a clean epoch, go on until all are a step clear.
         params, averaged = self.params, self.weights.settings.keep == "average"
         if reason is not Stop.CLEAN_EPOCH or averaged or not params.stop_when_clean:
@@ -95,10 +100,13 @@ class PerceptronLearner(Learner):
         step = params.rate * self._mean_weight
         if params.margin >= step:
             return False
-        self.params = params._replace(margin=step, tie=TIES["mistake"])
+        self._resume(params._replace(margin=step, tie=TIES["mistake"]))
+        return True
+
+    def _resume(self, params: PerceptronParams) -> None:
+        self.params = params
         self.weights.state.counters["status"] = RUNNING
         self.weights.state.counters["fewest"] = 0
-        return True
 
     def better(self, earlier: FitResult, later: FitResult) -> FitResult:
         if later.converged or not self._finishing:
@@ -119,11 +127,16 @@ class PerceptronLearner(Learner):
         if done >= settings.max_iter or (settings.stop == "auto" and self._noisy()):
             return False
         self._finishing, self.max_epochs = True, int(settings.max_iter)
+        self.weights = self.weights.from_average()
+        self.params = self.weights.params(self._mean_weight, settings.stop, finishing=True)
         if settings.stop == "auto" and data.n_features > data.n_rows:
             affordable = _WIDE_ROWS // (data.n_rows * len(self.weights.state.b))
             self.max_epochs = min(self.max_epochs, done + max(_WIDE_EPOCHS, affordable))
-        self.weights = self.weights.from_average()
-        self.params = self.weights.params(self._mean_weight, settings.stop, finishing=True)
+            if settings.fit_intercept:
+                # A wide row can be mended by its own columns, and the bias would move all others.
+                self._last_epoch = self.max_epochs
+                self.max_epochs = min(self.max_epochs, done + _HELD_BIAS_EPOCHS)
+                self.params = self.params._replace(learn_bias=False)
         return True
 
     def to_arrays(self) -> Arrays:
