@@ -127,10 +127,10 @@ class Trial:
         return f"line with {', '.join(self.features)}" if self.features else "line"
 
 
-def mcnemar_z(first: Mask, second: Mask) -> float:
+def mcnemar_z(first: Mask, second: Mask, correction: int = 0) -> float:
     """By how many standard errors one model beats another on the same rows (McNemar's test)."""
     wins, losses = np.count_nonzero(first & ~second), np.count_nonzero(second & ~first)
-    return float((wins - losses) / sqrt(wins + losses or 1))
+    return float((wins - losses - correction) / sqrt(wins + losses or 1))
 
 
 def most_accurate(trials: Sequence[Trial]) -> Trial:
@@ -149,8 +149,9 @@ def choose(trials: Sequence[Trial]) -> Trial:
         if other.convincing and not trial.convincing:
             return mcnemar_z(other.right, trial.right) > 1
         # About ten models get a try, so a lead must be large as well as significant (at 5%).
+        # Without the continuity correction, three rows would be enough.
         worthwhile = 1 - (other.accuracy or 0) < 0.9 * (1 - (trial.accuracy or 0))
-        return worthwhile and mcnemar_z(other.right, trial.right) > 1.65
+        return worthwhile and mcnemar_z(other.right, trial.right, correction=1) > 1.65
 
     return next(trial for trial in trials if not any(beats(other, trial) for other in trials))
 
