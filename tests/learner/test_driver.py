@@ -133,7 +133,7 @@ def test_confusions_are_scikit_learns(monkeypatch):
 def test_a_weighted_sigmoid_neuron_is_weighted_logistic_regression():
     X, y = make_moons(200, noise=0.3, random_state=0)
     weights, by_class = np.arange(200) % 4 * 50, {0: 1, 1: 5}
-    ours = lab.MLP((), max_iter=2000, stop="never", class_weight=by_class).fit(X, y, weights)
+    ours = lab.MLP((), max_iter=2000, l2=0, stop="never", class_weight=by_class).fit(X, y, weights)
     theirs = LogisticRegression(C=1e9, class_weight=by_class).fit(X, y, weights)
     assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=2e-3)
 
