@@ -222,7 +222,7 @@ def test_memory_follows_updates_not_steps():
         (GATE, OR, {"rate": "fast"}, "not a number"),
         (GATE, OR, {"w0": [1, 2, 3]}, "w0 should have 2"),
         (GATE, OR, {"order": [4]}, "0 to 3"),
-        (GATE, OR, {"rule": "delta"}, "rule must be"),
+        (GATE, OR, {"rule": "hebb"}, "rule must be"),
         (GATE, OR, {"convention": "B", "tie": "mistake"}, "not both"),
         ([[1e200], [2e200]], [0, 1], {"exact": False}, "overflowed"),
     ],

@@ -8,6 +8,7 @@ from perceptron_lab.cli.options import Columns, Reading
 from perceptron_lab.cli.output import note
 from perceptron_lab.data import builtin
 from perceptron_lab.data.given import ExactData
+from perceptron_lab.errors import InputError
 from perceptron_lab.writing.document import count, listing
 
 if TYPE_CHECKING:
@@ -31,8 +32,10 @@ def overrides_of(columns: Columns) -> "ColumnOptions":
     return ColumnOptions(**{k: v for k, v in vars(columns).items() if k != "features"})
 
 
-def load_exact(data: str, reading: Reading, columns: Columns) -> ExactData:
+def load_exact(data: str, reading: Reading, columns: Columns, bipolar: bool = False) -> ExactData:
     rows = _given_rows(data, reading, replace(columns, features=[]))
+    if bipolar:
+        rows = _bipolar(rows)
     if not columns.features:
         return rows
     from perceptron_lab.data.expansion import with_features
@@ -73,6 +76,19 @@ def _given_rows(data: str, reading: Reading, columns: Columns) -> ExactData:
     exact = exact_data(table, schema)
     note(*decisions(schema, table.source, len(table), table.notes))
     return exact
+
+
+def _bipolar(rows: ExactData) -> ExactData:
+    """Each 0 as -1, in the labels too if they are 0 and 1."""
+    X = rows.floats.toarray() if hasattr(rows.floats, "toarray") else rows.floats
+    if not ((X == 0) | (abs(X) == 1)).all() or ((X == 0).any() and (X == -1).any()):
+        raise InputError("--bipolar needs inputs that are all 0 or 1, as in a truth table.")
+    signs, labels = 2 * (X > 0).astype(int) - 1, rows.labels
+    if set(labels) <= {"0", "1"}:
+        labels = ["-1" if label == "0" else label for label in labels]
+    return rows._replace(
+        floats=signs.astype(float), written=lambda i: enumerate(signs[i].tolist()), labels=labels
+    )
 
 
 def left_out_note(exact: ExactData) -> str:

@@ -15,7 +15,8 @@ Data = Annotated[
     str,
     Parameter(
         allow_leading_hyphen=True,
-        help="A file, - for standard input, or a built-in name such as or, xor, circles or iris.",
+        help="A file, - for standard input, a built-in name such as or, xor, circles or iris, "
+        'a truth table such as 0110, or an expression such as "a and b".',
     ),
 ]
 Words = Annotated[list[str], Parameter(allow_leading_hyphen=True, show_default=False)]
@@ -121,22 +122,43 @@ class TraceOptions:
         ),
     ] = None
     rule: Annotated[
-        Literal["signed", "error", "unsigned", "no-input"] | None,
-        Parameter(help="rate·y·x (the default), rate·(y − ŷ)·x, or one of two broken rules."),
+        Literal["signed", "error", "delta", "unsigned", "no-input"] | None,
+        Parameter(
+            help="rate·y·x (the default); rate·(y − ŷ)·x; Adaline's rate·(y − score)·x; "
+            "or one of two broken rules."
+        ),
     ] = None
     tie: Annotated[
         Literal["positive", "negative", "mistake"] | None,
         Parameter(help="What a score of exactly 0 is; positive by default."),
     ] = None
+    margin: Annotated[Number, Parameter(help="A score this near to 0 is undecided: a mistake.")] = (
+        None
+    )
+    batch: Annotated[bool, Parameter(help="Sum an epoch's changes, and apply them at its end.")] = (
+        False
+    )
+    bipolar: Annotated[bool, Parameter(help="Write a table of 0s and 1s in -1 and +1.")] = False
+    classes: Annotated[
+        Number, Parameter(help="Every class, as a,b,c; of two, the negative one first.")
+    ] = None
     rate: Annotated[Number, Parameter(help="The learning rate, such as 0.1 or 1/3.")] = None
     w0: Annotated[Number, Parameter(help="Starting weights, as 0.5,-1; or random.")] = None
     b0: Annotated[Number, Parameter(help="The starting bias; or random.")] = None
-    threshold: Annotated[Number, Parameter(help="Fire above this fixed value; learn no bias.")] = (
-        None
-    )
+    threshold: Annotated[
+        Number,
+        Parameter(
+            help="Learn no bias, and fire when w·x reaches this value; with --convention B or "
+            "--tie negative or mistake, only above it."
+        ),
+    ] = None
     bias: Annotated[bool, Parameter(negative="--no-bias", help="Whether to learn a bias.")] = True
     order: Annotated[
-        str | None, Parameter(help="The rows of an epoch, from 1, as 3,1,2; or shuffle.")
+        str | None,
+        Parameter(
+            help="The rows of an epoch, from 1, as 3,1,2; shuffle; or mistake, for a random "
+            "misclassified row each step."
+        ),
     ] = None
     epochs: Annotated[int | None, Parameter(help="The most passes to make; 25 by default.")] = None
     spread: Annotated[

@@ -1,6 +1,7 @@
 """perceptron trace, and the traced run that quiz and plot share with it."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -13,6 +14,7 @@ from perceptron_lab.cli.options import Columns, Data, Output, Reading, TraceOpti
 from perceptron_lab.cli.output import emit, note
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules import numbers
+from perceptron_lab.rules.classes import find_positive
 from perceptron_lab.writing.document import Block
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
@@ -27,6 +29,10 @@ def trace(
     *,
     updates_only: Annotated[bool, Parameter(help="Show only the mistakes.")] = False,
     explain: Annotated[list[int] | None, Parameter(help="Spell out this step instead.")] = None,
+    predict: Annotated[
+        list[str] | None,
+        Parameter(allow_leading_hyphen=True, help="A new point to classify at the end, as 2,-1."),
+    ] = None,
     dual: Annotated[bool, Parameter(help="Use the dual form, with its Gram matrix.")] = False,
     keep: Annotated[
         Literal["last", "average", "pocket"], Parameter(help="Other weights to report as well.")
@@ -45,6 +51,9 @@ def trace(
     from perceptron_lab.tracing import explanation, report
 
     format = out.chosen("csv", "json") if explain else out.chosen()
+    if predict and (explain or format == "csv"):
+        raise InputError("--predict adds a table of its own, so it goes without --explain and CSV.")
+    points = [tuple(numbers.exact(v, "--predict") for v in _items(text)) for text in predict or ()]
     check_plot(plot, animated=True)
     check_destinations([(out.output, "text"), (plot, "figure")], data)
     run = trace_data(data, options, reading, columns, stop=stop, exact=exact)
@@ -62,7 +71,10 @@ def trace(
         lines = write(blocks, format, out.standalone)
     else:
         lines = report.lines(
-            run, format, report.ReportOptions(updates_only, dual, keep), out.standalone
+            run,
+            format,
+            report.ReportOptions(updates_only, dual, keep, points=points),
+            out.standalone,
         )
     draw(plot, figure)
     emit(lines, out.output)
@@ -72,8 +84,12 @@ def trace(
 
 def trace_settings(options: TraceOptions, n_rows: int) -> dict[str, Any]:
     """The keywords for `lab.trace` that the user chose."""
-    names = ("convention", "rule", "tie", "rate", "epochs", "spread")
+    names = ("convention", "rule", "tie", "rate", "epochs", "spread", "margin")
     settings = {name: value for name in names if (value := getattr(options, name)) is not None}
+    if options.batch:
+        settings["batch"] = True
+    if options.classes is not None:
+        settings["classes"] = [name.strip() for name in options.classes.split(",") if name.strip()]
     if options.convention and (options.rule or options.tie):
         raise InputError("Give --convention, or --rule and --tie, but not both.")
     if options.b0 and (options.threshold or not options.bias):
@@ -87,12 +103,12 @@ def trace_settings(options: TraceOptions, n_rows: int) -> dict[str, Any]:
         settings["b0"] = -numbers.exact(options.threshold, "--threshold")
     elif options.w0 == "random" and options.bias:
         settings.setdefault("b0", "random")
-    if options.order == "shuffle":
+    if options.order in ("shuffle", "mistake"):
         settings["order"] = options.order
     elif options.order is not None:
         rows = _items(options.order)
         if not all(re.fullmatch("[0-9]{1,9}", row) and 1 <= int(row) <= n_rows for row in rows):
-            raise InputError(f"--order takes shuffle, or rows from 1 to {n_rows}, as 2,1.")
+            raise InputError(f"--order takes shuffle, mistake, or rows from 1 to {n_rows}, as 2,1.")
         settings["order"] = [int(row) - 1 for row in rows]
     return settings
 
@@ -104,7 +120,7 @@ def trace_data(
     from perceptron_lab.tracing import running
     from perceptron_lab.tracing.problem import check_size
 
-    rows = load_exact(data, reading, columns)
+    rows = load_exact(data, reading, columns, options.bipolar)
     if rows.left_out:
         note(left_out_note(rows))
     size, width = rows.floats.shape
@@ -114,6 +130,10 @@ def trace_data(
         for j, value in rows.written(i):
             row[j] = value
     settings = trace_settings(options, size) | more
+    if "classes" in settings:  # typed as +1 or Yes, a class is still the file's 1 or yes
+        for label in set(rows.labels) - set(settings["classes"]):
+            with suppress(InputError):  # the trace says which classes must be listed
+                settings["classes"][find_positive(settings["classes"], label)] = label
     run = running.trace(
         X, rows.labels, names=rows.names, seed=options.seed, positive=columns.positive, **settings
     )

@@ -1,10 +1,12 @@
 """What a trace starts from: a convention, rows, classes, starting weights and an order."""
 
 import operator
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Context
 from fractions import Fraction
-from math import floor, log10
+from math import floor, inf, log10
 from random import Random
 from typing import Any
 
@@ -17,12 +19,20 @@ from perceptron_lab.rules.vectors import Number
 from perceptron_lab.writing.document import Math, listing, math
 
 # What each rule multiplies the rate by.
-RULES = {"signed": "y·x", "error": "(y − ŷ)·x", "unsigned": "y·x", "no-input": "(y − ŷ)"}
+RULES = {
+    "signed": "y·x",
+    "error": "(y − ŷ)·x",
+    "delta": "(y − score)·x",
+    "unsigned": "y·x",
+    "no-input": "(y − ŷ)",
+}
 BROKEN_RULES = ("unsigned", "no-input")
 PRESETS = {"A": ("signed", "positive"), "B": ("error", "negative")}
 
 MAX_STEPS = 5_000_000
 MAX_WORK = 30_000_000  # steps × weights
+# The delta rule's fractions grow at every step, so they are slower, and are shown rounded.
+MAX_DELTA_WORK, MAX_DELTA_DIGITS, SHOWN_DIGITS = 500_000, 1000, 6
 
 Vector = tuple[Number, ...]
 State = tuple[Vector, ...]  # (w1, ..., wd, b) for each unit
@@ -35,9 +45,20 @@ class Convention:
     rate: Any  # a Fraction, or a float in a float64 run
     learn_bias: bool
     codes: tuple[Fraction, Fraction]  # the numbers that stand for the two classes in the formula
+    margin: Any = 0
+    batch: bool = False
+
+    def spell(self, value: Number) -> str:
+        """A weight or a score as it is printed: whole, except under the delta rule."""
+        if self.rule != "delta" or value == inf:
+            return spell(value)
+        rounded = Context(SHOWN_DIGITS).divide(*value.as_integer_ratio())
+        if -5 < rounded.adjusted() < SHOWN_DIGITS:
+            return spell(Fraction(rounded))
+        return f"{rounded.normalize():e}".replace("e+", "e")
 
     def rate_for(self, sign: int) -> Any:
-        """Every rule adds some multiple of sign·x on a mistake. This is the multiple."""
+        """A mistake adds this multiple of sign·x; the delta rule, of (sign − score)·x."""
         low, high = self.codes
         if self.rule in ("error", "no-input"):
             return self.rate * (high - low)
@@ -54,7 +75,14 @@ class Convention:
 
 
 def choose_convention(
-    preset: str | None, rule: str, tie: str, rate: Any, learn_bias: bool, classes: list[Any]
+    preset: str | None,
+    rule: str,
+    tie: str,
+    rate: Any,
+    learn_bias: bool,
+    classes: list[Any],
+    margin: Fraction,
+    batch: bool,
 ) -> Convention:
     """Check the choices, and settle how the classes are written in the formula."""
     if preset is not None:
@@ -72,15 +100,19 @@ def choose_convention(
             raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
     if rate <= 0:
         raise InputError(f"The rate must be above 0, not {spell(rate)}.")
-    if len(classes) > 2 and rule in BROKEN_RULES:
+    if margin < 0:
+        raise InputError(f"The margin must be 0 or more, not {spell(margin)}.")
+    if margin and rule == "delta":
+        raise InputError("The delta rule learns from every row, so it takes no margin.")
+    if len(classes) > 2 and rule in ("delta", *BROKEN_RULES):
         raise InputError(f"The {rule} rule needs two classes, but there are {len(classes)}.")
 
     low, high = exact_or_none(classes[0]), exact_or_none(classes[-1])
-    if rule == "signed" or len(classes) > 2:
+    if rule in ("signed", "delta") or len(classes) > 2:
         low, high = Fraction(-1), Fraction(1)
     elif rule == "unsigned" or preset or low is None or high is None or low >= high:
         low, high = Fraction(0), Fraction(1)
-    return Convention(rule, tie, rate, bool(learn_bias), (low, high))
+    return Convention(rule, tie, rate, bool(learn_bias), (low, high), margin, bool(batch))
 
 
 @dataclass(frozen=True)
@@ -95,6 +127,7 @@ class Problem:
     shuffle_seed: int | None
     exact: bool
     unrounded: Sequence[Vector] = ()  # X as it was given, if the run is in floats
+    mistake_seed: int | None = None  # set if each step takes a random misclassified row
 
     @property
     def binary(self) -> bool:
@@ -126,6 +159,27 @@ def check_size(steps_per_epoch: int, epochs: int, n_weights: int) -> None:
         )
 
 
+def check_rule(problem: Problem, epochs: int) -> None:
+    """Refuse a rule that does not go with the order, or whose steps cost too much for the size."""
+    convention, n_rows = problem.convention, len(problem.order)
+    work = n_rows * epochs * sum(map(len, problem.start))
+    if problem.mistake_seed is not None:
+        if convention.batch or convention.rule == "delta":
+            raise InputError(
+                "Batch updates and the delta rule use every row, not a random misclassified one."
+            )
+        if work * n_rows > MAX_WORK:
+            raise InputError(
+                f"Each step would look through {n_rows:,} rows for the misclassified ones. The "
+                f"limit is {MAX_WORK:,} steps × rows × weights. Ask for fewer epochs, or shuffle."
+            )
+    if convention.rule == "delta" and problem.exact and work > MAX_DELTA_WORK:
+        raise InputError(
+            f"The exact delta rule takes up to {MAX_DELTA_WORK:,} steps × weights, not {work:,}. "
+            "Ask for fewer epochs, or use --float (exact=False)."
+        )
+
+
 def find_classes(labels: list[Any], given: Any, w0: Any, positive: object) -> list[Any]:
     """The classes, negative first. An exercise on a single row may not show them all."""
     if given is not None and positive is not None:
@@ -152,14 +206,16 @@ def find_classes(labels: list[Any], given: Any, w0: Any, positive: object) -> li
 
 
 def checked_order(order: Any, n_rows: int) -> Sequence[int]:
-    if order is None or (isinstance(order, str) and order == "shuffle"):
+    if order is None or (isinstance(order, str) and order in ("shuffle", "mistake")):
         return range(n_rows)
     try:
         rows = [operator.index(row) for row in order]
     except TypeError:
         rows = []
     if not rows or not all(0 <= row < n_rows for row in rows):
-        raise InputError(f"order must be 'shuffle' or a list of rows from 0 to {n_rows - 1}.")
+        raise InputError(
+            f"order must be 'shuffle', 'mistake' or a list of rows from 0 to {n_rows - 1}."
+        )
     return rows
 
 
@@ -187,7 +243,7 @@ def starting_state(w0: Any, b0: Any, n_units: int, width: int, seed: int, spread
 def class_cell(problem: Problem, label: Any) -> str:
     """A word stays a word. A numbered class appears as the formula writes it."""
     if label is None:
-        return "tie"
+        return "undecided" if problem.convention.margin else "tie"
     number = exact_or_none(label)
     if number is None:
         return str(label)
@@ -202,8 +258,14 @@ def input_names(problem: Problem) -> list[str]:
 
 
 def weight_names(problem: Problem) -> list[Math]:
-    """The weights that can change: w1, ..., and b if it is learned."""
-    names = [f"w{name[1:]}" for name in default_names(len(problem.names))]
+    """The weights that can change: w1, ..., and b if it is learned. A column x0 has w0."""
+    found = [re.fullmatch(r"[xX]_?([0-9]{1,9})", name) for name in problem.names]
+    numbers = [int(match[1]) for match in found if match]
+    if numbers and all(found[: len(numbers)]) and len(set(numbers)) == len(numbers):
+        after = max(numbers) + 1  # for the columns that follow, such as new features
+        names = [f"w{n}" for n in [*numbers, *range(after, after + found.count(None))]]
+    else:
+        names = [f"w{name[1:]}" for name in default_names(len(problem.names))]
     if problem.convention.learn_bias:
         names.append("b")
     return list(map(Math, names))

@@ -7,11 +7,15 @@ from functools import cached_property
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.geometry import Boundary
+from perceptron_lab.rules.numbers import nearest_float
 from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.rules.vectors import Row, dot
 from perceptron_lab.tracing.problem import BROKEN_RULES, MAX_WORK, Problem, State, Vector
 from perceptron_lab.tracing.steps import Step, Steps, split
+from perceptron_lab.writing.document import count, listing
 
 if TYPE_CHECKING:
     from perceptron_lab.proofs.diagnosis import Diagnosis
@@ -75,6 +79,46 @@ class TraceRecord:
         return errors(self.steps, self.steps.states[-1])
 
     @cached_property
+    def squared_errors(self) -> list[Any]:
+        """The delta rule's sum of (y − score)² over the steps of each epoch."""
+        if self.problem.convention.rule != "delta":
+            raise InputError("Only the delta rule has a squared error.")
+        sums = [0] * len(self.mistakes)
+        for step in self.steps:
+            error = self.problem.sign(step.row) - step.score
+            sums[step.epoch - 1] += error * error
+        return sums
+
+    def scores(self, X: Any) -> list[Any]:
+        """w·x + b for new rows, under the final weights. With many classes, one a class."""
+        problem, units = self.problem, self.steps.integer_run.real(self.steps.states[-1])
+        width, names = given.shape_of(X)[1], given.column_names(X)
+        if width != len(problem.names):
+            raise InputError(
+                f"Each point needs {count(len(problem.names), 'value')} "
+                f"({listing(problem.names)}), but has {width}."
+            )
+        by_name = names and len(set(names)) == width and set(names) == set(problem.names)
+        places = (
+            [names.index(name) for name in problem.names] if names and by_name else range(width)
+        )
+        scores = []
+        for i, cells in enumerate(given.cells(X)):
+            row = given.exact_row(cells, i)
+            x = [row[j] if problem.exact else nearest_float(row[j]) for j in places]
+            each = tuple(dot(unit, Row((*x, 1))) for unit in units)
+            if not problem.exact:
+                self.steps.integer_run.check(each, i)
+            scores.append(each[0] if problem.binary else each)
+        return scores
+
+    def predict(self, X: Any) -> list[Any]:
+        """The class of each new row, or None for a tie that counts as a mistake."""
+        problem, winner = self.problem, self.steps.integer_run.winner
+        places = (winner([each] if problem.binary else list(each)) for each in self.scores(X))
+        return [None if place is None else problem.classes[place] for place in places]
+
+    @cached_property
     def averaged(self) -> Weights:
         """The mean of the weights after each step."""
         return averaged(self.steps)
@@ -108,7 +152,7 @@ class TraceRecord:
             return None
         if not list(_wrong_rows(self.steps, self.steps.states[-1], rows)):
             advice = ", and the final weights are already right on every row shown."
-        elif convention.rule in BROKEN_RULES:
+        elif convention.rule in ("delta", *BROKEN_RULES):
             advice = ", but this rule is not sure to find it."
         elif not convention.learn_bias:
             advice = ", though it may need a learned bias."
@@ -127,7 +171,7 @@ class TraceRecord:
         )
 
     def updates(self) -> Iterator[Step]:
-        """The steps that were mistakes."""
+        """The steps that called for a change: the mistakes or, under the delta rule, any error."""
         return (self.steps[index] for index in self.steps.mistaken)
 
 
@@ -144,7 +188,9 @@ def _wrong_rows(steps: Steps, state: State, rows: Iterable[int], copies: int = 1
 
 def averaged(steps: Steps) -> Weights:
     """Each state counts once for every step after which it stood."""
-    spans = [end - start for start, end in pairwise([0, *steps.mistaken, len(steps)])]
+    if not steps:
+        return pocket(steps)
+    spans = [end - start for start, end in pairwise([0, *steps.applied, len(steps)])]
     total = tuple(
         tuple(
             sum(span * value for span, value in zip(spans, history, strict=True))
@@ -177,6 +223,8 @@ def dual_of(steps: Steps) -> Dual:
     problem = steps.problem
     if not problem.binary or problem.convention.rule not in ("signed", "error"):
         raise InputError("The dual form needs two classes and the signed or error rule.")
+    if problem.convention.batch:
+        raise InputError("The dual form updates after each row, so it takes no batch.")
     if any(problem.start[0][:-1]):
         raise InputError("The dual form needs the weights to start at zero.")
     if len(problem.X) > MAX_DUAL_ROWS:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -13,7 +13,14 @@ from perceptron_lab.rules.numbers import spell
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.vectors import Number
 from perceptron_lab.tracing.explanation import convention_line, positive_side
-from perceptron_lab.tracing.problem import Problem, Vector, class_cell, input_names, weight_names
+from perceptron_lab.tracing.problem import (
+    SHOWN_DIGITS,
+    Problem,
+    Vector,
+    class_cell,
+    input_names,
+    weight_names,
+)
 from perceptron_lab.tracing.record import Dual, TraceRecord, Weights
 from perceptron_lab.tracing.steps import FormattedStep, StepFormatter, Steps, split
 from perceptron_lab.writing.document import Block, Math, Paragraph, TableBlock, count, listing, math
@@ -30,6 +37,7 @@ class ReportOptions(NamedTuple):
     dual: bool = False
     keep: str = "last"
     most: int | None = None
+    points: Sequence[Vector] = ()  # new rows to predict
 
 
 def lines(
@@ -42,7 +50,7 @@ def lines(
     blocks = document(run, options)
     if format == "csv":
         # The convention heads an empty last column, where it is in no program's way.
-        table = update_table(run.steps, options.updates_only, options.dual)
+        table = update_table(run.steps, options.updates_only, options.dual, whole=True)
         header = [*table.header, "".join(convention_line(run.problem, options.dual))]
         blocks = [TableBlock(header, lambda: ([*row, ""] for row in table.rows()))]
     return write(blocks, format, standalone)
@@ -55,11 +63,39 @@ def document(run: TraceRecord, options: ReportOptions) -> list[Block]:
             Paragraph("The Gram matrix G, of each row times each row:"),
             gram_table(run.dual),
         ]
-    blocks += [
-        update_table(run.steps, options.updates_only, options.dual, options.most),
-        *ending(run),
-    ]
-    return blocks + [_weights(run, keep) for keep in dict.fromkeys(["last", options.keep])]
+    blocks.append(update_table(run.steps, options.updates_only, options.dual, options.most))
+    convention = run.problem.convention
+    if convention.rule == "delta":
+        sums = [
+            [str(epoch), Math(convention.spell(total))]
+            for epoch, total in enumerate(run.squared_errors[: options.most], 1)
+        ]
+        blocks += [
+            Paragraph(
+                f"Numbers are shown to {SHOWN_DIGITS} significant digits. Each epoch's total:"
+            ),
+            TableBlock(["epoch", "squared error"], lambda: sums),
+        ]
+    blocks += ending(run)
+    blocks += [_weights(run, keep) for keep in dict.fromkeys(["last", options.keep])]
+    if options.points:
+        blocks += [
+            Paragraph("New points, under the final weights:"),
+            _new_points(run, options.points),
+        ]
+    return blocks
+
+
+def _new_points(run: TraceRecord, points: Sequence[Vector]) -> TableBlock:
+    problem, rows = run.problem, []
+    for x, score, label in zip(points, run.scores(points), run.predict(points), strict=True):
+        scores = [Math(problem.convention.spell(s)) for s in ([score] if problem.binary else score)]
+        rows.append([*map(math, x), *scores, class_cell(problem, label)])
+    return TableBlock([*input_names(problem), *_score_names(problem), "prediction"], lambda: rows)
+
+
+def _score_names(problem: Problem) -> list[str]:
+    return ["score"] if problem.binary else [f"score {label}" for label in problem.classes]
 
 
 def reason(run: TraceRecord) -> str:
@@ -69,7 +105,15 @@ def reason(run: TraceRecord) -> str:
 def ending(run: TraceRecord) -> Iterator[Paragraph]:
     """Why the run ended, and which mistakes the rule could not correct."""
     mistakes = count(sum(run.mistakes), "mistake")
-    if run.outcome == Stop.CONVERGED:
+    if run.problem.convention.rule == "delta":
+        yield _delta_ending(run)
+    elif run.problem.mistake_seed is not None:
+        steps = count(len(run.steps), "step")
+        if run.outcome == Stop.CONVERGED:
+            yield Paragraph(f"Converged after {steps}: no row is misclassified.")
+        else:
+            yield Paragraph(f"Stopped at the limit of {steps}, with a row still misclassified.")
+    elif run.outcome == Stop.CONVERGED:
         unseen = len(run.problem.X) - len(set(run.problem.order))
         yield Paragraph(
             f"Converged after {mistakes}: epoch {run.mistakes.index(0) + 1} had none.",
@@ -92,11 +136,38 @@ def ending(run: TraceRecord) -> Iterator[Paragraph]:
         yield Paragraph(run.diagnosis.sentence)
 
 
+def _delta_ending(run: TraceRecord) -> Paragraph:
+    """Right predictions do not end this rule, so what counts is how its error went."""
+    sums, convention = run.squared_errors, run.problem.convention
+    if run.outcome == Stop.CONVERGED:
+        return Paragraph(f"Converged: in epoch {sums.index(0) + 1} every score equals its label.")
+    if run.cycle:
+        start, period = run.cycle
+        opening = (
+            f"The weights after epoch {start + period} are those "
+            f"{f'after epoch {start}' if start else 'at the start'}, so more epochs only repeat."
+        )
+    else:
+        opening = (
+            f"Stopped at the limit of {count(len(sums), 'epoch')}: the delta rule goes on "
+            "for as long as any score differs from its label."
+        )
+    pieces = [opening, " The squared error was ", Math(convention.spell(sums[0]))]
+    if len(sums) > 1:
+        pieces += [" in the first epoch and ", Math(convention.spell(sums[-1])), " in the last"]
+    # Zero weights have an error of 1 a row, so growth well past that is not just settling.
+    if sums[-1] > max(sums[0], 2 * len(run.problem.order)):
+        pieces += [". It has grown, so try a smaller rate"]
+    return Paragraph(*pieces, ".")
+
+
 def _uncorrected(run: TraceRecord) -> Iterator[Paragraph]:
     problem, rule = run.problem, run.problem.convention.rule
     by_cause: dict[str, Counter[int]] = {}
     for row, times in Counter(map(run.steps.row_at, run.steps.mistaken)).items():
         x = problem.X[row]
+        if rule == "delta":
+            continue
         if rule == "unsigned" and problem.sign(row) < 0:
             cause = "changed nothing: the label is 0, so rate·y·x is 0. With labels ±1 it is not"
         elif not any(x) and not problem.convention.learn_bias:
@@ -124,7 +195,10 @@ def _weights(run: TraceRecord, keep: str) -> Paragraph:
     pieces = [f"{KEPT_NAMES[keep]} weights: "]
     if problem.binary:
         pieces += _weight_pieces(problem, w, b)
-        pieces += [". The class is positive ", positive_side(problem, Boundary(w, b)), ". "]
+        if problem.convention.rule == "delta":
+            pieces += [". "]  # a boundary from rounded weights would not be the run's own
+        else:
+            pieces += [". The class is positive ", positive_side(problem, Boundary(w, b)), ". "]
     else:
         for label, weights, bias in zip(problem.classes, w, b, strict=True):
             pieces += [f"class {label} has ", *_weight_pieces(problem, weights, bias), "; "]
@@ -133,9 +207,10 @@ def _weights(run: TraceRecord, keep: str) -> Paragraph:
 
 
 def _weight_pieces(problem: Problem, w: Vector, b: Number) -> list[str]:
-    pieces: list[str] = [Math(f"w = {math(w)}")]
+    show = problem.convention.spell
+    pieces: list[str] = [Math(f"w = ({', '.join(map(show, w))})")]
     if problem.has_bias:
-        pieces += [", ", Math(f"b = {math(b)}")]
+        pieces += [", ", Math(f"b = {show(b)}")]
     return pieces
 
 
@@ -156,13 +231,25 @@ def _json(run: TraceRecord, options: ReportOptions) -> Iterator[str]:
         summary[options.keep] = _kept(run, options.keep)._asdict()
     if options.dual:
         summary |= run.dual._asdict()
+    if run.problem.convention.rule == "delta":
+        summary["squared_errors"] = run.squared_errors
+    if points := options.points:
+        summary["predictions"] = [
+            {"x": x, "score": score, "predicted": label}
+            for x, score, label in zip(points, run.scores(points), run.predict(points), strict=True)
+        ]
     opening = _ENCODER.encode(summary)[:-1] + ', "steps": ['
-    indices = run.steps.mistaken if options.updates_only else range(len(run.steps))
+    indices = _indices(run.steps, options.updates_only)
     steps = (
         _ENCODER.encode(record) + ("," if record["number"] <= indices[-1] else "")
         for record in _step_records(run.steps, indices)
     )
     return chain([opening], steps, ["]}"])
+
+
+def _indices(steps: Steps, updates_only: bool) -> Sequence[int]:
+    # A batch's weights change at its last row, which need not be a mistake.
+    return sorted({*steps.mistaken, *steps.applied}) if updates_only else range(len(steps))
 
 
 def _step_records(steps: Steps, indices: Iterable[int]) -> Iterator[dict[str, Any]]:
@@ -171,7 +258,7 @@ def _step_records(steps: Steps, indices: Iterable[int]) -> Iterator[dict[str, An
     def numbers(spelled: list[Math]) -> list[Any]:
         return spelled if problem.exact else list(map(float, spelled))
 
-    for step in StepFormatter(steps).steps(indices):
+    for step in StepFormatter(steps, whole=True).steps(indices):
         w, b = split(tuple(map(tuple, map(numbers, step.units))))
         scores = numbers(step.scores)
         yield {
@@ -182,11 +269,12 @@ def _step_records(steps: Steps, indices: Iterable[int]) -> Iterator[dict[str, An
             "label": problem.classes[problem.targets[step.row]],
             "score": scores[0] if problem.binary else scores,
             "predicted": None if step.winner is None else problem.classes[step.winner],
-            "mistake": bool(step.change),
+            "mistake": step.winner != problem.targets[step.row],
             "updated": step.updated,
             "w": w,
             "b": b,
             "change": step.change and numbers(step.change),
+            **dict(zip(("error", "squared_error"), numbers(step.error), strict=False)),
         }
 
 
@@ -199,20 +287,29 @@ _ENCODER = json.JSONEncoder(default=_jsonable)
 
 
 def update_table(
-    steps: Steps, updates_only: bool, dual: bool, most: int | None = None
+    steps: Steps, updates_only: bool, dual: bool, most: int | None = None, whole: bool = False
 ) -> TableBlock:
     problem = steps.problem
     names = {
         k: class_cell(problem, label) for k, label in [*enumerate(problem.classes), (None, None)]
     }
-    formatter = StepFormatter(steps)
+    formatter = StepFormatter(steps, whole)
     columns = _dual_columns if dual else _primal_columns if problem.binary else _argmax_columns
-    scores = ["score"] if problem.binary else [f"score {label}" for label in problem.classes]
-    header = ["step", "epoch", "row", *input_names(problem), "label", *scores, "prediction"]
+    header = [
+        "step",
+        "epoch",
+        "row",
+        *input_names(problem),
+        "label",
+        *_score_names(problem),
+        "prediction",
+    ]
+    if problem.convention.rule == "delta":
+        header += ["error", "squared error"]
 
     def rows() -> Iterator[list[str]]:
         endings = columns(steps)
-        indices = islice(steps.mistaken if updates_only else range(len(steps)), most)
+        indices = islice(_indices(steps, updates_only), most)
         for step in formatter.steps(indices):
             yield [
                 str(step.number),
@@ -222,6 +319,7 @@ def update_table(
                 names[problem.targets[step.row]],
                 *step.scores,
                 names[step.winner],
+                *step.error,
                 *endings(step),
             ]
 
@@ -271,7 +369,7 @@ def _argmax_columns(steps: Steps) -> RowEnding:
 
     def cells(step: FormattedStep) -> Iterable[str]:
         change = ["", "", ""]
-        if step.change and step.updated:
+        if step.change and (step.updated or problem.convention.batch):
             rival = steps.rival(step.number - 1)
             change = [vector(step.change), names[problem.targets[step.row]], names[rival]]
         return [*change, *map(vector, step.units)]

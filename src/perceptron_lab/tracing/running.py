@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from numbers import Integral
+from random import Random
 from typing import Any, Literal
 
 from perceptron_lab.data import given
@@ -15,6 +17,8 @@ from perceptron_lab.tracing import report
 from perceptron_lab.tracing.explanation import explain
 from perceptron_lab.tracing.problem import (
     Problem,
+    State,
+    check_rule,
     check_size,
     checked_order,
     choose_convention,
@@ -92,6 +96,8 @@ def trace(
     positive: object = None,
     classes: Any = None,
     names: Sequence[str] | None = None,
+    margin: Any = 0,
+    batch: bool = False,
 ) -> Trace:
     """Run the perceptron rule and keep every step.
 
@@ -102,7 +108,8 @@ def trace(
     rule
         On a mistake, "signed" adds rate·y·x with y = ±1, and "error" adds rate·(y − ŷ)·x with the
         labels as given. "unsigned" (y = 0 or 1 in the first) and "no-input" (the second without
-        its x) are broken, to show why the others are as they are.
+        its x) are broken, to show why the others are as they are. "delta" is Adaline: every row
+        adds rate·(y − score)·x, with y = ±1.
     tie
         A score of exactly 0 is "positive", "negative", or a "mistake" for either class.
     rate, w0, b0
@@ -111,7 +118,8 @@ def trace(
         The most passes to make. With ``stop=False`` all of them are made, and with
         ``stop="converged"`` a cycle does not end the run.
     order
-        The rows of an epoch, from 0, with repeats if wanted; or "shuffle".
+        The rows of an epoch, from 0, with repeats if wanted; or "shuffle"; or "mistake", for a
+        random misclassified row at each step.
     learn_bias
         If False the bias stays at `b0`: a threshold of -b0, or no bias at all.
     exact
@@ -124,6 +132,10 @@ def trace(
         The positive class of two; by default +, yes, true, blue or the larger number.
     classes, names
         The classes, negative first, if y does not settle them; and the columns' names.
+    margin
+        A score this near to 0 is undecided, and so a mistake. `tie` settles the band's edges.
+    batch
+        Sum an epoch's changes, all from its starting weights, and apply them at its end.
 
     Examples
     --------
@@ -145,6 +157,7 @@ def trace(
     if len(names) != width:
         raise InputError(f"X has {width} columns but there are {len(names)} names.")
 
+    drawn = order if isinstance(order, str) else None
     place = {label: k for k, label in enumerate(classes)}
     problem = Problem(
         [given.exact_row(row, i) for i, row in enumerate(given.cells(X))],
@@ -152,34 +165,55 @@ def trace(
         classes,
         names,
         choose_convention(
-            convention, rule, tie, numbers.exact(rate, "The rate"), learn_bias, classes
+            convention,
+            rule,
+            tie,
+            numbers.exact(rate, "The rate"),
+            learn_bias,
+            classes,
+            numbers.exact(margin, "The margin"),
+            batch,
         ),
         starting_state(w0, b0, n_units, width, seed, spread),
         rows,
-        seed if isinstance(order, str) else None,
+        seed if drawn == "shuffle" else None,
         exact=True,
+        mistake_seed=seed if drawn == "mistake" else None,
     )
     return run(problem if exact else _in_floats(problem), epochs, stop)
 
 
 def run(problem: Problem, epochs: int, stop: bool | str) -> Trace:
     """Show the rows epoch after epoch, remembering only the mistakes."""
-    integer_run = IntegerRun(problem)
+    check_rule(problem, epochs)
+    if problem.mistake_seed is not None:
+        return _run_on_mistakes(problem, epochs)
+    integer_run, convention = IntegerRun(problem), problem.convention
     W = [list(unit) for unit in integer_run.start]
-    states, mistaken, mistakes = [integer_run.start], [], []
+    states, mistakes = [integer_run.start], []
+    mistaken: list[int] = []
+    applied = [] if convention.batch else mistaken
     first_seen = {integer_run.start: 0}  # the epoch after which each state first stood
     cycle, shown = None, 0
     for epoch in range(1, epochs + 1):
-        earlier = len(states)
-        for row in problem.order_of(epoch):
-            if integer_run.step(W, row):
-                mistaken.append(shown)
-                states.append(tuple(map(tuple, W)))
-            shown += 1
-        mistakes.append(len(states) - earlier)
+        earlier, earlier_mistakes, rows = len(states), len(mistaken), problem.order_of(epoch)
+        if convention.batch:
+            asked = [integer_run.changes(states[-1], row) for row in rows]
+            mistaken += [shown + k for k, change in enumerate(asked) if change]
+            if any(asked):
+                applied.append(shown + len(rows) - 1)
+                states.append(_sum([_sum([change for change in asked if change]), states[-1]]))
+                integer_run.check(chain(*states[-1]), rows[-1])
+        else:
+            for index, row in enumerate(rows, shown):
+                if integer_run.step(W, row):
+                    mistaken.append(index)
+                    states.append(tuple(map(tuple, W)))
+        shown += len(rows)
+        mistakes.append(len(mistaken) - earlier_mistakes)
         if mistakes[-1] and cycle is None:
             # In a shuffled order a return proves nothing, unless no row changes anything.
-            if problem.shuffle_seed is None:
+            if problem.shuffle_seed is None or convention.batch:
                 since = first_seen.setdefault(states[-1], epoch)
             else:
                 since = epoch - (len(set(states[earlier - 1 :])) == 1)
@@ -187,9 +221,43 @@ def run(problem: Problem, epochs: int, stop: bool | str) -> Trace:
         if stop and (not mistakes[-1] or (cycle and stop != "converged")):
             break
     outcome = Stop.CYCLE if cycle else Stop.LIMIT if mistakes[-1] else Stop.CONVERGED
+    steps = Steps(problem, integer_run, shown, mistaken, states, applied, [])
+    if convention.rule == "delta":  # which also learns from the rows that it gets right
+        mistakes = [0] * len(mistakes)
+        for step in steps:
+            mistakes[step.epoch - 1] += step.mistake
+    return Trace(steps, mistakes, str(outcome), cycle)
+
+
+def _run_on_mistakes(problem: Problem, epochs: int) -> Trace:
+    """Take a random misclassified row until there is none. An epoch is as many steps as rows."""
+    integer_run, draw = IntegerRun(problem), Random(f"{problem.mistake_seed} mistake").random
+    W, n_rows = [list(unit) for unit in integer_run.start], len(problem.X)
+    states = [integer_run.start]
+    picked: list[int] = []
+    while True:
+        wrong = [
+            row
+            for row, target in enumerate(problem.targets)
+            if integer_run.misses(integer_run.scores(states[-1], row), target)
+        ]
+        if not wrong or len(picked) == epochs * n_rows:
+            break
+        picked.append(wrong[int(draw() * len(wrong))])
+        integer_run.step(W, picked[-1])
+        states.append(tuple(map(tuple, W)))
+    size = len(picked)
+    every = list(range(size))
     return Trace(
-        Steps(problem, integer_run, shown, mistaken, states), mistakes, str(outcome), cycle
+        Steps(problem, integer_run, size, every, states, every, picked),
+        [min(n_rows, size - start) for start in range(0, size, n_rows)] or [0],
+        str(Stop.LIMIT if wrong else Stop.CONVERGED),
+        None,
     )
+
+
+def _sum(states: list[State]) -> State:
+    return tuple(tuple(map(sum, zip(*units, strict=True))) for units in zip(*states, strict=True))
 
 
 def _in_floats(problem: Problem) -> Problem:
@@ -197,7 +265,11 @@ def _in_floats(problem: Problem) -> Problem:
         return replace(
             problem,
             X=[tuple(map(float, x)) for x in problem.X],
-            convention=replace(problem.convention, rate=float(problem.convention.rate)),
+            convention=replace(
+                problem.convention,
+                rate=float(problem.convention.rate),
+                margin=float(problem.convention.margin),
+            ),
             start=tuple(tuple(map(float, unit)) for unit in problem.start),
             exact=False,
             unrounded=problem.X,
