@@ -48,8 +48,8 @@ def gate(
 ) -> None:
     """Build the smallest network of step units for a logical function."""
     from perceptron_lab.data import builtin
+    from perceptron_lab.data.logic import GATES, parse_logic
     from perceptron_lab.networks import tables
-    from perceptron_lab.networks.logic import GATES, parse_logic
     from perceptron_lab.networks.network import LESSONS, compose
     from perceptron_lab.networks.synthesis import Circuit, synthesize
 

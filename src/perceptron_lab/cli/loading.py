@@ -17,13 +17,22 @@ if TYPE_CHECKING:
     from perceptron_lab.models.model import Model
 
 
-def load_table(data: str, reading: Reading, columns: Columns) -> "tuple[Table, Schema]":
+def load_table(
+    data: str, reading: Reading, columns: Columns, classes_given: bool = False
+) -> "tuple[Table, Schema]":
     from perceptron_lab.data.columns.schema import infer_schema
     from perceptron_lab.data.readers import read
     from perceptron_lab.data.table import ReadOptions
 
     table = read(data, ReadOptions(**vars(reading)))
-    return table, infer_schema(table, overrides_of(columns))
+    try:
+        return table, infer_schema(table, overrides_of(columns))
+    except InputError:
+        # A column with one value is taken for no label, but an exercise may have one example.
+        last = table.names[-1]
+        if not classes_given or columns.label or table.text(last).n_unique() > 1:
+            raise
+        return table, infer_schema(table, overrides_of(replace(columns, label=last)))
 
 
 def overrides_of(columns: Columns) -> "ColumnOptions":
@@ -32,8 +41,14 @@ def overrides_of(columns: Columns) -> "ColumnOptions":
     return ColumnOptions(**{k: v for k, v in vars(columns).items() if k != "features"})
 
 
-def load_exact(data: str, reading: Reading, columns: Columns, bipolar: bool = False) -> ExactData:
-    rows = _given_rows(data, reading, replace(columns, features=[]))
+def load_exact(
+    data: str,
+    reading: Reading,
+    columns: Columns,
+    bipolar: bool = False,
+    classes_given: bool = False,
+) -> ExactData:
+    rows = _given_rows(data, reading, replace(columns, features=[]), classes_given)
     if bipolar:
         rows = _bipolar(rows)
     if not columns.features:
@@ -53,7 +68,7 @@ def save_model(model: "Model", path: Path | None, n_rows: int) -> list[str]:
     return ["", f"Saved the model, fitted on all {n_rows:,} rows, to {path}."]
 
 
-def _given_rows(data: str, reading: Reading, columns: Columns) -> ExactData:
+def _given_rows(data: str, reading: Reading, columns: Columns, classes_given: bool) -> ExactData:
     if builtin.is_meant(data) and (reading, columns) == (Reading(), Columns()):
         dataset = builtin.load(data)  # with nothing to decide, the readers need not even load
         X, labels = dataset.X, list(map(str, dataset.y.tolist()))
@@ -72,7 +87,7 @@ def _given_rows(data: str, reading: Reading, columns: Columns) -> ExactData:
     from perceptron_lab.data.columns.exact import exact_data
     from perceptron_lab.data.columns.schema import decisions
 
-    table, schema = load_table(data, reading, columns)
+    table, schema = load_table(data, reading, columns, classes_given)
     exact = exact_data(table, schema)
     note(*decisions(schema, table.source, len(table), table.notes))
     return exact

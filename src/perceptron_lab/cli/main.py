@@ -3,8 +3,9 @@
 import gc
 import io
 import os
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 
 from perceptron_lab import __version__
 from perceptron_lab.cli.output import discard, note
@@ -20,9 +21,11 @@ COMMANDS = {
     "prove": "Prove whether a line separates the classes.",
     "verify": "Check a certificate against the data.",
     "gate": "Build the smallest network of step units for a logical function.",
+    "backprop": "Work through one step of backpropagation on one example.",
     "plot": "Draw a boundary, a run, a proof or a network.",
     "play": "Open the playground, or write it out for a class.",
 }
+_RATE_NAMES = ("--lr", "--eta", "--alpha", "--learning-rate", "--learning_rate")
 
 
 def run() -> None:
@@ -75,6 +78,8 @@ def _dispatch(arguments: Sequence[str]) -> int:
     for place, (name, summary) in enumerate(COMMANDS.items()):
         brief = None if name in arguments[:1] else summary  # once loaded, it has a fuller one
         app.command(f"perceptron_lab.cli.{name}:{name}", name=name, help=brief, sort_key=place)
+    if arguments and arguments[0] in COMMANDS:
+        _point_to_options(arguments, lambda: app[arguments[0]].assemble_argument_collection())
     try:
         status = app(
             arguments, print_error=False, exit_on_error=False, result_action="return_value"
@@ -82,3 +87,19 @@ def _dispatch(arguments: Sequence[str]) -> int:
     except CycloptsError as error:
         raise InputError(str(error)) from None
     return int(status or 0)
+
+
+def _point_to_options(arguments: Sequence[str], options: Callable[[], Container[str]]) -> None:
+    """Other books' names for our options, which no likeness of spelling would suggest."""
+    for argument, following in zip(arguments, [*arguments[1:], ""], strict=True):
+        name, _, value = argument.partition("=")
+        if name in _RATE_NAMES and "--rate" in options() and name not in options():
+            raise InputError(f"Unknown option: {name}. The learning rate is --rate.")
+        value = value or following
+        # Four or more bits after the flag are a truth table.
+        if name == "--bias" and re.fullmatch(r"(?![01]{4})[-+−]?[\d./]*\d", value):
+            for option in ("--b0", "--biases"):
+                if option in options():
+                    raise InputError(
+                        f"--bias takes no value. For a starting bias, give {option} {value}."
+                    )

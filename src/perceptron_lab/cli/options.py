@@ -1,5 +1,6 @@
 """Groups of options that several commands share."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
@@ -165,3 +166,9 @@ class TraceOptions:
         Number, Parameter(help="A random start's standard deviation; 0.1 by default.")
     ] = None
     seed: Annotated[int, Parameter(help="Seeds whatever is random.")] = 0
+
+
+def items(text: str) -> list[str]:
+    """The values of a list typed as 1,2 or "(1, 2)" or "[1 2]"."""
+    text = re.sub(r"[()\[\]]", "", text).strip()
+    return re.split(r"\s*[,;]\s*|\s+", text)

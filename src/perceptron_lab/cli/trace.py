@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from perceptron_lab.cli.drawing import check_plot, draw
-from perceptron_lab.cli.options import Columns, Data, Output, Reading, TraceOptions
+from perceptron_lab.cli.options import Columns, Data, Output, Reading, TraceOptions, items
 from perceptron_lab.cli.output import emit, note
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules import numbers
@@ -53,7 +53,7 @@ def trace(
     format = out.chosen("csv", "json") if explain else out.chosen()
     if predict and (explain or format == "csv"):
         raise InputError("--predict adds a table of its own, so it goes without --explain and CSV.")
-    points = [tuple(numbers.exact(v, "--predict") for v in _items(text)) for text in predict or ()]
+    points = [tuple(numbers.exact(v, "--predict") for v in items(text)) for text in predict or ()]
     check_plot(plot, animated=True)
     check_destinations([(out.output, "text"), (plot, "figure")], data)
     run = trace_data(data, options, reading, columns, stop=stop, exact=exact)
@@ -96,7 +96,7 @@ def trace_settings(options: TraceOptions, n_rows: int) -> dict[str, Any]:
         raise InputError("--b0 starts a learned bias; --threshold fixes one. Give one of them.")
     for name in ("w0", "b0"):
         if text := getattr(options, name):
-            values = _items(text)
+            values = items(text)
             settings[name] = values[0] if len(values) == 1 else values
     settings["learn_bias"] = options.bias and options.threshold is None
     if options.threshold is not None:
@@ -106,7 +106,7 @@ def trace_settings(options: TraceOptions, n_rows: int) -> dict[str, Any]:
     if options.order in ("shuffle", "mistake"):
         settings["order"] = options.order
     elif options.order is not None:
-        rows = _items(options.order)
+        rows = items(options.order)
         if not all(re.fullmatch("[0-9]{1,9}", row) and 1 <= int(row) <= n_rows for row in rows):
             raise InputError(f"--order takes shuffle, mistake, or rows from 1 to {n_rows}, as 2,1.")
         settings["order"] = [int(row) - 1 for row in rows]
@@ -120,7 +120,7 @@ def trace_data(
     from perceptron_lab.tracing import running
     from perceptron_lab.tracing.problem import check_size
 
-    rows = load_exact(data, reading, columns, options.bipolar)
+    rows = load_exact(data, reading, columns, options.bipolar, options.classes is not None)
     if rows.left_out:
         note(left_out_note(rows))
     size, width = rows.floats.shape
@@ -138,8 +138,3 @@ def trace_data(
         X, rows.labels, names=rows.names, seed=options.seed, positive=columns.positive, **settings
     )
     return replace(run, scope=rows.scope)
-
-
-def _items(text: str) -> list[str]:
-    text = re.sub(r"[()\[\]]", "", text).strip()
-    return re.split(r"\s*[,;]\s*|\s+", text)

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.data.logic import BITS, all_inputs, operands, outputs_of, parse_logic
 from perceptron_lab.errors import InputError
 
-MAX_PARITY_INPUTS = 20
+MAX_PARITY_INPUTS, MAX_LOGIC_INPUTS = 20, 14
 POINTS_PER_CLASS = 100
 
 
@@ -29,11 +30,6 @@ class Dataset:
 
 def _numbered(count: int) -> tuple[str, ...]:
     return tuple(f"x{number}" for number in range(1, count + 1))
-
-
-def all_inputs(size: int) -> NDArray[np.int64]:
-    """Every row of 0s and 1s, counting up in binary."""
-    return (np.arange(2**size)[:, None] >> np.arange(size)[::-1]) & 1
 
 
 def _truth_table(inputs: int, fires: Callable[[NDArray[np.int64]], NDArray[Any]]) -> Dataset:
@@ -149,18 +145,55 @@ def _maker(name: str) -> Callable[[], Dataset] | None:
     return _MAKERS.get(name)
 
 
+def _is_logic(text: str) -> bool:
+    """Whether this is a truth table or an expression, and not a slip in a file's name."""
+    if re.fullmatch(BITS, text):
+        return len(re.findall("[01]", text)) > 1
+    if not (names := operands(text)):
+        return False
+    if all(re.fullmatch(r"\w\d*", name) for name in names):
+        return True
+    # With whole words, as in "cats and dogs", it may as well be a name.
+    from difflib import get_close_matches
+
+    try:
+        parse_logic(text)
+        return not get_close_matches(text, [Path(file).stem for file in os.listdir()], 1, 0.8)
+    except (InputError, OSError):
+        return False
+
+
+def _logic(text: str) -> Dataset:
+    try:
+        outputs, names = outputs_of(text, MAX_LOGIC_INPUTS)
+    except InputError as error:
+        raise InputError(f"There is no file {text[:80]!r}. {error}") from None
+    if "label" in names:
+        raise InputError("An input cannot be called label, which is the name of the output.")
+    return Dataset(all_inputs(len(names)), outputs.astype(np.int64), tuple(names), complete=True)
+
+
 def is_meant(name: str) -> bool:
-    """Whether this names a built-in set. A file of that name wins; a folder does not."""
-    return _maker(name) is not None and (os.path.isdir(name) or not os.path.exists(name))
+    """Whether this is a built-in name, a truth table or an expression.
+
+    A file of that name wins. A folder wins too, except over a built-in name.
+    """
+    if _maker(name) is None:
+        return not os.path.exists(name) and _is_logic(name)
+    return os.path.isdir(name) or not os.path.exists(name)
 
 
 def load(name: str) -> Dataset:
-    """One of `NAMES`, in any case and with _ for -, or parityN for N inputs.
+    """One of `NAMES`, in any case and with _ for -, or parityN for N inputs; or logic.
 
     >>> load("xor").y.tolist()
     [0, 1, 1, 0]
+    >>> load("a and not b").y.tolist() == load("0010").y.tolist()
+    True
     """
     make = _maker(name)
+    if make is None and _is_logic(name):
+        return _logic(name)
     if make is None:
         raise InputError(f"There is no built-in data set {name!r}. Choose from {', '.join(NAMES)}.")
     return make()

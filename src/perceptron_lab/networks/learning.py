@@ -45,7 +45,7 @@ class Backpropagation:
         return self.deltas
 
     def explain(self, format: str = "text") -> str:
-        return render(self._document(), format)
+        return render(self.document(), format)
 
     def __repr__(self) -> str:
         return self.explain()
@@ -53,7 +53,7 @@ class Backpropagation:
     def _repr_html_(self) -> str:
         return self.explain("html")
 
-    def _document(self) -> Iterator[Block]:
+    def document(self) -> Iterator[Block]:
         names = self.before.names
         yield Paragraph("Forward:")
         yield Lines(list(pass_lines(self.before, self.outputs)))

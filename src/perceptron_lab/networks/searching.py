@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.builtin import all_inputs
+from perceptron_lab.data.logic import all_inputs
 from perceptron_lab.proofs.deadline import Deadline
 
 MAX_EXHAUSTIVE_INPUTS = 4

@@ -1,24 +1,19 @@
 """`lab.synthesize`: from a truth table to the smallest network of step units that we can find."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from perceptron_lab.data.builtin import all_inputs
+from perceptron_lab.data.logic import all_inputs, outputs_of
 from perceptron_lab.errors import InputError
 from perceptron_lab.networks import searching, tables
-from perceptron_lab.networks.logic import evaluate, parse_logic
 from perceptron_lab.networks.network import Network
 from perceptron_lab.networks.searching import Layers, lightest_unit, small_network
 from perceptron_lab.proofs import report
 from perceptron_lab.proofs.deadline import Deadline
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.proofs.proof import Proof, answer, pose
-from perceptron_lab.rules.geometry import default_names
-from perceptron_lab.rules.numbers import exact_or_none, is_sequence
 from perceptron_lab.writing.document import Block, Paragraph
 
 MAX_INPUTS = 14
@@ -69,7 +64,7 @@ def synthesize(
     >>> synthesize("0110").sizes
     [2, 2, 1]
     """
-    table, inputs = _truth_table(function)
+    table, inputs = outputs_of(function, MAX_INPUTS)
     if names is not None and len(inputs := list(names)) != len(table).bit_length() - 1:
         raise InputError(f"A table of {len(table)} outputs does not have {len(inputs)} inputs.")
     X, deadline = all_inputs(len(inputs)), Deadline(time_limit)
@@ -98,28 +93,3 @@ def synthesize(
     if (circuit.predict(X) != table).any():
         raise AssertionError("the network does not match its truth table")
     return circuit
-
-
-def _truth_table(function: Any) -> tuple[NDArray[np.bool_], list[str]]:
-    if isinstance(function, str) and not re.fullmatch(r"[01\s,_]+", function):
-        tree, names = parse_logic(function)
-        _check_inputs(len(names))
-        return evaluate(tree, names, all_inputs(len(names))) == 1, names
-    bits = re.sub(r"[^01]", "", function) if isinstance(function, str) else function
-    if (
-        not (isinstance(bits, str) or is_sequence(bits))
-        or len(bits) < 2
-        or len(bits) & (len(bits) - 1)
-    ):
-        raise InputError("A truth table has 2, 4, 8, 16... outputs: one for each row of inputs.")
-    _check_inputs(size := len(bits).bit_length() - 1)
-    bits = bits.tolist() if isinstance(bits, np.ndarray) else bits
-    values = [bit if type(bit) is int else exact_or_none(bit) for bit in bits]
-    if not (set(values) <= {0, 1} or set(values) <= {-1, 1}):
-        raise InputError("A truth table's outputs must be 0 or 1.")
-    return np.array([value == 1 for value in values]), default_names(size)
-
-
-def _check_inputs(size: int) -> None:
-    if size > MAX_INPUTS:
-        raise InputError(f"Synthesis takes up to {MAX_INPUTS} inputs, not {size}.")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_lab.data.builtin import all_inputs
+from perceptron_lab.data.logic import all_inputs
 from perceptron_lab.errors import InputError
 from perceptron_lab.gradients.activations import IDENTITY, SOFTMAX, STEP
 from perceptron_lab.networks.forward import FeedForward
