@@ -5,7 +5,7 @@ import pytest
 
 
 @pytest.mark.parametrize("command", ["trace", "prove"])
-@pytest.mark.parametrize(("logic", "name"), [("0110", "xor"), ("x1 & x2", "and"), ("1 0", "not")])
+@pytest.mark.parametrize(("logic", "name"), [("0110", "xor"), ("x1 & x2", "and"), ("0001 0111", "majority")])
 def test_logic_is_data(perceptron, command, logic, name):
     assert perceptron(command, logic) == perceptron(command, name)
 

@@ -1,5 +1,6 @@
 """Rows and labels passed from Python, taken apart without rounding any number."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -55,6 +56,16 @@ def column_names(X: Any) -> list[str] | None:
     """A frame's column names, if they are words."""
     names = list(getattr(X, "columns", ()))
     return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def column_numbers(names: Sequence[str]) -> list[int]:
+    """The number of each column's weight: from 1, unless the first columns are x0, x1 and so on."""
+    found = [re.fullmatch(r"[xX]_?([0-9]{1,9})", name) for name in names]
+    numbers = [int(match[1]) for match in found if match]
+    if not all(found[: len(numbers)]) or len(set(numbers)) < len(numbers):
+        numbers = []
+    after = max(numbers, default=0) + 1  # for the columns that follow, such as new features
+    return [*numbers, *range(after, after + len(names) - len(numbers))]
 
 
 def frame_columns(X: Any) -> list[Any]:

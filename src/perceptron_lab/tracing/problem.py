@@ -1,7 +1,6 @@
 """What a trace starts from: a convention, rows, classes, starting weights and an order."""
 
 import operator
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Context
@@ -10,7 +9,7 @@ from math import floor, inf, log10
 from random import Random
 from typing import Any
 
-from perceptron_lab.data.given import sorted_classes
+from perceptron_lab.data.given import column_numbers, sorted_classes
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.numbers import exact, exact_or_none, is_sequence, spell
@@ -259,13 +258,9 @@ def input_names(problem: Problem) -> list[str]:
 
 def weight_names(problem: Problem) -> list[Math]:
     """The weights that can change: w1, ..., and b if it is learned. A column x0 has w0."""
-    found = [re.fullmatch(r"[xX]_?([0-9]{1,9})", name) for name in problem.names]
-    numbers = [int(match[1]) for match in found if match]
-    if numbers and all(found[: len(numbers)]) and len(set(numbers)) == len(numbers):
-        after = max(numbers) + 1  # for the columns that follow, such as new features
-        names = [f"w{n}" for n in [*numbers, *range(after, after + found.count(None))]]
-    else:
-        names = [f"w{name[1:]}" for name in default_names(len(problem.names))]
+    names = [f"w{number}" for number in column_numbers(problem.names)]
+    if names == ["w1"]:
+        names = ["w"]
     if problem.convention.learn_bias:
         names.append("b")
     return list(map(Math, names))
