@@ -252,7 +252,7 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> TextLayout:
     lines = _ending_between_cells(sample_lines(text, line_offset(text, skip))) or [""]
     sample = "".join(f"{line}\n" for line in lines).encode()
     multiline = {"csv": True, "tsv": False}.get(options.format or "")
-    given = _given_separator(options) or (hint[1].decode() if hint else None)
+    given = given_separator(options) or (hint[1].decode() if hint else None)
     if given:
         dialect = Dialect(given, runs=given == " ")
     else:
@@ -289,7 +289,7 @@ def decide_layout(text: bytes, options: ReadOptions, source: str) -> TextLayout:
     )
 
 
-def _given_separator(options: ReadOptions) -> str | None:
+def given_separator(options: ReadOptions) -> str | None:
     if not options.separator:
         return {"tsv": "\t", "text": " "}.get(options.format or "")
     separator = _ALIASES.get(options.separator.lower(), options.separator)

@@ -75,6 +75,23 @@ class WorkbookReader(FileReader):
         return [partial(WorkbookReader(self._file, self._options).chunks, size)]
 
 
+def read_cells(data: bytes, options: ReadOptions, source: str) -> list[Row]:
+    """Every row of the sheet as text, for a caller that finds its own table."""
+    with _explained(source):
+        sheet = _Workbook(data, source).choose_sheet(options.sheet)
+    _check_calculated(sheet, 0, source)
+    _fill_merged(sheet.rows, [(a, b) for a, b in sheet.merged if a[1] == b[1]])
+    return [_as_texts(row) for row in sheet.rows]
+
+
+def _check_calculated(sheet: _Sheet, first_row: int, source: str) -> None:
+    if cell := next((name for row, name in sheet.uncalculated if row >= first_row), ""):
+        raise InputError(
+            f"{source}, cell {cell}: the formula has no saved value. Open the workbook in a "
+            "spreadsheet program, recalculate it and save it."
+        )
+
+
 def read_workbook(data: bytes, options: ReadOptions, source: str) -> RawTable:
     with _explained(source):
         workbook = _Workbook(data, source)
@@ -86,13 +103,7 @@ def read_workbook(data: bytes, options: ReadOptions, source: str) -> RawTable:
     filled = [index for index, row in enumerate(rows) if _count_filled(row)]
     sample = [_as_texts(row) for row in rows[: min(filled, default=0) + SAMPLE_LINES]]
     start = find_start(sample, options, source)
-    if cell := next(
-        (name for row, name in sheet.uncalculated if row >= skip + start.first_row), ""
-    ):
-        raise InputError(
-            f"{source}, cell {cell}: the formula has no saved value. Open the workbook in a "
-            "spreadsheet program, recalculate it and save it."
-        )
+    _check_calculated(sheet, skip + start.first_row, source)
     below_header = [(a, b) for a, b in sheet.merged if a[0] >= skip + start.first_row]
     # What is merged across the whole sheet is a heading or a footnote, not a value.
     _fill_merged(sheet.rows, [(a, b) for a, b in below_header if b[1] - a[1] + 1 < start.width])

@@ -5,7 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from perceptron_lab.tracing.problem import Problem, weight_names
-from perceptron_lab.tracing.quiz.sheet import COUNTS, Line
+from perceptron_lab.tracing.quiz.cells import Line
+from perceptron_lab.tracing.quiz.sheet import COUNTS
+from perceptron_lab.tracing.quiz.step import input_roles, is_due
 from perceptron_lab.tracing.steps import Steps
 
 Counts = list[int | None]
@@ -33,14 +35,29 @@ def alignments(lines: list[Line], key: Steps) -> Iterator[Alignment]:
     starts = [0, 1] if len(lines) > 1 and _may_be_start(lines[0], problem) else [0]
     for start in starts:
         kept, skipped = lines[start:], [line.place for line in lines[:start]]
+        seen = []
         for indices, updates_only in _matches(kept, key):
             if len(indices) == len(kept) and max(indices, default=0) < most_steps(key):
-                updates_only |= indices != list(range(len(indices))) or indices == key.mistaken
-                yield Alignment(dict(zip(indices, kept, strict=True)), updates_only, skipped)
+                updates_only |= indices != list(range(len(indices))) or indices == key.applied
+                if (indices, updates_only) not in seen:
+                    seen.append((indices, updates_only))
+                    yield Alignment(dict(zip(indices, kept, strict=True)), updates_only, skipped)
+
+
+def row_written(line: Line, problem: Problem) -> int | None:
+    """The row that a line gives the inputs of, or else its number."""
+    inputs = tuple(line.cells[r].number if r in line.cells else None for r in input_roles(problem))
+    if problem.X.count(inputs) == 1:
+        return problem.X.index(inputs)
+    number = line.cells["row"].number if "row" in line.cells else None
+    return int(number) - 1 if number is not None and 1 <= number <= len(problem.X) else None
 
 
 def _matches(lines: list[Line], key: Steps) -> Iterator[tuple[list[int], bool]]:
     problem, size = key.problem, len(key.problem.order)
+    if problem.mistake_seed is not None:  # Every step is an update.
+        yield list(range(len(lines))), False
+        return
     steps, epochs, rows = (_counted(lines, role) for role in COUNTS)
     if any(row is not None for row in rows):
         yield list(_by_row(rows, epochs, key)), False
@@ -49,9 +66,13 @@ def _matches(lines: list[Line], key: Steps) -> Iterator[tuple[list[int], bool]]:
         return
     for restarts in (False, True):
         yield list(_by_step(steps, epochs, size, restarts)), False
+    if any(row is not None for row in (rows := [row_written(line, problem) for line in lines])):
+        yield list(_by_row(rows, epochs, key)), False
     # Numbers with no gaps may count the updates, throughout or within each epoch.
     if all(step in (None, 0, (last or 0) + 1) for last, step in pairwise([-1, *steps])):
-        for indices in (key.mistaken[: len(lines)], list(_own_mistakes(lines, key))):
+        ends = range(size - 1, size * len(lines), size)
+        own = list(ends if problem.convention.batch else _own_mistakes(lines, key))
+        for indices in (key.applied[: len(lines)], own):
             if all(e in (None, i // size) for e, i in zip(epochs, indices, strict=False)):
                 yield indices, True
 
@@ -94,8 +115,7 @@ def _own_mistakes(lines: list[Line], key: Steps) -> Iterator[int]:
     state, index = list(problem.start[0]), -1
     for line in lines:
         for i, row in _coming(key, index + 1):
-            score = sum(w * x for w, x in zip(state, (*problem.X[row], 1), strict=True))
-            if problem.convention.sign_of(score) != problem.sign(row):
+            if is_due(problem, state, row):
                 yield (index := i)
                 break
         else:

@@ -4,28 +4,29 @@ A data set's reader takes `#REF!` and `?` for blanks, and refuses a heading betw
 blank means "no change", so the cells are kept as they were written.
 """
 
+import csv
+import io
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
-from itertools import product
+from functools import lru_cache
+from itertools import groupby, product, zip_longest
 from typing import NamedTuple
 
-from perceptron_lab.data.readers.assembly import assemble
-from perceptron_lab.data.readers.delimited import decide_layout, parse_delimited
+from perceptron_lab.data.readers.assembly import unique_names
+from perceptron_lab.data.readers.delimited import given_separator
 from perceptron_lab.data.readers.files import File, detect_encoding, to_utf8
 from perceptron_lab.data.readers.source import checked_options, format_of
-from perceptron_lab.data.table import RawTable, ReadOptions, Table
+from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
-from perceptron_lab.rules.numbers import exact_or_none
 from perceptron_lab.tracing.problem import Problem, weight_names
+from perceptron_lab.tracing.quiz.cells import UNCHANGED, Cell, Line, numbers_in, read_cell, result
+from perceptron_lab.tracing.quiz.step import input_roles
 from perceptron_lab.writing.document import listing
 
-UNCHANGED = re.compile(r'[-–—−"″=]*|same|none|unchanged|no (change|update)', re.IGNORECASE)
-_VECTOR = re.compile(r"[(\[{<⟨](.*)[)\]}>⟩]\s*(?:\^?[Tt⊤]|')?")
-# Commas without spaces come late, since they may be decimal marks.
-_DIVIDERS = (";", r"\s+,|,\s+", ",", r"\s+")
+_HEADER_LINES, _HEADER_CELLS = 200, 100  # how far down and across a header is looked for
+_PADDING = " \t\0\u00a0\u200b\ufeff"
 
 # A name with several meanings has the likeliest first.
 _NAMES = {
@@ -33,11 +34,13 @@ _NAMES = {
     "iteration|iter": ["step", "epoch"],
     "t": ["step", "label"],
     "epoch|pass": ["epoch"],
-    "row|example|sample|point|i": ["row"],
-    "label|target|desired|desiredoutput|targetoutput|ytrue": ["label"],
+    "row|example|sample|point|instance|pattern|i": ["row"],
+    "label|target|desired|(desired|target)output|ytrue|(true|actual)(label|class|y)": ["label"],
     "y": ["label", "prediction"],
     "output|out|o": ["prediction", "label"],
-    "prediction|predicted|pred|yhat|ypred|yout|guess|predictedoutput": ["prediction"],
+    "prediction|predicted|pred|yhat|ypred|yout|guess|predicted(output|label|class|y)": [
+        "prediction"
+    ],
     "score|net|netinput|yin|ynet|z|s|wt?xb": ["score"],
     "activation|a": ["score", "prediction"],
     "wt?x|xw|sum|weightedsum": ["score", "w·x"],
@@ -50,83 +53,99 @@ _WEIGHT = re.compile(
 )
 
 COUNTS = ("step", "epoch", "row")
+WORKING = ("score", "w·x", "prediction")
 _EPOCH = re.compile(r"(?:epoch|pass|iteration)\W*(\d{1,9})\b", re.IGNORECASE)
 _SUMMARY = re.compile(r"start|init|final|converge|result|answer|(end|done|stop)\b", re.IGNORECASE)
 _COUNT = re.compile(r"[^\d#-]*(\d{1,9})\D*")
 
 
 class Sheet(NamedTuple):
-    table: Table
+    source: str
     written: dict[str, list[str]]  # each column's cells, trimmed
+    places: list[str]  # where each line is in the file
+    above: list[list[str]]  # the rows over the table: a title, a name, the exercise
+
+
+_Rows = list[tuple[int, list[str]]]  # each with its number in the file
 
 
 def read_sheet(path: str, options: ReadOptions) -> Sheet:
-    options = checked_options(replace(options, header=True))
+    options = checked_options(options)
     file = File.of(path)
     data, source = file.read(), file.name
     if format_of(file, options) == "xlsx":
-        from perceptron_lab.data.readers.workbook import read_workbook
+        from perceptron_lab.data.readers.workbook import read_cells
 
-        grid = read_workbook(data, options, source)
+        word, splits = "row", [list(enumerate(read_cells(data, options, source), 1))]
     else:
-        grid = _read_text(data, options, source)
-    table = assemble(grid, source, options)
-    written = {
-        name: [
-            (cell or "").strip(" \t\0\u00a0\u200b\ufeff") for cell in grid.cells(i)[: len(table)]
-        ]
-        for i, name in enumerate(table.names)
-    }
-    return Sheet(table, written)
-
-
-def _read_text(data: bytes, options: ReadOptions, source: str) -> RawTable:
-    text = to_utf8(data, options.encoding or detect_encoding(data, source), source)
-    layout = decide_layout(text, options, source)
-    separator = layout.dialect.separator.encode()
-    # A typed heading such as "Epoch 2" has no separators after it.
-    lines = [
-        line + separator * (layout.width - 1) * (line[:1].isalpha() and separator not in line)
-        for line in text.split(b"\n")
+        text = to_utf8(data, options.encoding or detect_encoding(data, source), source).decode()
+        separators = given_separator(options) or ",;\t| "
+        word, splits = "line", [_split(text, separator, source) for separator in separators]
+    tables = [
+        [(n, [cell.strip(_PADDING) for cell in row]) for n, row in rows[options.skip or 0 :]]
+        for rows in splits
+        if any(any(row) for _, row in rows[options.skip or 0 :])
     ]
-    return parse_delimited(b"\n".join(lines), layout, source, layout.lines_above)
+    if not tables:
+        raise InputError(f"{source} is empty.")
+    # Spaces also part the words of a title, so they are the separator only if no other will do.
+    rows = max(tables[:4], key=lambda rows: max(_header(rows)[0], _side_header(rows)[0]))
+    if max(_header(rows)[0], _side_header(rows)[0]) < 2 <= _header(tables[-1])[0]:
+        rows = tables[-1]
+    (known, top), (known_aside, block) = _header(rows), _side_header(rows)
+    if known_aside > known:
+        header, *body = map(list, zip_longest(*(row for _, row in block), fillvalue=""))
+        top, places = rows.index(block[0]), [f"column {n}" for n in range(2, len(body) + 2)]
+        if not header[0] and any(cell.casefold().startswith("step") for cell in block[0][1]):
+            header[0] = "step"
+    else:
+        header, below = rows[top][1], [(n, row) for n, row in rows[top + 1 :] if any(row)]
+        body, places = [row for _, row in below], [f"{word} {n}" for n, _ in below]
+    if not body:
+        raise InputError(f"{source} has a header but no rows.")
+    for place, row in zip(places, body, strict=True):
+        if any(row[len(header) :]) and any(numbers_in(cell, 1) for cell in row):
+            raise InputError(
+                f"{source}, {place}: this row has {len(row):,} cells, but the table has "
+                f"{len(header):,} columns. Put quotes around a cell that holds the separator."
+            )
+    columns = zip_longest(header, *(row[: len(header)] for row in body), fillvalue="")
+    written = {
+        name: cells
+        for name, (title, *cells) in zip(unique_names(header)[0], columns, strict=True)
+        if title or any(cells)
+    }
+    return Sheet(source, written, places, [row for _, row in rows[:top]])
 
 
-class Cell(NamedTuple):
-    text: str  # empty for a blank, a dash or "same"
-    number: Fraction | None
-    column: str  # as the student named it
-    sign: int = 1  # -1 for a threshold, which is minus the bias
+def _split(text: str, separator: str, source: str) -> _Rows:
+    if separator == " ":
+        text = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        return [(reader.line_num, row) for row in reader]
+    except csv.Error as error:
+        raise InputError(f"{source}, line {reader.line_num}: not a table ({error}).") from None
 
 
-def result(text: str) -> str:
-    """What follows any working, as in `0*1 + 2 = 2`."""
-    text = unicodedata.normalize("NFKC", text).replace("–", "-").replace("⁄", "/")
-    return re.split("(?<![<>!])=", text)[-1].strip().lstrip("'")
+def _known(names: list[str]) -> int:
+    """How many of these are names of a table's columns; none, unless one names a weight."""
+    keys = [_key(name) for name in names[:_HEADER_CELLS]]
+    weights = sum(bool(_weight_match(key)) for key in keys)
+    return weights and weights + sum(bool(_roles(key)) for key in keys)
 
 
-def numbers_in(text: str, size: int) -> list[Fraction] | None:
-    """The cell as exactly this many numbers, if it can be read so."""
-    text = result(text)
-    inside = found[1].strip() if (found := _VECTOR.fullmatch(text)) else text
-    splits = [[inside]] if size == 1 else [re.split(divider, inside) for divider in _DIVIDERS]
-    for parts in splits:
-        read = (exact_or_none(part.strip().replace(",", ".")) for part in parts)
-        numbers = [number for number in read if number is not None]
-        if len(parts) == len(numbers) == size:
-            return numbers
-    return None
+def _header(rows: _Rows) -> tuple[int, int]:
+    """How many known names the likeliest header has, and its index."""
+    found = [(_known(row), i) for i, (_, row) in enumerate(rows[:_HEADER_LINES]) if any(row)]
+    return max(found, key=lambda each: each[0], default=(0, 0))
 
 
-def read_cell(text: str, digits: str | None, column: str, size: int, sign: int) -> list[Cell]:
-    """One cell for each of `size` numbers. `digits` is the file reader's view of a plain number."""
-    if UNCHANGED.fullmatch(text):
-        return [Cell("", None, column, sign)] * size
-    plain = exact_or_none(digits) if digits else None
-    numbers = [plain] * size if plain == 0 or (plain and size == 1) else numbers_in(text, size)
-    if numbers is None:
-        return [Cell(text, None, column, sign)] * size
-    return [Cell(text, number and sign * number, column, sign) for number in numbers]
+def _side_header(rows: _Rows) -> tuple[int, _Rows]:
+    """The same for a transposed table, with its rows, which lie between empty ones."""
+    blocks = [list(block) for full, block in groupby(rows, lambda row: any(row[1])) if full]
+    found = [(_known([row[0] for _, row in block]), block) for block in blocks[:_HEADER_LINES]]
+    return max(found, key=lambda each: each[0], default=(0, []))
 
 
 class ColumnRole(NamedTuple):
@@ -143,33 +162,59 @@ class _Weights(NamedTuple):
 
 def column_readings(sheet: Sheet, problem: Problem) -> list[dict[str, ColumnRole]]:
     """Each way to read the header, the likeliest first. All of them read the same columns."""
-    source, weights = sheet.table.source, weight_names(problem)
-    keys = {name: _key(name) for name in sheet.written if name not in problem.names}
-    found = _weight_columns(sheet, keys, weights)
+    source, weights = sheet.source, weight_names(problem)
+    inputs = dict(zip(map(_input_key, problem.names), input_roles(problem), strict=True))
+    copied = {name: role for name in sheet.written if (role := inputs.pop(_input_key(name), None))}
+    keys = {name: _key(name) for name in sheet.written if name not in copied}
+    filled = {name: key for name, key in keys.items() if any(sheet.written[name])}
+    found = _weight_columns(sheet, filled, weights)
     if not (readings := list(_weight_readings(found, weights, source))):
         given = {
             weight for column in found.values() if column.when != "Δ" for weight in column.names
         }
         missing = [weight for weight in weights if weight not in given] or weights
+        if empty := [n for n, key in keys.items() if n not in filled and _is_weight(key)]:
+            raise InputError(f"{source} has nothing under {listing(empty)}. Fill in the weights.")
         raise InputError(
             f"{source} has no column for the new weights {listing(missing)}. "
-            f"Its columns are {listing(sheet.table.names, 20)}."
+            f"Its columns are {listing(list(sheet.written), 20)}."
         )
-    # A blank means "no change", so an empty column would earn credit for nothing.
-    if empty := [n for n in found if found[n].when != "Δ" and not any(sheet.written[n])]:
-        raise InputError(f"{source} has nothing under {listing(empty)}. Fill in the weights.")
     # Against a threshold, the score is often written without it.
     apart = any(column.threshold for column in found.values()) or "b" not in weights
-    for name, key in keys.items():
-        roles = next((roles for names, roles in _NAMES.items() if re.fullmatch(names, key)), [])
-        if roles:
+    for name, key in filled.items():
+        if roles := _roles(key):
             if apart and "score" in roles:
                 roles = [*roles, "w·x"]
             readings = _extended(readings, name, [ColumnRole((role,)) for role in roles], source)
     unique = {tuple(reading.items()): reading for reading in readings}
-    return [{name: each[name] for name in keys if name in each} for each in unique.values()]
+    given_inputs = {name: ColumnRole((role,)) for name, role in copied.items()}
+    return [
+        {name: each[name] for name in keys if name in each} | given_inputs
+        for each in unique.values()
+    ]
 
 
+def _input_key(name: str) -> str:
+    return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+@lru_cache(4096)
+def _roles(key: str) -> list[str]:
+    return next((roles for names, roles in _NAMES.items() if re.fullmatch(names, key)), [])
+
+
+@lru_cache(4096)
+def _weight_match(key: str) -> re.Match[str] | None:
+    return _WEIGHT.fullmatch(re.sub(f"{_NEW}|{_OLD}|vector|the(?!ta)|update|step", "", key))
+
+
+def _is_weight(key: str) -> bool:
+    """Whether a name is that of a weight, and not of its change."""
+    match = _weight_match(key)
+    return match is not None and not match["change"]
+
+
+@lru_cache(4096)
 def _key(name: str) -> str:
     key = unicodedata.normalize("NFKC", re.sub(r" \(\d+\)$", "", name)).casefold()
     for pattern, word in [
@@ -203,15 +248,17 @@ def _weight_columns(
 
 
 def _weight_column(key: str, cells: list[str], weights: Sequence[str]) -> _Weights | None:
-    match = _WEIGHT.fullmatch(re.sub(f"{_NEW}|{_OLD}", "", key))
+    match = _weight_match(key)
     if not match:
         return None
     when = "old " if re.search(_OLD, key) else "" if re.search(_NEW, key) else None
-    when = "Δ" if match["change"] else when
+    # "Weight update" is the change; "weights after the update" are not.
+    when = "Δ" if match["change"] or (when is None and "update" in key) else when
     inputs = [weight for weight in weights if weight != "b"]
     if match["listed"] or match["number"]:
         written = re.findall(r"w\d+|b", match["listed"] or f"w{match['number']}")
-        known = dict(zip(map("w{}".format, range(1, len(inputs) + 1)), inputs, strict=True))
+        numbered = dict(zip(map("w{}".format, range(1, len(inputs) + 1)), inputs, strict=True))
+        known = numbered | {weight: weight for weight in inputs}
         shapes = [[known.get(name, "b" if name == "w0" else name) for name in written]]
     elif match["bias"]:
         shapes = [["b"]]
@@ -242,7 +289,7 @@ def _weight_readings(
             meaning = ColumnRole(tuple(when + weight for weight in names), sign)
             (reading,) = _extended([reading], name, [meaning], source)
         roles = {role for meaning in reading.values() for role in meaning.roles}
-        if all(w in roles or {f"old {w}", f"Δ{w}"} <= roles for w in weights):
+        if all(w in roles or f"old {w}" in roles for w in weights):
             yield reading
 
 
@@ -277,42 +324,58 @@ def _extended(
     return extended
 
 
-class Line(NamedTuple):
-    place: str
-    cells: dict[str, Cell]  # by our name for the column: score, Δw1, b, ...
-
-
 def read_answers(sheet: Sheet, columns: dict[str, ColumnRole]) -> tuple[list[Line], list[str]]:
     """The lines that are steps, and the places of the others: headings, the start, a summary."""
-    table, lines, skipped = sheet.table, list[Line](), []
-    digits = {name: table.exact(name) for name in columns}
+    lines, skipped, closing = list[Line](), [], Line("", {})
     heading: dict[str, Cell] = {}
-    for i, number in enumerate(table.lines):
-        line = Line(f"{table.line_word} {number}", {})
+    signed = [
+        (name, roles[0])
+        for name, (roles, _) in columns.items()
+        if roles[0] in ("label", "prediction") and "+" in sheet.written[name]
+    ]
+    for i, place in enumerate(sheet.places):
+        line = Line(place, {})
         for name, (roles, sign) in columns.items():
-            cells = read_cell(sheet.written[name][i], digits[name][i], name, len(roles), sign)
+            cells = read_cell(sheet.written[name][i], name, len(roles), sign)
             for role, cell in zip(roles, cells, strict=True):
                 part = len(roles) > 1 and cell.number is not None
                 line.cells[role] = cell._replace(column=f"{role} in {name}") if part else cell
+        for name, role in signed:  # A dash is a class here, unless it stands for the score too.
+            scored = "score" not in line.cells or line.cells["score"].text
+            if scored and result(sheet.written[name][i]) == "-":
+                line.cells[role] = Cell("-", None, name)
         for role in line.cells.keys() & COUNTS:  # "Epoch 2", "x3"
             if line.cells[role].number is None and (n := _COUNT.fullmatch(line.cells[role].text)):
                 line.cells[role] = line.cells[role]._replace(number=Fraction(n[1]))
         texts = [cells[i] for cells in sheet.written.values()]
-        if _is_remark(line, texts, table.names) or (not lines and _is_start(line)):
+        if _is_remark(line, texts, list(sheet.written)) or (not lines and _is_start(line)):
             skipped.append(line.place)
+            closing = line
             if epoch := _EPOCH.match("".join(texts)):
                 heading = {"epoch": Cell(epoch[0], Fraction(epoch[1]), "epoch")}
         else:
             if "epoch" not in line.cells or not line.cells["epoch"].text:
                 line.cells.update(heading)
             lines.append(line)
-            heading = {}
+            heading, closing = {}, Line("", {})
+    _take_new_weights_from_below(lines, closing)
     return lines, skipped
+
+
+def _take_new_weights_from_below(lines: list[Line], closing: Line) -> None:
+    """Where only the weights before each step are written, the next line has those after it."""
+    roles = lines[0].cells.keys() if lines else set[str]()
+    weights = [role.removeprefix("old ") for role in roles if role.startswith("old ")]
+    for weight in [w for w in weights if w not in roles and f"Δ{w}" not in roles]:
+        for line, below in zip(lines, [*lines[1:], closing], strict=True):
+            cell = below.cells.pop(f"old {weight}", None)
+            if cell and (below is not closing or cell.number is not None):
+                line.cells[weight] = cell._replace(column=f"{cell.column} of the next line")
 
 
 def _is_remark(line: Line, texts: list[str], header: list[str]) -> bool:
     filled = [text for text in texts if text]
-    if not filled or filled == [re.sub(r" \(\d+\)$", "", name) for name in header]:
+    if not filled or (len(filled) > 1 and {*filled} <= {*header}):
         return True
     first = filled[0]
     if len(filled) == 1 and first[0].isalpha() and not UNCHANGED.fullmatch(first):
@@ -324,13 +387,13 @@ def _is_remark(line: Line, texts: list[str], header: list[str]) -> bool:
 
 def _is_worked(line: Line) -> bool:
     """Whether a line has a score or a prediction. A remark may stand in their columns."""
-    cells = (line.cells[role] for role in ("score", "w·x", "prediction") if role in line.cells)
+    cells = (line.cells[role] for role in WORKING if role in line.cells)
     return any(cell.text and not _SUMMARY.match(cell.text) for cell in cells)
 
 
 def _is_start(line: Line) -> bool:
     """Whether a line has columns that would show a row being worked, and nothing in them."""
-    signs = [line.cells[role] for role in ("score", "w·x", "prediction") if role in line.cells]
+    signs = [line.cells[role] for role in WORKING if role in line.cells]
     counts = [line.cells[role] for role in COUNTS if role in line.cells]
     # A count of 0 may be the first step's, so with no working to go by, alignment decides.
     unnumbered = not any(cell.number if signs else cell.text for cell in counts)
