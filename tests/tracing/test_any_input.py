@@ -65,7 +65,7 @@ def test_a_mangled_answer_sheet_is_marked_or_refused(convention, tmp_path):
             csv.writer(file, delimiter=random.choice(",;\t")).writerows(rows)
         with suppress(lab.InputError):
             marks = marking.mark(key, read_sheet(str(path), ReadOptions()))
-            assert marks.credited <= len(rows)
+            assert 0 <= marks.credited <= marks.out_of == len(key.steps)
             assert render(feedback.document(key, marks), "latex")
             marked += 1
     assert marked > ROUNDS / 2

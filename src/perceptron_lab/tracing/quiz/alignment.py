@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from perceptron_lab.tracing.problem import Problem, weight_names
 from perceptron_lab.tracing.quiz.cells import Line
-from perceptron_lab.tracing.quiz.sheet import COUNTS
+from perceptron_lab.tracing.quiz.sheet import COUNTS, WORKING
 from perceptron_lab.tracing.quiz.step import input_roles, is_due
 from perceptron_lab.tracing.steps import Steps
 
@@ -18,6 +18,10 @@ class Alignment(NamedTuple):
     lines: dict[int, Line]  # by the index of the step
     updates_only: bool  # whether a step left out means "no change"
     skipped: list[str]
+
+    @property
+    def has_working(self) -> bool:
+        return any(role in line.cells for line in self.lines.values() for role in WORKING)
 
     @property
     def words(self) -> str:
@@ -66,7 +70,8 @@ def _matches(lines: list[Line], key: Steps) -> Iterator[tuple[list[int], bool]]:
         return
     for restarts in (False, True):
         yield list(_by_step(steps, epochs, size, restarts)), False
-    if any(row is not None for row in (rows := [row_written(line, problem) for line in lines])):
+    rows = [row_written(line, problem) for line in lines]
+    if any(row is not None for row in rows):
         yield list(_by_row(rows, epochs, key)), False
     # Numbers with no gaps may count the updates, throughout or within each epoch.
     if all(step in (None, 0, (last or 0) + 1) for last, step in pairwise([-1, *steps])):

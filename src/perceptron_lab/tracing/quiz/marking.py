@@ -12,7 +12,6 @@ from perceptron_lab.tracing.quiz.alignment import Alignment, alignments, most_st
 from perceptron_lab.tracing.quiz.cells import Cell, Line
 from perceptron_lab.tracing.quiz.sheet import (
     COUNTS,
-    WORKING,
     ColumnRole,
     Sheet,
     column_readings,
@@ -32,6 +31,7 @@ from perceptron_lab.tracing.steps import Step
 
 UPDATES_SHARE = Fraction(4, 5)  # of the marks; the rest is for the steps that change nothing
 MOST_FOR_A_SLIP = Fraction(1, 5)
+CREDITED = ("right", "follow-through")
 
 
 class MarkedStep(NamedTuple):
@@ -64,7 +64,7 @@ class _Taken(NamedTuple):
 
     @property
     def right(self) -> bool:
-        return self.marked.verdict in ("right", "follow-through")
+        return self.marked.verdict in CREDITED
 
 
 def mark(key: Trace, sheet: Sheet) -> Marks:
@@ -112,7 +112,7 @@ def _readings(key: Trace, sheet: Sheet) -> Iterator[Marks]:
         ignored = [name for name in sheet.written if name not in columns]
         for match in alignments(lines, key.steps):
             taken = list(_follow(key, steps, match))
-            credited = floor(100 * len(steps) * _share(taken, steps)) / 100
+            credited = floor(100 * len(steps) * _share(taken, steps, match.has_working)) / 100
             yield Marks(
                 credited=int(credited) if credited.is_integer() else credited,
                 out_of=len(steps),
@@ -151,7 +151,6 @@ def _follow(key: Trace, steps: list[Step], match: Alignment) -> Iterator[_Taken]
         if any(cell.text for role, cell in line.cells.items() if role not in given)
     }
     last = max(answered, default=-1)
-    shows_working = any(role in line.cells for line in match.lines.values() for role in WORKING)
     names = weight_names(problem)
     outcomes = {*names, *(f"Δ{name}" for name in names)}
     unchanged = Line("", {name: Cell("", None, name) for name in names})
@@ -182,7 +181,7 @@ def _follow(key: Trace, steps: list[Step], match: Alignment) -> Iterator[_Taken]
         else:
             worked = student.take(row, unchanged if index < last else Line("", {}), step, applies)
             # An empty line says "no change" only in a table that has no working.
-            excused = match.updates_only or (line is not None and not shows_working)
+            excused = match.updates_only or (line is not None and not match.has_working)
             verdict = "right" if excused and not worked.due else "missing"
             listed = verdict == "missing" or line is not None
         faultless &= verdict == "right"
@@ -191,7 +190,7 @@ def _follow(key: Trace, steps: list[Step], match: Alignment) -> Iterator[_Taken]
         yield _Taken(marked, worked, listed, index <= last)
 
 
-def _share(taken: list[_Taken], key: list[Step]) -> Fraction:
+def _share(taken: list[_Taken], key: list[Step], working: bool) -> Fraction:
     """The part of the marks that a table earns."""
     faults = [step for step in taken if not step.right]
     updates = [s for s in taken if s.worked.right_update or (s.worked.due and not s.right)]
@@ -203,23 +202,31 @@ def _share(taken: list[_Taken], key: list[Step]) -> Fraction:
     needless = sum(step.worked.moved and not step.right for step in others)
     on_updates = Fraction(earned, max(key_updates, len(updates) + needless, 1))
     # Counted against the key's steps, so that more lines neither add marks nor dilute faults.
-    right = sum(step.right for step in others)
-    on_others = Fraction(max(0, min(right, key_others - (len(others) - right))), key_others or 1)
+    right = sum(step.right for step in others if step.listed or earned)
+    wrong = sum(not step.right for step in others)
+    on_others = Fraction(max(0, min(right, key_others - wrong)), key_others or 1)
     weight = UPDATES_SHARE if key_updates and key_others else Fraction(key_updates > 0)
     share = weight * on_updates + (1 - weight) * on_others
 
     shown = [step.worked for step in taken if step.marked.verdict != "missing"]
     right_updates = sum(worked.right_update for worked in shown)
-    # A slip in the first update may end the run, and leave no other update to get right.
-    began = right_updates or not key_updates or any(w.due and w.moved for w in shown)
+    # A slip in the first update may end the run, and leave no other update to get right. The
+    # final weights alone can look the same, so a longer exercise needs more to go by.
+    final = [*key[-1].w, key[-1].b][: len(taken[-1].worked.after)]
+    its_own = all(step.listed for step in taken) and taken[-1].worked.after != final
+    tried = any(w.due and w.moved for w in shown) and (key_updates == 1 or working or its_own)
+    began = right_updates or not key_updates or tried
     honest = all(step.reached and step.worked.plausible for step in faults)
     if began and honest and len(faults) <= max(right_updates, 1):
         return max(share, 1 - MOST_FOR_A_SLIP * len(faults))
     return share
 
 
-def _rank(marks: Marks) -> tuple[float, int, int]:
-    return marks.credited, -len(marks.slips), -len(marks.steps)
+def _rank(marks: Marks) -> tuple[float, int, int, float]:
+    """A reading within one slip of full marks, or else the one that explains the most lines."""
+    right = sum(step.verdict in CREDITED for step in marks.steps)
+    nearly_full = round(marks.credited * 100) >= 100 * marks.out_of * (1 - MOST_FOR_A_SLIP)
+    return marks.credited if nearly_full else 0, right, -len(marks.slips), marks.credited
 
 
 def _words(meaning: ColumnRole) -> str:

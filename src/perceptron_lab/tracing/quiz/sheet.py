@@ -38,9 +38,7 @@ _NAMES = {
     "label|target|desired|(desired|target)output|ytrue|(true|actual)(label|class|y)": ["label"],
     "y": ["label", "prediction"],
     "output|out|o": ["prediction", "label"],
-    "prediction|predicted|pred|yhat|ypred|yout|guess|predicted(output|label|class|y)": [
-        "prediction"
-    ],
+    "prediction|pred|yhat|ypred|yout|guess|predicted(output|label|class|y)?": ["prediction"],
     "score|net|netinput|yin|ynet|z|s|wt?xb": ["score"],
     "activation|a": ["score", "prediction"],
     "wt?x|xw|sum|weightedsum": ["score", "w·x"],

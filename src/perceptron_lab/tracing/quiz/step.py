@@ -194,7 +194,8 @@ class Student:
         early = not applies and any(moved) and moved == change
         cells.blame(cells.slip and ("early" if early else change_slip(moved, applied, *facts)))
 
-        written = [cells.written(*each) for each in zip(self._names, after, strict=True)]
+        unwritten = after if any(moved) else self._written
+        written = [cells.written(*each) for each in zip(self._names, unwritten, strict=True)]
         changed = any(moved) and written != self._written
         due = applies and (any(expected) or any(self._pending))
         # A return to the key's weights is an update only if one number had strayed from them.
