@@ -1,5 +1,6 @@
 """Each row of docs/lessons.md is run as it is written there, and shows what the row says."""
 
+import json
 import re
 import shlex
 import shutil
@@ -329,6 +330,9 @@ def test_21_credit_assignment(lesson):
     slopes = [(loss(nudge) - loss(-nudge)) / 2e-6 for nudge in 1e-6 * np.eye(2)]
     assert np.ravel(step.blames[0]) == pytest.approx(slopes)
     assert "share of its layer" in str(step)
+    assert (
+        lesson.run("backprop --x 1,0 --target 1 --weights 1,-1,2,1 --weights 1,-3") == f"{step}\n"
+    )
     page = lesson.play("play xor --view deeper")
     page.get_by_label("Show the blame").check()
     expect(page.locator(".blame")).to_have_count(2 * 4 + 4)  # on every link of a 2-4-1 network
@@ -393,3 +397,30 @@ def test_28_xor_moves_within_an_epoch(lesson):
 def test_29_a_point_on_the_boundary_keeps_its_class(lesson):
     assert lesson.call("lab.Boundary([1], 2).side([-2])") == 0
     assert lesson.call("lab.Boundary([-1], -2).side([-2])") == 0
+
+
+def test_30_adaline(lesson):
+    found = json.loads(lesson.run("trace or --bipolar --rule delta", "--json"))
+    assert all(step["updated"] and not step["mistake"] for step in found["steps"][-4:])
+    before, last = map(Fraction, found["squared_errors"][-2:])
+    assert last > 1
+    assert abs(last - before) < 0.001
+
+
+def test_31_batch_updates(lesson):
+    found = json.loads(lesson.run("trace or --batch --tie mistake --rate 1", "--json"))
+    assert found["mistakes"] == [4, 1, 1, 1, 0]
+    assert [step["number"] for step in found["steps"] if step["updated"]] == [4, 8, 12, 16]
+
+
+def test_32_a_margin(lesson):
+    command = "trace and --order 4,3,2,1 --tie mistake --rate 1 --margin 1"
+    steps = json.loads(lesson.run(command, "--json"))["steps"]
+    assert all((step["predicted"] is None) == (abs(int(step["score"])) <= 1) for step in steps)
+    assert all(abs(int(step["score"])) > 1 for step in steps[-4:])
+
+
+def test_33_a_random_mistake_each_step(lesson):
+    found = json.loads(lesson.run('trace "a and not b" --order mistake', "--json"))
+    assert all(step["updated"] for step in found["steps"])
+    assert (found["outcome"], found["errors"]) == ("converged", 0)

@@ -5,7 +5,9 @@ import pytest
 
 
 @pytest.mark.parametrize("command", ["trace", "prove"])
-@pytest.mark.parametrize(("logic", "name"), [("0110", "xor"), ("x1 & x2", "and"), ("0001 0111", "majority")])
+@pytest.mark.parametrize(
+    ("logic", "name"), [("0110", "xor"), ("x1 & x2", "and"), ("0001 0111", "majority")]
+)
 def test_logic_is_data(perceptron, command, logic, name):
     assert perceptron(command, logic) == perceptron(command, name)
 
@@ -66,3 +68,7 @@ def test_first_errors(perceptron, arguments, advice):
 def test_the_threshold_at_equality(perceptron, convention, fires):
     found = perceptron.json("trace", "or", "--threshold", 0, "--convention", convention)
     assert found["steps"][0]["predicted"] == fires
+
+
+def test_a_proof_numbers_its_weights_as_a_trace_does(perceptron):
+    assert "w0 + w1 + 2·b ≥ 0" in perceptron("prove", "x0 xor x1")

@@ -30,12 +30,15 @@ def backprop(
         list[str] | None,
         Parameter(
             allow_leading_hyphen=True,
-            help="A layer's biases, or one for all its units; 0 by default.",
+            help="Once a layer: a bias for each unit, or one for all; 0 by default.",
         ),
     ] = None,
     activation: Annotated[
         list[str] | None,
-        Parameter(help="sigmoid (default), tanh, relu, identity or softmax; once, or a layer."),
+        Parameter(
+            help="sigmoid (the default), tanh, relu, identity or softmax: "
+            "once for all layers, or once for each."
+        ),
     ] = None,
     rate: Annotated[Values, Parameter(help="The learning rate.")] = "0.5",
     loss: Annotated[

@@ -5,11 +5,15 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from perceptron_lab import __version__
 from perceptron_lab.cli.output import discard, note
 from perceptron_lab.errors import InputError
+
+if TYPE_CHECKING:
+    from cyclopts import App
 
 COMMANDS = {
     "solve": "Find out whether the data needs a line, new features or a hidden layer.",
@@ -79,7 +83,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         brief = None if name in arguments[:1] else summary  # once loaded, it has a fuller one
         app.command(f"perceptron_lab.cli.{name}:{name}", name=name, help=brief, sort_key=place)
     if arguments and arguments[0] in COMMANDS:
-        _point_to_options(arguments, lambda: app[arguments[0]].assemble_argument_collection())
+        _point_to_options(arguments, app)
     try:
         status = app(
             arguments, print_error=False, exit_on_error=False, result_action="return_value"
@@ -89,17 +93,21 @@ def _dispatch(arguments: Sequence[str]) -> int:
     return int(status or 0)
 
 
-def _point_to_options(arguments: Sequence[str], options: Callable[[], Container[str]]) -> None:
+def _point_to_options(arguments: Sequence[str], app: "App") -> None:
     """Other books' names for our options, which no likeness of spelling would suggest."""
+
+    def takes(option: str) -> bool:
+        return option in app[arguments[0]].assemble_argument_collection()
+
     for argument, following in zip(arguments, [*arguments[1:], ""], strict=True):
         name, _, value = argument.partition("=")
-        if name in _RATE_NAMES and "--rate" in options() and name not in options():
+        if name in _RATE_NAMES and takes("--rate") and not takes(name):
             raise InputError(f"Unknown option: {name}. The learning rate is --rate.")
         value = value or following
         # Four or more bits after the flag are a truth table.
         if name == "--bias" and re.fullmatch(r"(?![01]{4})[-+−]?[\d./]*\d", value):
             for option in ("--b0", "--biases"):
-                if option in options():
+                if takes(option):
                     raise InputError(
                         f"--bias takes no value. For a starting bias, give {option} {value}."
                     )

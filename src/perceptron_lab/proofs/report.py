@@ -7,6 +7,7 @@ from math import exp, fsum, lgamma, log
 
 import numpy as np
 
+from perceptron_lab.data.given import column_numbers
 from perceptron_lab.proofs.blame import Blame
 from perceptron_lab.proofs.evidence import Conflict, Line, Question, Verdict
 from perceptron_lab.proofs.points import Mask, Points
@@ -165,10 +166,13 @@ def _conflict(proof: Verdict, conflict: Conflict) -> Iterator[Block]:
     labels = [str(question.labels[i]) for i in rows]
     points, positive = question.points, question.positive
     if _is_small(points, conflict):
-        yield from contradiction(points, positive, conflict, question.line_word, places, labels)
+        numbers = column_numbers(question.names)
+        yield from contradiction(
+            points, positive, conflict, question.line_word, places, labels, numbers
+        )
         if list(question.names) != default_names(points.width):
             used = sorted({j for i in conflict.rows for j in points.row(i).columns})
-            if meanings := [f"w{j + 1} is the weight of {question.names[j]}" for j in used]:
+            if meanings := [f"w{numbers[j]} is the weight of {question.names[j]}" for j in used]:
                 yield Paragraph(f"{'; '.join(meanings)}.")
         return
     yield Paragraph(
@@ -245,8 +249,9 @@ def contradiction(
     place_word: str,
     places: Sequence[str],
     labels: Sequence[str],
+    numbers: Sequence[int] = (),
 ) -> Iterator[Block]:
-    """`places` and `labels` name each row of the conflict."""
+    """`places` and `labels` name each row of the conflict; `numbers` are the weights' own."""
     sides = [bool(positive[i]) for i in conflict.rows]
     # Each row's score as coefficients of the unknowns; the bias is the last of them.
     forms = [
@@ -256,7 +261,9 @@ def contradiction(
     ]
 
     def inequality(form: dict[int, Fraction], side: bool) -> Math:
-        names = {j: "b" if j == points.width else f"w{j + 1}" for j in form}
+        names = {
+            j: "b" if j == points.width else f"w{numbers[j] if numbers else j + 1}" for j in form
+        }
         return Math(
             f"{spell_sum((form[j], names[j]) for j in sorted(form))} {'≥' if side else '<'} 0"
         )
