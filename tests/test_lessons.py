@@ -136,7 +136,7 @@ def dots(ax, label):
 
 def test_every_row_has_its_test():
     tested = [int(name.split("_")[1]) for name in globals() if re.match(r"test_\d", name)]
-    assert tested == list(TO_RUN) == list(range(1, 30))
+    assert tested == list(TO_RUN) == list(range(1, 34))
 
 
 def test_1_the_boundary_is_a_point_a_line_a_plane_or_a_hyperplane(lesson):

@@ -171,7 +171,7 @@ def test_adalines_other_endings():
         ({"rule": "delta", "epochs": 1000}, "1,000 digits"),
         ({"rule": "delta", "epochs": 2000, "batch": True}, "1,000 digits"),
         ({"rule": "delta", "epochs": 10**5}, "500,000 steps"),
-        ({"rule": "delta", "epochs": 2000, "rate": 5, "exact": False}, "Lower the rate"),
+        ({"rule": "delta", "epochs": 60, "rate": 5, "exact": False}, "Lower the rate"),
         ({"order": "mistake", "batch": True}, "every row"),
     ],
 )

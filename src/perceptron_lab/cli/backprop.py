@@ -48,6 +48,8 @@ def backprop(
     out: Output = Output(),
 ) -> None:
     """Work through one step of backpropagation on one example."""
+    import numpy as np
+
     from perceptron_lab.networks.network import Network
 
     format = out.chosen("csv")
@@ -58,7 +60,12 @@ def backprop(
     layers = _layers(len(inputs), weights, biases or ["0"] * len(weights))
     kinds = activation or ["sigmoid"]
     network = Network(layers, kinds[0] if len(kinds) == 1 else kinds)
-    step = network.backpropagate(inputs, _numbers(target, "--target"), float(step_size), loss, bias)
+    with np.errstate(all="ignore"):  # an overflow is refused, not warned of
+        step = network.backpropagate(
+            inputs, _numbers(target, "--target"), float(step_size), loss, bias
+        )
+    if not np.isfinite(step.loss):
+        raise InputError("The loss is too large for float64.")
     if format != "json":
         emit(write(step.document(), format, out.standalone), out.output)
         return

@@ -249,7 +249,7 @@ def contradiction(
     place_word: str,
     places: Sequence[str],
     labels: Sequence[str],
-    numbers: Sequence[int] = (),
+    numbers: Sequence[int],
 ) -> Iterator[Block]:
     """`places` and `labels` name each row of the conflict; `numbers` are the weights' own."""
     sides = [bool(positive[i]) for i in conflict.rows]
@@ -261,9 +261,7 @@ def contradiction(
     ]
 
     def inequality(form: dict[int, Fraction], side: bool) -> Math:
-        names = {
-            j: "b" if j == points.width else f"w{numbers[j] if numbers else j + 1}" for j in form
-        }
+        names = {j: "b" if j == points.width else f"w{numbers[j]}" for j in form}
         return Math(
             f"{spell_sum((form[j], names[j]) for j in sorted(form))} {'≥' if side else '<'} 0"
         )

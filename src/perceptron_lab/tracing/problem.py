@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Context
 from fractions import Fraction
-from math import floor, inf, log10
+from math import floor, log10
 from random import Random
 from typing import Any
 
@@ -49,7 +49,7 @@ class Convention:
 
     def spell(self, value: Number) -> str:
         """A weight or a score as it is printed: whole, except under the delta rule."""
-        if self.rule != "delta" or value == inf:
+        if self.rule != "delta":
             return spell(value)
         rounded = Context(SHOWN_DIGITS).divide(*value.as_integer_ratio())
         if -5 < rounded.adjusted() < SHOWN_DIGITS:

@@ -12,7 +12,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import common_denominator, spell, spell_ratio
 from perceptron_lab.rules.update import TIES, is_mistake, judge_argmax, learn, learn_argmax, update
 from perceptron_lab.rules.vectors import Number, Row, dot
-from perceptron_lab.tracing.problem import MAX_DELTA_DIGITS, Problem, State, Vector
+from perceptron_lab.tracing.problem import MAX_DELTA_DIGITS, MAX_STEPS, Problem, State, Vector
 from perceptron_lab.writing.document import Math
 
 _LONGEST = 10**MAX_DELTA_DIGITS
@@ -83,6 +83,8 @@ class IntegerRun:
     def check(self, values: Iterable[Number], row: int) -> None:
         """Refuse to go on with numbers that have outgrown their arithmetic."""
         if not self._problem.exact:
+            if self._delta:  # whose squared errors must be finite too
+                values = (value * value * MAX_STEPS for value in values)
             if not all(map(isfinite, values)):
                 advice = "Lower the rate." if self._delta else "Trace it exactly."
                 raise InputError(f"The numbers overflowed float64 at row {row}. {advice}")
@@ -328,11 +330,12 @@ class StepFormatter:
     def steps(self, indices: Iterable[int]) -> Iterator[FormattedStep]:
         steps, integer_run = self._steps, self._steps.integer_run
         per_epoch, delta = len(steps.problem.order), steps.problem.convention.rule == "delta"
+        batch = steps.problem.convention.batch
         for index in indices:
             row, before = steps.row_at(index), bisect_left(steps.applied, index)
             after = bisect_left(steps.applied, index + 1, before)
             scores = integer_run.scores(steps.states[before], row)
-            mistakes = bisect_left(steps.mistaken, index + 1)
+            mistakes = bisect_left(steps.mistaken, index + 1) if batch else after
             asked = mistakes and steps.mistaken[mistakes - 1] == index
             if delta:
                 error = steps.problem.sign(row) - scores[0]
