@@ -22,7 +22,9 @@ def check_plot(path: Path | None, animated: bool = False, classes: int = 2) -> N
         check_classes(classes)
 
 
-def draw(path: Path | None, figure: Callable[[ModuleType], object]) -> None:
+def draw(
+    path: Path | None, figure: Callable[[ModuleType], object], title: str | None = None
+) -> None:
     """If there is a path, call `figure` with `lab.plot` and save the Axes that it returns."""
     if path is None:
         return
@@ -32,11 +34,12 @@ def draw(path: Path | None, figure: Callable[[ModuleType], object]) -> None:
     from matplotlib import pyplot
 
     from perceptron_lab import figures
+    from perceptron_lab.figures.style import titled
 
     try:
         drawn = figure(figures)
         if not isinstance(drawn, Path):  # an animation writes itself
-            figures.save(drawn, path)
+            figures.save(titled(drawn, title), path)
     finally:
         pyplot.close("all")
     note(f"Saved the figure to {path}.")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from perceptron_lab.data.matrices import Features
     from perceptron_lab.models.model import Model
     from perceptron_lab.networks.network import Network
+    from perceptron_lab.tracing.running import Trace
 
 Figure = Literal[
     "boundary",
@@ -32,8 +33,10 @@ Figure = Literal[
     "lift",
     "network",
     "activations",
+    "unit",
+    "update",
 ]
-_TRACED = ("boundary", "history", "mistakes", "rates", "animate")
+_TRACED = ("boundary", "history", "mistakes", "rates", "animate", "update", "unit")
 
 
 def plot(
@@ -49,73 +52,87 @@ def plot(
     /,
     *,
     output: Annotated[
-        Path, Parameter(alias="-o", help="A .png, .svg or .pdf file; for animate, a .gif.")
+        Path,
+        Parameter(
+            alias="-o", help="A .png, .svg or .pdf file; for animate, a .gif or a .pdf of pages."
+        ),
     ],
     model: Annotated[
         str | None,
         Parameter(
-            help="For boundary and hidden: a saved model, xor-thresholds, xor-gates, or an "
+            help="For boundary, hidden and unit: a saved model, xor-thresholds, xor-gates, or an "
             'expression such as "a xor b".'
         ),
     ] = None,
     line: Annotated[
-        Number, Parameter(help="For boundary: weights and then the bias, as 1,1,-0.5.")
+        Number, Parameter(help="For boundary and unit: weights and then the bias, as 1,1,-0.5.")
     ] = None,
     rates: Annotated[str | None, Parameter(help="For rates; 0.01,0.1,1 by default.")] = None,
     by: Annotated[
         Literal["update", "epoch"] | None, Parameter(help="For animate: what a frame shows.")
     ] = None,
+    step: Annotated[
+        int | None, Parameter(help="For update: the step, as trace numbers it.")
+    ] = None,
+    title: Annotated[str | None, Parameter(help="A title of your own.")] = None,
     options: TraceOptions = TraceOptions(),
     columns: Columns = Columns(),
     reading: Reading = Reading(),
 ) -> None:
     """Draw a boundary, a run, a proof or a network.
 
-    boundary, history, mistakes, rates and animate run the rule on DATA, as trace does, unless
-    boundary has --model or --line. hidden needs --model, and lift needs --features.
+    history, mistakes, rates, animate, update and unit run the rule on DATA, as trace does.
+    boundary draws the model that train fits; or a traced run, given an option of the convention;
+    or --model or --line. hidden needs --model, and lift needs --features.
     """
-    from perceptron_lab.cli.trace import trace_data, trace_settings
-    from perceptron_lab.figures.saving import GIF, STILLS, check_ending
+    from perceptron_lab.cli.trace import trace_settings
+    from perceptron_lab.figures.saving import FRAMES, STILLS, check_ending
     from perceptron_lab.models.model import Model
 
-    traced = figure in _TRACED and not (model or line)
+    traced = figure in _TRACED and bool(data) and not (model or line)
+    step_rule = {"convention": options.convention, "tie": options.tie}
+    only_step = figure in ("activations", "unit") and options == TraceOptions(
+        convention=options.convention, tie=options.tie
+    )
+    by_hand = figure == "unit" and not traced
     for option, given, applies in [
-        ("--model", model, figure in ("boundary", "hidden")),
-        ("--line", line, figure == "boundary" and not model),
+        ("--model", model, figure in ("boundary", "hidden", "unit")),
+        ("--line", line, figure in ("boundary", "unit") and not model),
         ("--rates", rates, figure == "rates"),
         ("--rate", options.rate, figure != "rates"),
         ("--by", by, figure == "animate"),
-        ("An option of the convention", options != TraceOptions(), traced),
+        ("--step", step is not None, figure == "update"),
+        ("An option of the convention", options != TraceOptions(), traced or only_step),
         ("A choice of columns", columns != Columns(), figure not in ("network", "activations")),
     ]:
         if given and not applies:
             raise InputError(f"{option} does not apply to this {figure} figure.")
     for needed, missing in [
-        ("DATA, such as xor", not data and figure != "activations"),
+        ("DATA, such as xor", not data and figure not in ("activations", "unit")),
         ("--model", not model and figure == "hidden"),
         ('--features, such as "x1*x2"', not columns.features and figure == "lift"),
     ]:
         if missing:
             raise InputError(f"plot {figure} needs {needed}.")
-    check_ending(output, GIF if figure == "animate" else STILLS)
+    check_ending(output, FRAMES if figure == "animate" else STILLS)
     check_destinations([(output, "figure")], data, model)
     source, positive = data or "step,sigmoid", columns.positive
 
     def drawn(plot: ModuleType) -> object:
         if figure == "activations":
-            return plot.activations(_listed(source))
+            return plot.activations(_listed(source), **step_rule)
         if figure == "network":
             return plot.network(_model(source))
+        if traced and figure == "boundary" and options == TraceOptions():
+            return plot.boundary(*_trained(source, reading, columns))
         if traced and figure != "rates":
-            run = trace_data(source, options, reading, columns)
-            if run.outcome != "converged":
-                note(run.reason)
-                if figure == "boundary" and not run.cycle and run.errors:
-                    note("`perceptron train DATA --plot FILE` draws a learner that scales inputs.")
+            run = _run(figure, source, options, reading, columns)
             if figure == "animate":
-                return plot.animate(run, output, by or "update")
-            return getattr(plot, figure)(run)
+                return plot.animate(run, output, by or "update", title=title)
+            return plot.update(run, step) if figure == "update" else getattr(plot, figure)(run)
         chosen = _model(model) if model else _line(line) if line else None
+        if by_hand:
+            return plot.unit(chosen, **step_rule)
         if isinstance(chosen, Model):
             return getattr(plot, figure)(
                 chosen, *_model_rows(chosen, source, reading, columns), positive=positive
@@ -138,7 +155,47 @@ def plot(
             return plot.lift(X, y, columns.features, names=names, positive=positive)
         return getattr(plot, figure)(chosen, X, y, names=names, positive=positive)
 
-    draw(output, drawn)
+    draw(output, drawn, title)
+
+
+def _run(
+    figure: Figure, data: str, options: TraceOptions, reading: Reading, columns: Columns
+) -> "Trace":
+    from perceptron_lab.cli.trace import trace_data
+    from perceptron_lab.figures.runs import returns_to_zero, start_off_zero
+    from perceptron_lab.tracing.running import trace
+
+    stop: Literal[True, "converged"] = "converged" if options.epochs else True
+    run = trace_data(data, options, reading, columns, stop=stop)
+    untouched = options == TraceOptions(epochs=options.epochs)
+    if figure in ("history", "animate") and untouched and returns_to_zero(run):
+        note(
+            "From zero the weights come back to zero, which draws no line. For that run, add --w0 0."
+        )
+        problem = run.problem
+        labels = [problem.classes[target] for target in problem.targets]
+        settings = start_off_zero(len(problem.names), learn_bias=True)
+        settings.update(classes=problem.classes, names=problem.names, epochs=options.epochs or 25)
+        run = replace(trace(problem.X, labels, stop=stop, **settings), scope=run.scope)
+    if run.outcome != "converged":
+        note(run.reason)
+    return run
+
+
+def _trained(data: str, reading: Reading, columns: Columns) -> "tuple[Model, Features, list[str]]":
+    from perceptron_lab.figures.points import check_classes
+    from perceptron_lab.training.options import TrainOptions
+    from perceptron_lab.training.report import notes
+    from perceptron_lab.training.train import fit_model, load
+
+    options = TrainOptions.of(holdout=0, **vars(columns), **vars(reading))
+    with load(data, options) as loaded:
+        check_classes(len(loaded.store.stats.classes.names))
+        model = fit_model(loaded, options)
+        assert model.report
+        note(*notes(model.report, loaded.store.stats, loaded.notes))
+        note("This is the model that train fits. For the textbook rule's, add --convention A.")
+        return model, *loaded.labelled_sample()
 
 
 def _listed(text: str) -> list[str]:
@@ -153,11 +210,17 @@ def _line(text: str) -> Boundary:
 
 
 def _model(text: str) -> "Model | Network":
+    from perceptron_lab.data import builtin
     from perceptron_lab.networks.network import LESSONS
     from perceptron_lab.networks.synthesis import synthesize
 
     if text in LESSONS:
         return LESSONS[text]()
+    if text.isidentifier() and builtin.is_meant(text):
+        table = builtin.load(text)
+        if table.complete:
+            return synthesize(table.y.tolist(), names=table.columns)
+        return _trained(text, Reading(), Columns())[0]
     # No expression holds a dot or a slash, and a lone word is more likely a mistyped file.
     if os.path.exists(text) or text.isidentifier() or {".", "/"} & set(text):
         from perceptron_lab.models.file import read_model

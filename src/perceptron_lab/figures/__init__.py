@@ -2,9 +2,9 @@
 
 from perceptron_lab.figures.curves import activations, mistakes
 from perceptron_lab.figures.decision import boundary, hidden, lift
-from perceptron_lab.figures.diagram import network
+from perceptron_lab.figures.diagram import network, unit
 from perceptron_lab.figures.hulls import proof
-from perceptron_lab.figures.runs import animate, history, rates
+from perceptron_lab.figures.runs import animate, history, rates, update
 from perceptron_lab.figures.saving import save
 
 __all__ = [
@@ -19,4 +19,6 @@ __all__ = [
     "proof",
     "rates",
     "save",
+    "unit",
+    "update",
 ]

@@ -10,6 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import style
 from perceptron_lab.gradients.activations import ACTIVATIONS, STEP, output_of, slope_at
+from perceptron_lab.rules.update import TIES
+from perceptron_lab.tracing.problem import PRESETS
 from perceptron_lab.writing.document import count
 
 _MAX_BARS = 40
@@ -21,7 +23,7 @@ _SLOPES = {
 }
 
 
-def mistakes(run: object, *, ax: Axes | None = None) -> Axes:
+def mistakes(run: object, *, title: str | None = None, ax: Axes | None = None) -> Axes:
     """The mistakes in each epoch of a trace, or of a fitted estimator or pipeline."""
     if isinstance(steps := getattr(run, "steps", None), list):  # a pipeline
         run = steps[-1][1]
@@ -49,13 +51,22 @@ def mistakes(run: object, *, ax: Axes | None = None) -> Axes:
     if cycle := getattr(run, "cycle", None):
         notes.append(f"A cycle of {count(cycle.period, 'epoch')} repeats for ever.")
     style.headline(ax, "Mistakes in each epoch", notes)
-    return ax
+    return style.titled(ax, title)
 
 
 def activations(
-    names: Sequence[str] = ("step", "sigmoid"), *, ax: style.AnyAxes | None = None
+    names: Sequence[str] = ("step", "sigmoid"),
+    *,
+    convention: str | None = None,
+    tie: str | None = None,
+    title: str | None = None,
+    ax: style.AnyAxes | None = None,
 ) -> Any:
-    """Each of "step", "sigmoid", "tanh" and "relu" that is named, with its slope."""
+    """Each of "step", "sigmoid", "tanh" and "relu" that is named, with its slope.
+
+    The step runs from 0 to 1 and fires at 0, unless a `convention` or a `tie` says otherwise.
+    """
+    low, tie = step_of(convention, tie)
     names = [names] if isinstance(names, str) else names
     if not names or set(names) - set(_SLOPES):
         raise InputError(f"The activations are {', '.join(_SLOPES)}; not {names!r}.")
@@ -64,17 +75,35 @@ def activations(
     z = np.concatenate([np.linspace(-6, -1e-9, 200), [np.nan], np.linspace(0, 6, 200)])
     for panel, name in zip(axes, names, strict=True):
         kind = ACTIVATIONS.index(name)
-        output = output_of(kind, z)
+        output = low + (1 - low) * output_of(kind, z) if kind == STEP else output_of(kind, z)
         slope = 0 * z if kind == STEP else slope_at(kind, output) + 0 * z
         curves = panel.plot(z, output, color=style.POSITIVE, linewidth=4, label="output")
         curves += panel.plot(z, slope, "--", color=style.NEGATIVE, linewidth=2.5, label="slope")
         if kind == STEP:
-            ends = {"edgecolors": style.POSITIVE, "linewidths": 2.5, "zorder": 4}
-            panel.scatter([0, 0], [0, 1], s=90, c=["white", style.POSITIVE], **ends)
+            step_ends(panel, 0, (low, 1), tie)
         _graph(panel, "score  w·x + b", "")
         style.legend(panel, curves)
         style.headline(panel, "ReLU" if name == "relu" else name.capitalize(), [_SLOPES[name]])
-    return axes
+    return style.titled(axes, title)
+
+
+def step_of(convention: str | None, tie: str | None) -> tuple[int, str]:
+    """A step's lower output, and what it makes of a score of 0."""
+    if convention and tie:
+        raise InputError("Give a convention or a tie, but not both.")
+    if convention is not None:
+        if (chosen := PRESETS.get(str(convention).upper())) is None:
+            raise InputError(f"convention must be 'A' or 'B', not {convention!r}.")
+        return -1 if chosen[0] == "signed" else 0, chosen[1]
+    if tie not in (None, *TIES):
+        raise InputError(f"tie must be one of {', '.join(TIES)}, not {tie!r}.")
+    return 0, tie or "positive"
+
+
+def step_ends(ax: Axes, x: float, heights: tuple[float, float], tie: str) -> None:
+    """The two ends of a step's jump. The filled one is its value there."""
+    fills = [style.POSITIVE if tie == side else "white" for side in ("negative", "positive")]
+    ax.scatter([x, x], heights, s=90, c=fills, edgecolors=style.POSITIVE, linewidths=2.5, zorder=4)
 
 
 def _graph(ax: Axes, across: str, up: str) -> None:

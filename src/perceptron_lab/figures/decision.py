@@ -1,5 +1,6 @@
 """A model's regions over its data: in the input space, a hidden space or a feature space."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,6 +22,7 @@ from perceptron_lab.figures.runs import ending
 from perceptron_lab.figures.view import View, panel_size, view_of
 from perceptron_lab.networks.network import Network
 from perceptron_lab.proofs.proof import Proof, separability
+from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.tracing.running import Trace
 
@@ -35,6 +37,7 @@ def boundary(
     *,
     names: Sequence[str] | None = None,
     positive: object = None,
+    title: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Where a model predicts each class, with its weight vector and its mistakes.
@@ -50,7 +53,7 @@ def boundary(
     if isinstance(model, Trace) and model.outcome != Stop.CONVERGED:
         note = f"{ending(model).capitalize()}."
     draw_decision(ax, plot_model, data, note=note)
-    return ax
+    return style.titled(ax, title)
 
 
 def has_plane(plot_model: PlotModel) -> bool:
@@ -69,7 +72,7 @@ def draw_decision(
             ax.plot([x, x], [y, y], [view.low[2], z], ":", color=style.GREY, linewidth=1.2)
     entries = scatter(ax, data, view.places) + ring(ax, data, view.places[wrong], "mistake")
     style.legend(ax, entries)
-    rows = f"{len(wrong):,} sampled" if data.note else f"{len(wrong):,}"
+    rows = f"{len(wrong):,} sampled" if len(wrong) < data.total else f"{len(wrong):,}"
     tally = f"{wrong.sum():,} of {rows} wrong" if wrong.any() else f"all {rows} right"
     style.headline(
         ax,
@@ -86,6 +89,7 @@ def hidden(
     *,
     names: Sequence[str] | None = None,
     positive: object = None,
+    title: str | None = None,
     ax: style.AnyAxes | None = None,
 ) -> Any:
     """The rows as given, and where the last hidden layer puts them. Takes a Network or an MLP."""
@@ -98,13 +102,19 @@ def hidden(
     last = of_network(Network(net.layers[-1:], net.activations[-1:]))
     if plot_model.flipped:
         last = last.flip()
-    moved = replace(data, X=net.hidden(data.X).astype(float), names=net.names[-2])
+    units = [f"h{j + 1}" for j in range(net.sizes[-2])]
+    moved = replace(data, X=net.hidden(data.X).astype(float), names=units)
     axes = style.panels(ax, [False, has_plane(last)])
-    draw_decision(axes[0], plot_model, data, "Input space")
+    inputs = draw_decision(axes[0], plot_model, data, "Input space")
+    if len(net.layers) == 2 and len(units) <= _MAX_TAGGED and not inputs.projected:
+        _tag_units(axes[0], inputs, net)
     view = draw_decision(axes[1], last, moved, "Hidden space")
+    if not view.projected:
+        names = zip(units, net.names[-2], strict=True)
+        style.label_axes(axes[1], [_described(unit, name) for unit, name in names])
     if len(data.X) <= _MAX_TAGGED and len(data.names) <= 3 and not style.is_3d(axes[1]):
         _tag_origins(axes[1], view, data)
-    return axes
+    return style.titled(axes, title)
 
 
 def lift(
@@ -114,6 +124,7 @@ def lift(
     *,
     names: Sequence[str] | None = None,
     positive: object = None,
+    title: str | None = None,
     ax: style.AnyAxes | None = None,
 ) -> Any:
     """Two classes as given, and lifted by a new feature such as "x1*x2".
@@ -146,12 +157,12 @@ def lift(
         axes = style.panels(ax, [False, False])
         _draw_rows(axes[0], data)
         draw_proof(axes[1], proof, data.note)
-        return axes
+        return style.titled(axes, title)
     plane = of_line(line)
     axes = style.panels(ax, [False, has_plane(plane)])
     draw_decision(axes[0], PlotModel(lambda rows: plane.predict(lifted(rows))), data, "Input space")
     draw_decision(axes[1], plane, moved, "Feature space")
-    return axes
+    return style.titled(axes, title)
 
 
 def _draw_rows(ax: Axes, data: PlotData) -> None:
@@ -159,6 +170,24 @@ def _draw_rows(ax: Axes, data: PlotData) -> None:
     view.frame(ax)
     style.legend(ax, scatter(ax, data, view.places))
     style.headline(ax, "Input space", [view.note, data.note])
+
+
+def _described(unit: str, name: str) -> str:
+    return (
+        unit
+        if re.fullmatch(r"h[0-9._]*", name)
+        else f"{style.typeset(unit)} = {style.typeset(name)}"
+    )
+
+
+def _tag_units(ax: Axes, view: View, net: Network) -> None:
+    """Draw and name the line where each hidden unit's score is 0."""
+    taken = list(view.places)
+    for j, (w, b) in enumerate(zip(*net.layers[0], strict=True)):
+        if w.any() and len(ends := view.corners(*view.cut(Boundary(w, b)))) > 1:
+            ax.plot(*ends.T, "--", color=style.GREY, linewidth=1.5, zorder=3.5)
+            name, place = style.subscripted("h", j + 1), view.clear_spot(ends, taken)
+            style.tag(ax, name, place, (0, 0), fontsize=17, weight="bold")
 
 
 def _tag_origins(ax: Axes, view: View, data: PlotData) -> None:

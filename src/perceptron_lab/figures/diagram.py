@@ -1,14 +1,17 @@
-"""A network as units and weighted links."""
+"""A network as units and weighted links, and one unit in full."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import style
+from perceptron_lab.figures.curves import step_ends, step_of
 from perceptron_lab.figures.models import trained_model
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.networks.network import Network
@@ -24,7 +27,7 @@ _LINKS: dict[bool, dict[str, Any]] = {
 }
 
 
-def network(net: object, *, ax: Axes | None = None) -> Axes:
+def network(net: object, *, title: str | None = None, ax: Axes | None = None) -> Axes:
     """The units, biases and weights of a Network or an MLP; or a linear model as one layer."""
     net = network_of(net)
     shown = [min(size, MAX_UNITS) for size in net.sizes]
@@ -53,7 +56,98 @@ def network(net: object, *, ax: Axes | None = None) -> Axes:
         f"A {'–'.join(map(str, net.sizes))} network" if len(shown) > 2 else "One layer",
         ["Each unit sums its inputs times their weights, and adds its bias b."],
     )
-    return ax
+    return style.titled(ax, title)
+
+
+def unit(
+    model: object = None,
+    *,
+    convention: str | None = None,
+    tie: str | None = None,
+    title: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """One unit: its inputs, their weights, the sum, the step and ŷ.
+
+    It has the numbers of a trace, a Boundary or a linear model of two classes, or else symbols.
+    A model brings its own step; `convention` or `tie` chooses another.
+    """
+    low, at_zero = step_of(convention or (None if tie else "A"), tie)
+    outputs = [style.number(low), "+1" if low else "1"]
+    names, weights, total = ["x₁", "x₂", "x₃", "1"], ["w₁", "w₂", "w₃", "b"], "w·x + b"
+    notes = []
+    if model is not None:
+        net = network_of(model)
+        if net.sizes[1:] != [1] or net.activations[0] != "step":
+            raise InputError("This model is not one step unit. Draw it as a network.")
+        if not (convention or tie):
+            outputs, at_zero = _own_step(model)
+        ((w,), (b,)), shown = net.layers[0], min(net.sizes[0], MAX_UNITS)
+        names = [short(style.typeset(name), 16) for name in net.names[0][:shown]] + ["1"]
+        weights = [
+            f"{style.subscripted('w', first_index(net.names[0]) + j)} = {style.number(w[j])}"
+            for j in range(shown)
+        ]
+        weights.append(f"b = {style.number(b)}")
+        if shown < net.sizes[0]:
+            notes.append(f"The first {shown} of {net.sizes[0]:,} inputs.")
+
+    top = max(len(names) - 1, 3) / 2
+    ax = style.panel(ax, (11, 2.6 + 1.7 * top))
+    ax.set(xlim=(-1, 10), ylim=(-top - 0.5, top + 0.9))
+    ax.set_axis_off()
+    box = {"boxstyle": "circle,pad=0.5", "facecolor": "#eef0f4", "edgecolor": style.INK, "lw": 1.6}
+    square = box | {"boxstyle": "square,pad=0.45", "facecolor": "white"}
+    for name, weight, height in zip(
+        names, weights, np.linspace(top, -top, len(names)), strict=True
+    ):
+        style.tag(ax, name, (0, height), (0, 0), bbox=square, ha="right", fontsize=18)
+        style.arrow(ax, (0.1, height), (4, 0), style.GREY, shrinkB=38)
+        style.tag(ax, weight, (1.4, height * 2 / 3), (0, 0), fontsize=16)
+    style.tag(ax, "Σ", (4, 0), (0, 0), bbox=box, fontsize=32)
+    style.arrow(ax, (4, 0), (6.1, 0), style.GREY)
+    style.tag(ax, total, (5.3, 0), (0, 18), fontsize=15)
+    ax.add_patch(Rectangle((6.1, -0.75), 1.9, 1.5, facecolor="white", edgecolor=style.INK, lw=1.6))
+    ax.plot(
+        [6.3, 7.05, np.nan, 7.05, 7.8], [-0.35, -0.35, 0, 0.35, 0.35], color=style.POSITIVE, lw=4
+    )
+    ax.plot([7.05, 7.05], [-0.35, 0.35], ":", color=style.GREY)
+    step_ends(ax, 7.05, (-0.35, 0.35), at_zero)
+    style.tag(ax, outputs[0], (7.25, -0.35), (0, 0), ha="left", fontsize=14, bbox=None)
+    style.tag(ax, outputs[1], (6.85, 0.35), (0, 0), ha="right", fontsize=14, bbox=None)
+    style.arrow(ax, (8, 0), (9.3, 0), style.GREY, shrinkB=28)
+    style.tag(ax, "ŷ", (9.3, 0), (0, 0), bbox=box | {"facecolor": "#fff4cf"}, fontsize=24)
+    for across, word in (
+        (-0.15, "inputs"),
+        (1.4, "weights"),
+        (4, "sum"),
+        (7.05, "step"),
+        (9.3, "output"),
+    ):
+        style.tag(ax, word, (across, top + 0.65), (0, 0), color=style.GREY, fontsize=15)
+    otherwise = "if it is below 0" if at_zero == "mistake" else "otherwise"
+    sign = "≥" if at_zero == "positive" else ">"
+    rule = f"ŷ = {outputs[1]} if {total} {sign} 0, and {outputs[0]} {otherwise}"
+    style.tag(ax, rule, (6.6, -1.35), (0, 0), fontsize=16)
+    style.headline(ax, "A perceptron", notes)
+    return style.titled(ax, title)
+
+
+def first_index(names: Sequence[str]) -> int:
+    return 0 if names[0] == "x0" else 1
+
+
+def _own_step(model: object) -> tuple[list[str], str]:
+    """A model's two outputs, and its rule for a score of 0."""
+    if isinstance(model, Trace):
+        convention = model.problem.convention
+        return [str(convention.code(sign)).replace("-", "−") for sign in (-1, 1)], convention.tie
+    if isinstance(model, Network):
+        return ["0", "1"], "positive"
+    trained = trained_model(model)
+    classes = trained.classes if trained else getattr(model, "classes_", (0, 1))
+    tie = getattr(trained.predictor if trained else model, "tie", "negative")
+    return [short(label, 8) for label in classes], tie
 
 
 def network_of(model: object) -> Network:
@@ -99,21 +193,18 @@ def _draw_links(ax: Axes, k: int, W: Any, heights: list[Any]) -> None:
             ax.plot([k, k + 1], [start, end], linewidth=width, zorder=1, **look)
             if numbered:
                 place = (k + along, start + along * (end - start))
-                style.tag(ax, _number(weight), place, (0, 0), color=look["color"], weight="bold")
+                style.tag(
+                    ax, style.number(weight), place, (0, 0), color=look["color"], weight="bold"
+                )
 
 
 def _draw_units(ax: Axes, net: Network, k: int, heights: Any) -> None:
     fill = "#fff4cf" if k == len(net.layers) else "#eef0f4" if k else "white"
     few = len(heights) < 4
     for unit, height in enumerate(heights):
-        name = textwrap.fill(short(net.names[k][unit], 32 if few else 16), 16)
+        name = textwrap.fill(short(style.typeset(net.names[k][unit]), 32 if few else 16), 16)
         shape = "round,pad=0.45,rounding_size=0.9" if k else "square,pad=0.45"
         box = {"boxstyle": shape, "facecolor": fill, "edgecolor": style.INK, "linewidth": 1.6}
-        text = f"{name}\nb = {_number(net.layers[k - 1][1][unit])}" if k else name
+        text = f"{name}\nb = {style.number(net.layers[k - 1][1][unit])}" if k else name
         side = "center" if k else "right"
         style.tag(ax, text, (k, height), (0, 0), bbox=box, ha=side, zorder=9)
-
-
-def _number(value: Any) -> str:
-    whole = value == int(value) and abs(value) < 1e6
-    return (str(int(value)) if whole else f"{value:.3g}").replace("-", "−")

@@ -25,7 +25,9 @@ MAX_PANELS = 12
 _MARGIN_SECONDS = 3
 
 
-def proof(proof: Proof | Mapping[Any, Proof], *, ax: style.AnyAxes | None = None) -> Any:
+def proof(
+    proof: Proof | Mapping[Any, Proof], *, title: str | None = None, ax: style.AnyAxes | None = None
+) -> Any:
     """Each class's convex hull, and a point in both or the widest margin between them.
 
     The proofs for three or more classes get a panel each, up to twelve.
@@ -39,7 +41,7 @@ def proof(proof: Proof | Mapping[Any, Proof], *, ax: style.AnyAxes | None = None
     note = f"The first {len(shown)} of {len(proofs):,} proofs." if len(shown) < len(proofs) else ""
     for panel, each in zip(axes, shown, strict=True):
         draw_proof(panel, each, note, _MARGIN_SECONDS / len(shown))
-    return axes if isinstance(proof, Mapping) else axes[0]
+    return style.titled(axes if isinstance(proof, Mapping) else axes[0], title)
 
 
 def best_line(

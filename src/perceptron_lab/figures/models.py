@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.model import Model
 from perceptron_lab.models.predictor import Predictor
 from perceptron_lab.networks.network import Network
-from perceptron_lab.proofs.points import Floats
+from perceptron_lab.proofs.points import Floats, as_points
 from perceptron_lab.rules.classes import class_order
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.update import TIES
@@ -30,6 +31,7 @@ class PlotModel(NamedTuple):
     tie: str = "negative"
     weights: Floats | None = None  # of a linear model of more: a row for each class
     flipped: bool = False  # whether the class drawn as positive is the model's negative one
+    margin: Any = 0  # of a traced run: the scores this near 0 are drawn as a band
 
     def flip(self) -> "PlotModel":
         """The same decisions, with the numbers of the two classes exchanged."""
@@ -39,6 +41,7 @@ class PlotModel(NamedTuple):
             line=None if self.line is None else -self.line,
             tie={"positive": "negative", "negative": "positive"}.get(self.tie, self.tie),
             flipped=not self.flipped,
+            margin=self.margin,
         )
 
 
@@ -163,18 +166,39 @@ def _of_model(
 ) -> tuple[PlotModel, PlotData]:
     encoder, columns = model.encoder, given.column_names(X)
     own = list(encoder.names(range(encoder.width - len(encoder.formulas))))
-    if columns and columns != own and model.columns and model.columns.has_header:
-        raise InputError(f"The columns must be {own}, not {columns}.")
-    fits = given.shape_of(X)[1] == len(own)
-    data = plot_data(X, y, names or columns or (own if fits else None), model.classes)
-    _check_width(data, len(own))
-    if not encoder.formulas:
-        return _of_predictor(model.predictor), data
+    starts = zip(encoder.features, encoder.starts, strict=False)
+    indicators = [start + 1 for feature, start in starts if feature.flags_gaps]
+    kept, width = np.arange(len(own)), given.shape_of(X)[1]
+    # A missing indicator is no axis: small tables are drawn where it is 0, on their complete rows.
+    plain, with_gaps = np.delete(kept, indicators), 0
+    if indicators and width == len(own) and len(plain) <= 3 and not columns:
+        floats = as_points(X).floats
+        floats = floats if isinstance(floats, np.ndarray) else floats.toarray()
+        if (complete := ~floats[:, indicators].any(axis=1)).any():
+            y = list(compress(given.label_list(y, len(floats)), complete))
+            X, width, with_gaps = floats[complete][:, plain], len(plain), int((~complete).sum())
+    if width == len(plain):
+        kept = plain
+    shown = [own[j] for j in kept]
+    if columns and columns != shown and model.columns and model.columns.has_header:
+        raise InputError(f"The columns must be {shown}, not {columns}.")
+    data = plot_data(
+        X, y, names or columns or (shown if width == len(kept) else None), model.classes
+    )
+    _check_width(data := replace(data, with_gaps=with_gaps), len(kept))
+    predictor = model.predictor
+    if not encoder.formulas and len(kept) == len(own):
+        return _of_predictor(predictor), data
+    if not encoder.formulas and isinstance(predictor, LinearModel):
+        narrow = LinearModel(predictor.coef[:, kept], predictor.intercept, predictor.tie)
+        return _of_predictor(narrow), data
 
-    def predict(rows: Floats) -> Indices:
+    def predict(places: Floats) -> Indices:
+        rows = np.zeros((len(places), len(own)))
+        rows[:, kept] = places
         numeric = {name: rows[:, j] for name, j in encoder.numeric.items()}
         new = [formula.values(numeric) for formula in encoder.formulas]
-        return model.predictor.predict(np.column_stack([rows, *new]))
+        return predictor.predict(np.column_stack([rows, *new]))
 
     return PlotModel(predict), data
 

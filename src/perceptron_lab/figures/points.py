@@ -16,7 +16,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.figures import style
 from perceptron_lab.proofs.points import Floats, as_points
 from perceptron_lab.rules.geometry import default_names
-from perceptron_lab.writing.document import short
+from perceptron_lab.writing.document import count, short
 
 FEW_ROWS = 16  # up to here, each point gets space and marks of its own
 MAX_ROWS = 2000
@@ -35,6 +35,7 @@ class PlotData:
     names: list[str]
     rows: Indices  # where each row is in the whole data, in rising order
     total: int
+    with_gaps: int = 0  # rows left out before any sample was taken
 
     @cached_property
     def colours(self) -> list[str]:
@@ -43,7 +44,10 @@ class PlotData:
     @property
     def note(self) -> str:
         shown = len(self.rows)
-        return f"A sample: {shown:,} of {self.total:,} rows." if shown < self.total else ""
+        notes = [f"A sample: {shown:,} of {self.total:,} rows."] if shown < self.total else []
+        if self.with_gaps:
+            notes.append(f"Not drawn: {count(self.with_gaps, 'row')} with a missing value.")
+        return " ".join(notes)
 
     @property
     def area(self) -> float:

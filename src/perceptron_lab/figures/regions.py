@@ -42,25 +42,49 @@ def shade(
         _plane(ax, view, w, corners)
     else:
         _halves(ax, view, w, b, corners, data.colours)
+    if plot_model.margin and not style.is_3d(ax):
+        band(ax, view, plot_model.line, plot_model.margin)
     if len(corners) > 1 and arrow:
         _arrow(ax, view, w, corners, "w" if view.true_angles and not plot_model.flipped else "+")
     notes = [view.note, _projection_note(plot_model, data, view)]
+    if plot_model.margin and not style.is_3d(ax):
+        notes.append(f"The band holds the scores within {style.number(plot_model.margin)} of 0.")
     if len(corners) < 2:
         notes.append("The boundary lies outside the picture.")
     return notes
+
+
+def band(ax: Axes, view: View, line: Boundary, margin: Any) -> None:
+    """The strip where the score is within the margin of 0."""
+    box = np.array(list(product(*zip(view.low, view.high, strict=True))))
+    cuts = [view.cut(Boundary(line.w, line.b + shift)) for shift in (margin, -margin)]
+    edges = [view.corners(w, b).reshape(-1, 2) for w, b in cuts]
+    above, below = (box @ w + b for w, b in cuts)
+    outline = np.vstack([box[(above > 0) & (below < 0)], *edges])
+    if len(outline):
+        _fill(ax, outline, facecolor=style.GREY, alpha=0.16, zorder=1, gid="margin")
+    for ends in edges:
+        ax.plot(*ends.T, "--", color=style.GREY, linewidth=1.5, zorder=2)
+
+
+def _fill(ax: Axes, corners: Floats, **look: Any) -> None:
+    x, y = (corners - corners.mean(axis=0)).T
+    ax.add_patch(Polygon(corners[np.argsort(np.arctan2(y, x))], linewidth=0, **look))
 
 
 def inequality(line: Boundary | None, data: PlotData, tie: str = "negative") -> str:
     """Where the class is positive, if that is short enough to read."""
     if line is None or not line.exists or len(line.w) > 3:
         return ""
-    names = [short(name, 24) for name in data.names]
+    names = [short(style.typeset(name), 24) for name in data.names]
     if max(map(abs, smallest_integers([*line.w, line.b]))) < _MAX_EXACT_WEIGHT:
         where = line.inequality(names, tie)
     else:
         near = line.rounded(3)
         terms = spell_sum(zip(near.w, names, strict=True))
         where = f"{terms} {'≥' if tie == 'positive' else '>'} {spell(-near.b)}"
+    if "-" not in "".join(names):
+        where = where.replace("-", "−")
     where = where.replace(" ", "\N{NO-BREAK SPACE}") if len(where) < 36 else where
     return f"Class {short(data.classes[1], 24)} where {where}."
 
@@ -69,10 +93,7 @@ def _halves(ax: Axes, view: View, w: Floats, b: float, ends: Floats, colours: li
     box = np.array(list(product(*zip(view.low, view.high, strict=True))))
     for colour, sign in zip(colours, (-1, 1), strict=True):
         if len(inside := box[sign * (box @ w + b) > 0]):
-            outline = np.vstack([inside, *ends])
-            x, y = (outline - outline.mean(axis=0)).T
-            ordered = outline[np.argsort(np.arctan2(y, x))]
-            ax.add_patch(Polygon(ordered, facecolor=style.tint(colour), linewidth=0, zorder=0))
+            _fill(ax, np.vstack([inside, *ends]), facecolor=style.tint(colour), zorder=0)
     if len(ends) > 1:
         ax.plot(*ends.T, color=style.INK, linewidth=2.5, zorder=4, gid="boundary")
 

@@ -1,14 +1,17 @@
-"""The boundaries that a traced run went through, in one picture or as a GIF."""
+"""The boundaries that a traced run went through, in one picture or frame by frame."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+import textwrap
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
@@ -18,33 +21,37 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
+from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import regions, style
 from perceptron_lab.figures.models import after_mistakes, data_of_run
 from perceptron_lab.figures.points import PlotData, ring, scatter
-from perceptron_lab.figures.saving import GIF, check_ending, write_gif
+from perceptron_lab.figures.saving import FRAMES, GIF, check_ending, write_gif, write_pages
 from perceptron_lab.figures.view import View, panel_size, view_of
 from perceptron_lab.proofs.points import Floats
 from perceptron_lab.rules.geometry import Boundary
 from perceptron_lab.rules.numbers import is_sequence, spell
+from perceptron_lab.tracing.problem import RULES
 from perceptron_lab.tracing.running import Trace, trace
-from perceptron_lab.writing.document import count
+from perceptron_lab.writing.document import count, listing, short
 from perceptron_lab.writing.files import check_destinations
 
 MAX_LINES = 100
 MAX_RATES = 12
 OUTCOMES = {"converged": "converged", "cycle": "a cycle", "limit": "not converged"}
 
-MAX_FRAMES = 60
+MAX_FRAMES = 120
 _TRAIL = 12
+_MAX_NUMBERED_LINES = 12
+_MAX_ZOOM_OUT = 3
 
 
-def history(run: Trace, *, ax: Axes | None = None) -> Axes:
+def history(run: Trace, *, title: str | None = None, ax: Axes | None = None) -> Axes:
     """The boundary after each update of a trace, from purple to yellow."""
     _check_two_classes(run)
     ax = style.panel(ax, _size(run))
     _draw_history(ax, run, ending(run).capitalize())
-    return ax
+    return style.titled(ax, title)
 
 
 def rates(
@@ -52,26 +59,121 @@ def rates(
     y: Any,
     rates: Sequence[Any] = (0.01, 0.1, 1),
     *,
+    title: str | None = None,
     ax: style.AnyAxes | None = None,
     **settings: Any,
 ) -> Any:
-    """The history at each learning rate, side by side. `settings` are those of `lab.trace`."""
+    """The history at each learning rate, side by side. `settings` are those of `lab.trace`.
+
+    From zero every rate draws the same lines, so the start is not zero unless `w0` says so.
+    """
     if not is_sequence(rates) or not 0 < len(rates) <= MAX_RATES or "rate" in settings:
         raise InputError(f"Give the rates as one list of 1 to {MAX_RATES} numbers.")
+    if settings.get("w0") is None:
+        settings = start_off_zero(given.shape_of(X)[1], settings.get("learn_bias", True)) | {
+            name: value for name, value in settings.items() if name != "w0"
+        }
     runs = [trace(X, y, rate=rate, **settings) for rate in rates]
     _check_two_classes(runs[0])
     axes = style.panels(ax, [False] * len(runs), _size(runs[0]))
     for panel, run in zip(axes, runs, strict=True):
-        title = f"Rate {spell(run.problem.convention.rate)}"
         notes = [f"{ending(run).capitalize()}."]
         if not any(run.problem.start[0]):
             notes.append("From a zero start the rate only rescales the weights.")
-        _draw_history(panel, run, title, notes)
-    return axes
+        _draw_history(panel, run, f"Rate {spell(run.problem.convention.rate)}", notes)
+    return style.titled(axes, title)
+
+
+def update(
+    run: Trace, step: int | None = None, *, title: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """One update of a trace as vectors: the old w, the change, and the new w.
+
+    `step` counts from 1, as in the table. By default it is the first update that turns w.
+    """
+    _check_two_classes(run)
+    if (width := len(run.problem.names)) != 2:
+        raise InputError(f"An update is drawn as vectors for two inputs, not {width:,}.")
+    k = _chosen_update(run, step)
+    (old, old_b), (new, new_b) = run.steps.weights_after(k - 1), run.steps.weights_after(k)
+    change = [after - before for before, after in zip(old, new, strict=True)]
+    origin, start, end = corners = np.array([(0, 0), old, new], float)
+    ax = style.panel(ax, (6.4, 7.4))
+    style.label_axes(ax, ["w₁", "w₂"])
+    middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    reach = 0.75 * (np.ptp(corners, axis=0).max() or 1)
+    ax.set(xlim=middle[0] + [-reach, reach], ylim=middle[1] + [-reach, reach], box_aspect=1)
+    ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    for through_origin in (ax.axhline, ax.axvline):
+        through_origin(0, color="#c3c7cf", linewidth=1, zorder=1)
+    formula = _formula(run)
+    arrows = [
+        ("old w", old, origin, start, style.GREY, 7),
+        (formula, change, start, end, "#c77700", 4.5),
+        ("new w", new, origin, end, style.POSITIVE, 2.5),
+    ]
+    for n, (name, values, tail, head, colour, thickness) in enumerate(arrows):
+        if (along := head - tail).any():  # thinner in turn, so that none hides another
+            style.arrow(ax, tail, head, colour, linewidth=thickness, gid=name)
+            out = np.array([-along[1], along[0]]) / np.hypot(*along)
+            away = out @ (tail - corners.mean(axis=0)) / reach
+            out *= np.sign(away) if abs(away) > 1e-9 else (1, -1, 2.2)[n]
+        else:
+            ax.plot(*tail, "o", color=colour, markersize=10, zorder=4)
+            out = -np.sign(corners.mean(axis=0) - tail - 1e-9 * reach) * 0.7
+        look = {"color": colour, "fontsize": 14, "weight": "bold"}
+        style.tag(
+            ax, f"{name}\n{style.vector(values)}", (tail + head) / 2, tuple(out * (52, 32)), **look
+        )
+    cause = run.steps[run.steps.mistaken[k - 1]]
+    notes = []
+    if not run.problem.convention.batch:
+        y = run.problem.convention.code(run.problem.sign(cause.row)).replace("-", "−")
+        notes.append(
+            f"Row {cause.row + 1:,}: x = {style.vector(cause.x)}, y = {y}, score {style.number(cause.score)}."
+        )
+    notes.append(f"The rate is {style.number(run.problem.convention.rate)}.")
+    if old_b != new_b:
+        notes.append(f"The bias goes from {style.number(old_b)} to {style.number(new_b)}.")
+    style.headline(ax, f"Step {cause.number:,}: new w = old w + {formula}", notes)
+    return style.titled(ax, title)
+
+
+def _formula(run: Trace) -> str:
+    convention = run.problem.convention
+    return f"rate·{'Σ ' if convention.batch else ''}{RULES[convention.rule]}"
+
+
+def _chosen_update(run: Trace, step: int | None) -> int:
+    """Its number, from 1."""
+    steps = run.steps
+    if not steps.mistaken:
+        raise InputError("This run made no update: its starting weights were already right.")
+    if step is None:
+        pairs = list(enumerate(pairwise(state[0] for state in steps.states), 1))
+        turns = (k for k, (old, new) in pairs if old[0] * new[1] != old[1] * new[0])
+        moves = (k for k, (old, new) in pairs if old[:2] != new[:2])
+        return next(chain(turns, moves), 1)
+    numbers = [index + 1 for index in steps.mistaken]
+    if step not in numbers:
+        raise InputError(f"Step {step} made no update. Those that did: {listing(numbers, 12)}.")
+    return numbers.index(step) + 1
+
+
+def start_off_zero(width: int, learn_bias: bool) -> dict[str, Any]:
+    """A start for `lab.trace` that steps of 0.1 on whole inputs never bring to zero weights."""
+    w0 = ["-0.25" if j % 2 else "0.35" for j in range(width)]
+    return {"w0": w0, "b0": "0.02"} if learn_bias else {"w0": w0}
+
+
+def returns_to_zero(run: Trace) -> bool:
+    """Whether a run of two classes loses a line that it once had."""
+    lines = [any(state[0][:-1]) for state in run.steps.states]
+    return run.problem.binary and (True, False) in pairwise(lines)
 
 
 def ending(run: Trace) -> str:
-    updates, epochs = count(sum(run.mistakes), "update"), count(len(run.mistakes), "epoch")
+    updates, epochs = count(len(run.steps.mistaken), "update"), count(len(run.mistakes), "epoch")
     return f"{OUTCOMES[run.outcome]}: {updates}, {epochs}"
 
 
@@ -85,12 +187,33 @@ def evenly_spaced(size: int, most: int) -> list[int]:
     return [round(place) for place in np.linspace(0, size - 1, min(size, most))]
 
 
-def view_of_run(run: Trace, data: PlotData) -> View:
-    """One view for the whole run, chosen to suit its last weights."""
+def view_of_run(run: Trace, data: PlotData, updates: Iterable[int]) -> View:
+    """One view for the whole run: it suits the last weights, and widens to take in the others."""
     view = view_of(data, after_mistakes(run, -1))
-    if view.edge_on is None:
+    if view.edge_on is not None:
+        view = replace(view, labels=["distance from the last boundary", view.labels[1]])
+    if not run.problem.binary or view.projected:
         return view
-    return replace(view, labels=["distance from the last boundary", view.labels[1]])
+    middle, reach, zoom = (view.low + view.high) / 2, (view.high - view.low) / 2, 1.0
+    for k in updates:
+        if (line := Boundary(*run.steps.weights_after(k))).exists:
+            w, b = view.cut(line)
+            needed = 1.3 * abs(w @ middle + b) / (abs(w) @ reach)  # at 1, it touches a corner
+            zoom = max(zoom, needed if needed <= _MAX_ZOOM_OUT else 1)
+    reach *= (zoom, 1) if view.width == 1 else zoom
+    return replace(view, low=middle - reach, high=middle + reach)
+
+
+def weights_text(run: Trace, k: int) -> str:
+    """The weights after k updates; with many classes, a line for each of the first few."""
+    w, b = run.steps.weights_after(k)
+    if run.problem.binary:
+        return f"w = {style.vector(w)}, b = {style.number(b)}"
+    units = list(zip(run.problem.classes, w, b, strict=True))
+    lines = [
+        f"{short(c, 12)}: w = {style.vector(w)}, b = {style.number(b)}" for c, w, b in units[:4]
+    ]
+    return "\n".join(lines + (["…"] if len(units) > 4 else []))
 
 
 def ends_after(run: Trace, k: int, view: View) -> Any:
@@ -101,7 +224,7 @@ def ends_after(run: Trace, k: int, view: View) -> Any:
 
 def colour_scale(run: Trace, first: int = 0) -> Any:
     """Purple for the first update that can be seen, and yellow for the last."""
-    last = max(sum(run.mistakes), 1)
+    last = max(len(run.steps.mistaken), 1)
     return ScalarMappable(Normalize(min(first, last - 1), last), colormaps["viridis"])
 
 
@@ -118,9 +241,10 @@ def _size(run: Trace) -> tuple[float, float]:
 
 def _draw_history(ax: Axes, run: Trace, title: str, notes: Sequence[str] = ()) -> None:
     data, total = data_of_run(run), len(run.steps.states)
-    view = view_of_run(run, data)
+    updates = evenly_spaced(total, MAX_LINES)
+    view = view_of_run(run, data, updates)
     view.frame(ax)
-    lines = {k: ends_after(run, k, view) for k in evenly_spaced(total, MAX_LINES)}
+    lines = {k: ends_after(run, k, view) for k in updates}
     drawn = {k: ends for k, ends in lines.items() if ends is not None and len(ends) > 1}
     colours = colour_scale(run, min(drawn, default=0))
     for k, ends in drawn.items():
@@ -130,6 +254,8 @@ def _draw_history(ax: Axes, run: Trace, title: str, notes: Sequence[str] = ()) -
             look = {"linewidth": 3.6, "path_effects": [edge], "label": "last boundary"}
         ax.plot(*ends.T, color=colours.to_rgba(k), zorder=3, gid=f"update {k}", **look)
     last = [ax.lines[-1]] if total - 1 in drawn else []
+    if last and (margin := after_mistakes(run, -1).margin):
+        regions.band(ax, view, run.boundary, margin)
     style.legend(ax, scatter(ax, data, view.places) + last)
     bar = ax.figure.colorbar(colours, cax=ax.inset_axes((1.03, 0, 0.035, 1)))
     bar.set_label("update", **style.TEXT)
@@ -137,19 +263,26 @@ def _draw_history(ax: Axes, run: Trace, title: str, notes: Sequence[str] = ()) -
     bar.ax.tick_params(labelsize=12, colors=style.GREY)
     bar.outline.set_visible(False)
 
+    sharing = defaultdict(list)  # a cycle comes back to the same lines
+    for k, ends in drawn.items():
+        sharing[(ends.round(12) + 0.0).tobytes()].append(k)
+    repeats = len(drawn) - len(sharing)
+    notes = [*notes, f"From {weights_text(run, 0)}."]
+    if len(sharing) <= _MAX_NUMBERED_LINES:
+        taken, repeats = list(view.places), 0
+        for same in sharing.values():
+            text = ", ".join(map(str, same if len(same) < 5 else [*same[:2], "…", same[-1]]))
+            style.tag(ax, text, view.clear_spot(drawn[same[0]], taken), (0, 0), fontsize=12)
     zero = sum(ends is None for ends in lines.values())
-    outside = len(lines) - len(drawn) - zero
-    repeats = len(drawn) - len({ends.round(12).tobytes() for ends in drawn.values()})
     unseen = [
         f"{number:,} {why}"
         for number, why in [
             (zero, "with zero weights"),
-            (outside, "outside the picture"),
+            (len(lines) - len(drawn) - zero, "outside the picture"),
             (repeats, "under a later line"),
         ]
         if number
     ]
-    notes = list(notes)
     if len(lines) < total:
         notes.append(f"{len(lines)} of {total:,} boundaries, evenly spaced.")
     if unseen:
@@ -160,59 +293,71 @@ def _draw_history(ax: Axes, run: Trace, title: str, notes: Sequence[str] = ()) -
 
 
 class Frame(NamedTuple):
-    mistakes: int  # so far, which picks the weights
+    updates: int  # so far, which picks the weights
     title: str
     row: int | None = None  # the one that caused this update
 
 
-def animate(run: Trace, path: str | Path, by: str = "update") -> Path:
-    """Write a trace as a GIF, with a frame for each "update" or each "epoch". Returns the path."""
+def animate(run: Trace, path: str | Path, by: str = "update", *, title: str | None = None) -> Path:
+    """Write a trace as a GIF or as the pages of a PDF, and return the path.
+
+    There is a frame, with its weights, for each "update" or each "epoch".
+    """
     check_run(run)
     path = Path(path)
     if by not in ("update", "epoch"):
         raise InputError(f"by must be 'update' or 'epoch', not {by!r}.")
-    check_ending(path, GIF)
+    check_ending(path, FRAMES)
     check_destinations([(path, "figure")])
-    total = 1 + (sum(run.mistakes) if by == "update" else len(run.mistakes))
+    total = 1 + len(run.steps.mistaken if by == "update" else run.mistakes)
     frames = [_frame(run, by, k) for k in evenly_spaced(total, MAX_FRAMES - 1)]
-    frames.append(Frame(frames[-1].mistakes, ending(run).capitalize()))
+    frames.append(Frame(frames[-1].updates, ending(run).capitalize()))
     note = f"Showing {MAX_FRAMES - 2} of {total - 1:,} {by}s." if total >= MAX_FRAMES else ""
 
-    data = data_of_run(run, [frame.row for frame in frames if frame.row is not None])
-    view = view_of_run(run, data)
+    rows = [frame.row for frame in frames if frame.row is not None]
+    data = data_of_run(run, rows)
+    view = view_of_run(run, data, [frame.updates for frame in frames])
     # Fixed margins: an automatic layout would shift from frame to frame.
     body = 1.44 if view.width == 1 else 4.8
-    below = 1.15 + 0.27 * (min(len(data.classes), 40) // 3)
-    height = below + body + (1.4 if view.projected else 1)
+    below = 1.25 + 0.27 * (min(len(data.classes), 40) // 3 + len(weights_text(run, 0).split("\n")))
+    heading = textwrap.wrap(title or "", 38)
+    height = below + body + (1.4 if view.projected else 1.1) + 0.36 * len(heading)
     canvas = FigureCanvasAgg(Figure((6.4, height), dpi=100, facecolor="white"))
+    canvas.figure.suptitle("\n".join(heading), y=1 - 0.12 / height, **style.HEADING)
     ax = canvas.figure.add_axes((0.155, below / height, 0.75, body / height))
     view.frame(ax)
     keys = ring(ax, data, view.places[:1], "wrong now")
-    keys += [_highlight(ax, data, view.places[:1])] if by == "update" else []
+    keys += [_highlight(ax, data, view.places[:1])] if rows else []
     style.legend(ax, scatter(ax, data, view.places) + keys)
     for key in keys:
         key.remove()
     lines: list[Any] = [
-        ends_after(run, f.mistakes, view) if run.problem.binary else None for f in frames
+        ends_after(run, f.updates, view) if run.problem.binary else None for f in frames
     ]
     seen = [k for k, ends in enumerate(lines) if ends is not None and len(ends) > 1]
-    colours = colour_scale(run, frames[min(seen, default=0)].mistakes)
+    colours = colour_scale(run, frames[min(seen, default=0)].updates)
 
     def draw(k: int) -> None:
         frame = frames[k]
-        plot_model = after_mistakes(run, frame.mistakes)
+        plot_model = after_mistakes(run, frame.updates)
         notes = regions.shade(ax, plot_model, data, view)
         trail = [earlier for earlier in seen if k - _TRAIL <= earlier < k]
         look: Any = {"linewidths": 1.5, "alpha": 0.6, "zorder": 3}
-        look["colors"] = [colours.to_rgba(frames[earlier].mistakes) for earlier in trail]
+        look["colors"] = [colours.to_rgba(frames[earlier].updates) for earlier in trail]
         ax.add_collection(LineCollection([lines[earlier] for earlier in trail], **look))
         ring(ax, data, view.places[plot_model.predict(data.X) != data.codes], "wrong now")
         if frame.row is not None:
             _highlight(ax, data, view.places[data.places_of([frame.row])])
         where = regions.inequality(plot_model.line, data, plot_model.tie)
         style.headline(ax, frame.title, [where, *notes, note, data.note])
+        look = {"xycoords": ("axes fraction", "figure fraction"), "va": "bottom", "bbox": None}
+        size = 15 if len(data.names) < 4 else 10
+        style.tag(ax, weights_text(run, frame.updates), (0.5, 0), (0, 10), fontsize=size, **look)
 
-    write_gif(list(_pictures(ax, len(frames), draw)), path)
+    if path.suffix.lower() in GIF:
+        write_gif(list(_pictures(ax, len(frames), draw)), path)
+    else:
+        write_pages((canvas.figure for _ in _in_turn(ax, len(frames), draw)), path)
     return path
 
 
@@ -220,30 +365,38 @@ def _frame(run: Trace, by: str, k: int) -> Frame:
     if k == 0:
         return Frame(0, "The start")
     if by == "epoch":
-        return Frame(sum(run.mistakes[:k]), f"Epoch {k:,}: {count(run.mistakes[k - 1], 'mistake')}")
-    row = run.steps.row_at(run.steps.mistaken[k - 1])
-    epoch = bisect_left(list(accumulate(run.mistakes)), k) + 1
-    return Frame(k, f"Update {k:,}: epoch {epoch:,}, row {row + 1:,}", row)
+        updates = bisect_right(run.steps.mistaken, k, key=lambda index: run.steps[index].epoch)
+        return Frame(updates, f"Epoch {k:,}: {count(run.mistakes[k - 1], 'mistake')}")
+    step = run.steps[run.steps.mistaken[k - 1]]
+    if run.problem.convention.batch:
+        return Frame(k, f"Update {k:,}: all of epoch {step.epoch:,}")
+    return Frame(k, f"Update {k:,}: epoch {step.epoch:,}, row {step.row + 1:,}", step.row)
+
+
+def _in_turn(ax: Axes, n_frames: int, draw: Callable[[int], None]) -> Iterator[list[Artist]]:
+    """Draw each frame, give the artists that it added, and take them away again."""
+    lasting = set(ax.get_children())
+    for k in range(n_frames):
+        ax.set_facecolor("white")
+        draw(k)
+        passing = [artist for artist in ax.get_children() if artist not in lasting]
+        yield passing
+        for artist in passing:
+            artist.remove()
 
 
 def _pictures(ax: Axes, n_frames: int, draw: Callable[[int], None]) -> Iterator[Any]:
     """Ticks, labels and the legend take most of a frame's time, so they are drawn just once."""
     canvas: Any = ax.figure.canvas  # Agg's own methods have no types
-    lasting = set(ax.get_children())
     inside = [*ax.collections, *ax.lines, *ax.spines.values(), ax.title]
     for artist in inside:
         artist.set_animated(True)
     canvas.draw()
     surround = canvas.copy_from_bbox(ax.figure.bbox)
-    for k in range(n_frames):
+    for passing in _in_turn(ax, n_frames, draw):
         canvas.restore_region(surround)
-        ax.set_facecolor("white")
-        draw(k)
-        passing = [artist for artist in ax.get_children() if artist not in lasting]
         for artist in [ax.patch, *sorted(inside + passing, key=lambda artist: artist.zorder)]:
             ax.draw_artist(artist)
-        for artist in passing:
-            artist.remove()
         yield np.array(canvas.buffer_rgba())
 
 

@@ -1,15 +1,18 @@
 """Writing a figure or an animation to a file, whole or not at all."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 from PIL import Image
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.files import replacing
 
 STILLS, GIF = (".png", ".svg", ".pdf"), (".gif",)
+FRAMES = (".gif", ".pdf")
 
 _KEPT_EXACTLY = 64
 
@@ -28,6 +31,14 @@ def save(axes: Any, path: str | Path) -> Path:
             file, format=path.suffix[1:].lower(), dpi=150, bbox_inches="tight", pad_inches=0.2
         )
     return path
+
+
+def write_pages(pages: Iterable[Figure], path: Path) -> None:
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    with replacing(path, "figure") as file, PdfPages(file) as pdf:
+        for page in pages:
+            pdf.savefig(page)
 
 
 def write_gif(pictures: list[Any], path: Path) -> None:

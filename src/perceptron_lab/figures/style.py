@@ -4,23 +4,26 @@ import colorsys
 import re
 import textwrap
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_hex, to_rgb
+from matplotlib.patches import FancyArrowPatch
 from matplotlib.transforms import ScaledTranslation
 from numpy.typing import NDArray
 
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.numbers import exact, nearest_float, spell
 from perceptron_lab.writing.document import short
 
 POSITIVE, NEGATIVE = "#2166ac", "#d6452f"
 INK, GREY, GOLD = "#1f2430", "#5b6270", "#f2b705"
 TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "color": INK, "fontsize": 13}
 _TITLE: dict[str, Any] = TEXT | {"fontsize": 15, "fontweight": "bold"}
+HEADING: dict[str, Any] = _TITLE | {"fontsize": 18}
 _CAPTION: dict[str, Any] = TEXT | {"fontsize": 11, "color": GREY}
 PLATE = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "none", "alpha": 0.9}
 
@@ -32,9 +35,48 @@ _NAMED_COLOURS |= {"black": 6, "pink": 10, "grey": 11, "gray": 11}
 _MARKERS = "so^DvPX*<>ph"
 _MAX_LEGEND_ENTRIES = 40
 
+_VARIABLE = r"[xh](?:0|[1-9][0-9]{0,5})?"
+_FUNCTION = r"(?:log|exp|sin|cos|sqrt|abs|N?AND|X?N?OR|NOT)\("
+_FORMULA = re.compile(rf"(?:{_FUNCTION}|\b{_VARIABLE}\b|\b[0-9]+\b|[-+*/^(),.= ])+")
+_BELOW, _ABOVE = (
+    str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"),
+    str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"),
+)
+
 # What may be flat or 3-D. matplotlib's 3-D Axes has no types, and other signatures.
 FlatOr3D: TypeAlias = Any
 AnyAxes = Axes | Sequence[Axes] | NDArray[np.object_]  # one panel, or several
+Drawn = TypeVar("Drawn")
+
+
+def typeset(name: str) -> str:
+    """A formula in x1, x2 or h1 as a book prints it. Any other name is the user's, and is kept.
+
+    >>> typeset("x1^2 - 2*x1*x2"), typeset("Q1*m^2")
+    ('x₁² − 2x₁x₂', 'Q1*m^2')
+    """
+    if not (_FORMULA.fullmatch(name) and re.search(rf"\b{_VARIABLE}\b", name)):
+        return name
+    name = re.sub(r"\b[xh][0-9]+", lambda found: found[0].translate(_BELOW), name)
+    name = re.sub(r"\^([0-9]+)(?![.0-9^])", lambda found: found[1].translate(_ABOVE), name)
+    if not {"/", "^"} & set(name):  # x/2x would read as another formula
+        name = re.sub(r" ?\* ?(?=[xh])", "", name)
+    return name.replace("*", "·").replace("-", "−")
+
+
+def subscripted(letter: str, index: int) -> str:
+    return letter + str(index).translate(_BELOW)
+
+
+def number(value: Any) -> str:
+    """Exactly if that is short, and otherwise to three digits."""
+    text = spell(exact(value))
+    return (text if len(text) < 8 else f"{nearest_float(value):.3g}").replace("-", "−")
+
+
+def vector(values: Sequence[Any]) -> str:
+    shown = [*map(number, values[:6]), *(["…"] if len(values) > 6 else [])]
+    return shown[0] if len(values) == 1 else f"({', '.join(shown)})"
 
 
 def class_colours(classes: Sequence[object]) -> list[str]:
@@ -107,7 +149,7 @@ def label_axes(ax: Axes, labels: Sequence[str]) -> None:
     ax.set_facecolor("white")
     ax.tick_params(labelsize=11 if is_3d(ax) else 12, colors=GREY)
     for name, label in zip("xyz", labels, strict=False):
-        getattr(ax, f"set_{name}label")(short(label, 48), **TEXT | {"fontsize": 14})
+        getattr(ax, f"set_{name}label")(short(typeset(label), 48), **TEXT | {"fontsize": 14})
     for spine in ax.spines.values():
         spine.set_color("#c3c7cf")
 
@@ -141,6 +183,18 @@ def headline(ax: Axes, title: str, notes: Sequence[str] = ()) -> None:
             va="bottom",
             **_CAPTION,
         )
+
+
+def titled(axes: Drawn, title: str | None) -> Drawn:
+    """The user's title, in place of one panel's own or above several."""
+    if title is not None:
+        first, *others = np.ravel(np.array(axes, object))
+        text = textwrap.fill(title, int(6.5 * first.figure.bbox.width / first.figure.dpi))
+        if others:
+            first.figure.suptitle(text, **HEADING)
+        else:
+            first.title.set_text(text)
+    return axes
 
 
 def legend(ax: Axes, entries: Sequence[Artist], drop: float = 0.62) -> None:
@@ -181,3 +235,10 @@ def tag(ax: Axes, text: str, place: Any, offset: tuple[float, float], **more: An
         TEXT | {"ha": "center", "va": "center", "bbox": PLATE, "zorder": 8} | more
     )
     ax.annotate(text, place, offset, textcoords="offset points", **settings)
+
+
+def arrow(ax: Axes, start: Any, end: Any, colour: str, **more: Any) -> Artist:
+    look: dict[str, Any] = {"linewidth": 2.2, "shrinkA": 0, "shrinkB": 0, "zorder": 3} | more
+    return ax.add_patch(
+        FancyArrowPatch(start, end, arrowstyle="-|>", mutation_scale=22, color=colour, **look)
+    )

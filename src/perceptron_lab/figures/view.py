@@ -60,6 +60,13 @@ class View:
         """The ends of such a line, or the corners of such a plane, inside the picture."""
         return np.array(Boundary(w, b).clip(self.low, self.high), float)
 
+    def clear_spot(self, ends: Floats, taken: list[Floats]) -> Floats:
+        """Where on a line a label is furthest from the places `taken`, which it then joins."""
+        spots = np.linspace(ends[0], ends[-1], 23)[2:-2]
+        gaps = np.linalg.norm((spots[:, None] - np.array(taken)) / (self.high - self.low), axis=2)
+        taken.append(spots[gaps.min(axis=1).argmax()])
+        return taken[-1]
+
     def frame(self, ax: style.FlatOr3D) -> None:
         style.label_axes(ax, self.labels)
         for name, low, high in zip("xyz", self.low, self.high, strict=False):
