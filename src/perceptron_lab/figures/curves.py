@@ -10,8 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import style
 from perceptron_lab.gradients.activations import ACTIVATIONS, STEP, output_of, slope_at
+from perceptron_lab.rules.numbers import nearest_float
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.tracing.problem import PRESETS
+from perceptron_lab.tracing.running import Trace
 from perceptron_lab.writing.document import count
 
 _MAX_BARS = 40
@@ -24,7 +26,12 @@ _SLOPES = {
 
 
 def mistakes(run: object, *, title: str | None = None, ax: Axes | None = None) -> Axes:
-    """The mistakes in each epoch of a trace, or of a fitted estimator or pipeline."""
+    """The mistakes in each epoch of a trace, or of a fitted estimator or pipeline.
+
+    The delta rule lowers a squared error, not a count, so that is drawn for it.
+    """
+    if isinstance(run, Trace) and run.problem.convention.rule == "delta":
+        return style.titled(_squared_error(run, ax), title)
     if isinstance(steps := getattr(run, "steps", None), list):  # a pipeline
         run = steps[-1][1]
     counts = np.asarray(getattr(run, "mistakes_", getattr(run, "mistakes", ())))
@@ -52,6 +59,24 @@ def mistakes(run: object, *, title: str | None = None, ax: Axes | None = None) -
         notes.append(f"A cycle of {count(cycle.period, 'epoch')} repeats for ever.")
     style.headline(ax, "Mistakes in each epoch", notes)
     return style.titled(ax, title)
+
+
+def _squared_error(run: Trace, ax: Axes | None) -> Axes:
+    errors = np.array([*map(nearest_float, run.squared_errors)])
+    ax = style.panel(ax, (8, 4.8))
+    marker = "o" if len(errors) <= _MAX_BARS else ""
+    ax.plot(
+        np.arange(1, len(errors) + 1), errors, marker=marker, color=style.POSITIVE, linewidth=2.5
+    )
+    if errors[-1] > 100 * errors[0] > 0:  # too high a rate makes it grow geometrically
+        ax.set_yscale("log")
+    else:
+        ax.set_ylim(bottom=0)
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    _graph(ax, "epoch", "Σ (y − score)²")
+    last = f"{errors[-1]:.3g} in the last, which has {count(run.mistakes[-1], 'mistake')}"
+    style.headline(ax, "Squared error in each epoch", [f"{count(len(errors), 'epoch')}; {last}."])
+    return ax
 
 
 def activations(

@@ -1,7 +1,6 @@
 """A network as units and weighted links, and one unit in full."""
 
 import textwrap
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from perceptron_lab.figures.models import trained_model
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.geometry import Boundary
+from perceptron_lab.tracing.problem import weight_names
 from perceptron_lab.tracing.running import Trace
 from perceptron_lab.writing.document import short
 
@@ -84,9 +84,11 @@ def unit(
             outputs, at_zero = _own_step(model)
         ((w,), (b,)), shown = net.layers[0], min(net.sizes[0], MAX_UNITS)
         names = [short(style.typeset(name), 16) for name in net.names[0][:shown]] + ["1"]
+        symbols = [f"w{j + 1}" for j in range(shown)]
+        if isinstance(model, Trace):
+            symbols = weight_names(model.problem)[:shown]
         weights = [
-            f"{style.subscripted('w', first_index(net.names[0]) + j)} = {style.number(w[j])}"
-            for j in range(shown)
+            f"{style.typeset(name)} = {style.number(w[j])}" for j, name in enumerate(symbols)
         ]
         weights.append(f"b = {style.number(b)}")
         if shown < net.sizes[0]:
@@ -128,13 +130,11 @@ def unit(
     otherwise = "if it is below 0" if at_zero == "mistake" else "otherwise"
     sign = "≥" if at_zero == "positive" else ">"
     rule = f"ŷ = {outputs[1]} if {total} {sign} 0, and {outputs[0]} {otherwise}"
+    if isinstance(model, Trace) and (margin := model.problem.convention.margin):
+        notes.append(f"In learning, scores within {style.number(margin)} of 0 are undecided.")
     style.tag(ax, rule, (6.6, -1.35), (0, 0), fontsize=16)
     style.headline(ax, "A perceptron", notes)
     return style.titled(ax, title)
-
-
-def first_index(names: Sequence[str]) -> int:
-    return 0 if names[0] == "x0" else 1
 
 
 def _own_step(model: object) -> tuple[list[str], str]:

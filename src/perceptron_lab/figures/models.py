@@ -26,7 +26,7 @@ _MAX_COLUMNS_TO_PROBE = 1000
 
 
 class PlotModel(NamedTuple):
-    predict: Callable[[Floats], Indices]  # each row's class; -1 for a tie that is a mistake
+    predict: Callable[[Floats], Indices]  # each row's class; -1 where it is undecided
     line: Boundary | None = None  # of a linear model of two classes
     tie: str = "negative"
     weights: Floats | None = None  # of a linear model of more: a row for each class
@@ -51,7 +51,7 @@ def prepare(
     """The model, and the rows to show it on, numbering their classes alike."""
     if isinstance(model, Trace):
         data = data_of_run(model) if X is None else _for_run(model, X, y, names)
-        plot_model = after_mistakes(model, -1)
+        plot_model = after_updates(model, -1)
     elif X is None or y is None:
         raise InputError("Give the rows X and their labels y as well as the model.")
     elif isinstance(model, Boundary | Network):
@@ -84,12 +84,19 @@ def data_of_run(run: Trace, keep: Any = ()) -> PlotData:
     return plot_data(np.array(problem.X, float), labels, problem.names, problem.classes, keep)
 
 
-def after_mistakes(run: Trace, k: int) -> PlotModel:
-    """The weights of a run after its first k mistakes."""
+def after_updates(run: Trace, k: int) -> PlotModel:
+    """The weights of a run after its first k updates."""
     (w, b), tie = run.steps.weights_after(k), run.problem.convention.tie
-    if run.problem.binary:
+    if not run.problem.binary:
+        return _of_predictor(LinearModel(np.array(w, float), np.array(b, float), tie))
+    if not (margin := run.problem.convention.margin):
         return of_line(Boundary(w, b), tie)
-    return _of_predictor(LinearModel(np.array(w, float), np.array(b, float), tie))
+    upper, lower = (of_line(Boundary(w, b + shift), tie) for shift in (-margin, margin))
+
+    def predict(X: Floats) -> Indices:
+        return np.select([upper.predict(X) == 1, lower.predict(X) == 0], [1, 0], -1)
+
+    return PlotModel(predict, Boundary(w, b), tie, margin=margin)
 
 
 def of_line(line: Boundary, tie: str = "negative") -> PlotModel:

@@ -16,7 +16,7 @@ from perceptron_lab.figures.points import FEW_ROWS, Indices, PlotData
 from perceptron_lab.figures.view import View
 from perceptron_lab.proofs.points import Floats
 from perceptron_lab.rules.geometry import Boundary
-from perceptron_lab.rules.numbers import smallest_integers, spell, spell_sum
+from perceptron_lab.rules.numbers import exact, smallest_integers, spell, spell_sum
 from perceptron_lab.writing.document import count, short
 
 _GRID, _COARSEST, _GRID_VALUES = 320, 24, 10_000_000
@@ -48,7 +48,7 @@ def shade(
         _arrow(ax, view, w, corners, "w" if view.true_angles and not plot_model.flipped else "+")
     notes = [view.note, _projection_note(plot_model, data, view)]
     if plot_model.margin and not style.is_3d(ax):
-        notes.append(f"The band holds the scores within {style.number(plot_model.margin)} of 0.")
+        notes.append(f"Scores within {style.number(plot_model.margin)} of 0 are undecided.")
     if len(corners) < 2:
         notes.append("The boundary lies outside the picture.")
     return notes
@@ -57,7 +57,7 @@ def shade(
 def band(ax: Axes, view: View, line: Boundary, margin: Any) -> None:
     """The strip where the score is within the margin of 0."""
     box = np.array(list(product(*zip(view.low, view.high, strict=True))))
-    cuts = [view.cut(Boundary(line.w, line.b + shift)) for shift in (margin, -margin)]
+    cuts = [view.cut(Boundary(line.w, line.b + exact(shift))) for shift in (margin, -margin)]
     edges = [view.corners(w, b).reshape(-1, 2) for w, b in cuts]
     above, below = (box @ w + b for w, b in cuts)
     outline = np.vstack([box[(above > 0) & (below < 0)], *edges])

@@ -24,7 +24,7 @@ from matplotlib.ticker import MaxNLocator
 from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import regions, style
-from perceptron_lab.figures.models import after_mistakes, data_of_run
+from perceptron_lab.figures.models import after_updates, data_of_run
 from perceptron_lab.figures.points import PlotData, ring, scatter
 from perceptron_lab.figures.saving import FRAMES, GIF, check_ending, write_gif, write_pages
 from perceptron_lab.figures.view import View, panel_size, view_of
@@ -97,6 +97,8 @@ def update(
     k = _chosen_update(run, step)
     (old, old_b), (new, new_b) = run.steps.weights_after(k - 1), run.steps.weights_after(k)
     change = [after - before for before, after in zip(old, new, strict=True)]
+    if max(map(abs, [*old, *new])) > 1e100:
+        raise InputError("These weights have grown too large to draw. Lower the rate.")
     origin, start, end = corners = np.array([(0, 0), old, new], float)
     ax = style.panel(ax, (6.4, 7.4))
     style.label_axes(ax, ["w₁", "w₂"])
@@ -125,7 +127,7 @@ def update(
         style.tag(
             ax, f"{name}\n{style.vector(values)}", (tail + head) / 2, tuple(out * (52, 32)), **look
         )
-    cause = run.steps[run.steps.mistaken[k - 1]]
+    cause = run.steps[run.steps.applied[k - 1]]
     notes = []
     if not run.problem.convention.batch:
         y = run.problem.convention.code(run.problem.sign(cause.row)).replace("-", "−")
@@ -147,14 +149,14 @@ def _formula(run: Trace) -> str:
 def _chosen_update(run: Trace, step: int | None) -> int:
     """Its number, from 1."""
     steps = run.steps
-    if not steps.mistaken:
+    if not steps.applied:
         raise InputError("This run made no update: its starting weights were already right.")
     if step is None:
         pairs = list(enumerate(pairwise(state[0] for state in steps.states), 1))
         turns = (k for k, (old, new) in pairs if old[0] * new[1] != old[1] * new[0])
         moves = (k for k, (old, new) in pairs if old[:2] != new[:2])
         return next(chain(turns, moves), 1)
-    numbers = [index + 1 for index in steps.mistaken]
+    numbers = [index + 1 for index in steps.applied]
     if step not in numbers:
         raise InputError(f"Step {step} made no update. Those that did: {listing(numbers, 12)}.")
     return numbers.index(step) + 1
@@ -173,7 +175,7 @@ def returns_to_zero(run: Trace) -> bool:
 
 
 def ending(run: Trace) -> str:
-    updates, epochs = count(len(run.steps.mistaken), "update"), count(len(run.mistakes), "epoch")
+    updates, epochs = count(len(run.steps.applied), "update"), count(len(run.mistakes), "epoch")
     return f"{OUTCOMES[run.outcome]}: {updates}, {epochs}"
 
 
@@ -189,7 +191,7 @@ def evenly_spaced(size: int, most: int) -> list[int]:
 
 def view_of_run(run: Trace, data: PlotData, updates: Iterable[int]) -> View:
     """One view for the whole run: it suits the last weights, and widens to take in the others."""
-    view = view_of(data, after_mistakes(run, -1))
+    view = view_of(data, after_updates(run, -1))
     if view.edge_on is not None:
         view = replace(view, labels=["distance from the last boundary", view.labels[1]])
     if not run.problem.binary or view.projected:
@@ -217,14 +219,14 @@ def weights_text(run: Trace, k: int) -> str:
 
 
 def ends_after(run: Trace, k: int, view: View) -> Any:
-    """The ends of the line after k mistakes; None for zero weights."""
+    """The ends of the line after k updates; None for zero weights."""
     line = Boundary(*run.steps.weights_after(k))
     return view.corners(*view.cut(line)) if line.exists else None
 
 
 def colour_scale(run: Trace, first: int = 0) -> Any:
     """Purple for the first update that can be seen, and yellow for the last."""
-    last = max(len(run.steps.mistaken), 1)
+    last = max(len(run.steps.applied), 1)
     return ScalarMappable(Normalize(min(first, last - 1), last), colormaps["viridis"])
 
 
@@ -254,7 +256,7 @@ def _draw_history(ax: Axes, run: Trace, title: str, notes: Sequence[str] = ()) -
             look = {"linewidth": 3.6, "path_effects": [edge], "label": "last boundary"}
         ax.plot(*ends.T, color=colours.to_rgba(k), zorder=3, gid=f"update {k}", **look)
     last = [ax.lines[-1]] if total - 1 in drawn else []
-    if last and (margin := after_mistakes(run, -1).margin):
+    if last and (margin := after_updates(run, -1).margin):
         regions.band(ax, view, run.boundary, margin)
     style.legend(ax, scatter(ax, data, view.places) + last)
     bar = ax.figure.colorbar(colours, cax=ax.inset_axes((1.03, 0, 0.035, 1)))
@@ -309,7 +311,7 @@ def animate(run: Trace, path: str | Path, by: str = "update", *, title: str | No
         raise InputError(f"by must be 'update' or 'epoch', not {by!r}.")
     check_ending(path, FRAMES)
     check_destinations([(path, "figure")])
-    total = 1 + len(run.steps.mistaken if by == "update" else run.mistakes)
+    total = 1 + len(run.steps.applied if by == "update" else run.mistakes)
     frames = [_frame(run, by, k) for k in evenly_spaced(total, MAX_FRAMES - 1)]
     frames.append(Frame(frames[-1].updates, ending(run).capitalize()))
     note = f"Showing {MAX_FRAMES - 2} of {total - 1:,} {by}s." if total >= MAX_FRAMES else ""
@@ -339,7 +341,7 @@ def animate(run: Trace, path: str | Path, by: str = "update", *, title: str | No
 
     def draw(k: int) -> None:
         frame = frames[k]
-        plot_model = after_mistakes(run, frame.updates)
+        plot_model = after_updates(run, frame.updates)
         notes = regions.shade(ax, plot_model, data, view)
         trail = [earlier for earlier in seen if k - _TRAIL <= earlier < k]
         look: Any = {"linewidths": 1.5, "alpha": 0.6, "zorder": 3}
@@ -365,9 +367,9 @@ def _frame(run: Trace, by: str, k: int) -> Frame:
     if k == 0:
         return Frame(0, "The start")
     if by == "epoch":
-        updates = bisect_right(run.steps.mistaken, k, key=lambda index: run.steps[index].epoch)
+        updates = bisect_right(run.steps.applied, k, key=lambda index: run.steps[index].epoch)
         return Frame(updates, f"Epoch {k:,}: {count(run.mistakes[k - 1], 'mistake')}")
-    step = run.steps[run.steps.mistaken[k - 1]]
+    step = run.steps[run.steps.applied[k - 1]]
     if run.problem.convention.batch:
         return Frame(k, f"Update {k:,}: all of epoch {step.epoch:,}")
     return Frame(k, f"Update {k:,}: epoch {step.epoch:,}, row {step.row + 1:,}", step.row)

@@ -35,7 +35,7 @@ _NAMED_COLOURS |= {"black": 6, "pink": 10, "grey": 11, "gray": 11}
 _MARKERS = "so^DvPX*<>ph"
 _MAX_LEGEND_ENTRIES = 40
 
-_VARIABLE = r"[xh](?:0|[1-9][0-9]{0,5})?"
+_VARIABLE = r"[xhw](?:0|[1-9][0-9]{0,5})?"
 _FUNCTION = r"(?:log|exp|sin|cos|sqrt|abs|N?AND|X?N?OR|NOT)\("
 _FORMULA = re.compile(rf"(?:{_FUNCTION}|\b{_VARIABLE}\b|\b[0-9]+\b|[-+*/^(),.= ])+")
 _BELOW, _ABOVE = (
@@ -57,10 +57,10 @@ def typeset(name: str) -> str:
     """
     if not (_FORMULA.fullmatch(name) and re.search(rf"\b{_VARIABLE}\b", name)):
         return name
-    name = re.sub(r"\b[xh][0-9]+", lambda found: found[0].translate(_BELOW), name)
+    name = re.sub(r"\b[xhw][0-9]+", lambda found: found[0].translate(_BELOW), name)
     name = re.sub(r"\^([0-9]+)(?![.0-9^])", lambda found: found[1].translate(_ABOVE), name)
     if not {"/", "^"} & set(name):  # x/2x would read as another formula
-        name = re.sub(r" ?\* ?(?=[xh])", "", name)
+        name = re.sub(r" ?\* ?(?=[xhw])", "", name)
     return name.replace("*", "·").replace("-", "−")
 
 
