@@ -60,6 +60,7 @@ RESULTS = {
         "Predictions: [0, 1, 1, 0]",
     ],
 }
+WRITING = "5-write-the-rule"
 lessons = pytest.mark.parametrize("name", RESULTS)
 
 
@@ -108,10 +109,11 @@ def ran(tmp_path_factory):
 
 
 def test_every_notebook_is_tested():
-    assert sorted(path.stem for path in FOLDER.glob("*.ipynb")) == list(RESULTS)
+    assert sorted(path.stem for path in FOLDER.glob("*.ipynb")) == [*RESULTS, WRITING]
+    assert [path.stem for path in FOLDER.glob("answers/*.ipynb")] == [WRITING]
 
 
-@lessons
+@pytest.mark.parametrize("name", [*RESULTS, WRITING, f"answers/{WRITING}"])
 def test_is_valid_and_saved_without_outputs(name):
     notebook = read(name)
     nbformat.validate(notebook)
@@ -153,3 +155,48 @@ def test_each_picture_and_playground_is_shown_once(ran, name):
 def test_exercises_accept_their_answers_but_not_their_starting_guesses(ran, name):
     assert [text(cell) for cell in code(ran(name), "exercise")] == ["Not yet.\n"] * 3
     assert [text(cell) for cell in code(ran(name), "answered")] == ["Right!\n"] * 3
+
+
+def test_the_students_copy_is_the_answers_with_the_answers_taken_out():
+    answers = read(f"answers/{WRITING}")
+    for cell in code(answers, "exercise"):
+        cell.source, found = re.subn(r"(?s)(# your answer\n).+?(    return)", r"\1\2", cell.source)
+        assert found == 1
+    assert answers == read(WRITING)
+
+
+def run_here(name, capsys):
+    """The names that a lesson defines, and what each exercise prints. It needs no kernel."""
+    notebook, names, printed = read(name), {}, []
+    for cell in code(notebook)[1:2] + code(notebook, "exercise"):
+        exec(cell.source, names)
+        printed.append(capsys.readouterr().out)
+    return names, printed[1:]
+
+
+def test_the_written_rules_are_right_and_the_blank_ones_are_not(capsys, tmp_path):
+    answers = read(f"answers/{WRITING}")
+    nbclient.NotebookClient(answers, resources={"metadata": {"path": str(tmp_path)}}).execute()
+    assert [text(cell) for cell in code(answers, "exercise")] == ["Right!\n"] * 4
+    assert [shown[:8] for shown in run_here(WRITING, capsys)[1]] == ["Not yet."] * 4
+
+
+@pytest.mark.parametrize(
+    ("right", "slip", "step", "hint"),
+    [
+        (">= 0", "> 0", 1, "exactly 0"),
+        ("+ rate", "- rate", 1, "wrong sign"),
+        ("rate * y", "y", 1, "multiplied by the rate"),
+        ("b + rate * y", "b", 1, "bias"),
+        ("y * x", "y", 1, "its own input"),
+        ("predicted != y", "True", 3, "already right"),
+        ("predicted != y", "False", 1, "nothing changed"),
+        ("return w, b", "return w", None, "return w, b"),
+    ],
+)
+def test_a_slip_is_named_at_the_first_step_that_differs(capsys, right, slip, step, hint):
+    names, _ = run_here(f"answers/{WRITING}", capsys)
+    exec(code(read(f"answers/{WRITING}"), "exercise")[0].source.replace(right, slip), names)
+    shown = capsys.readouterr().out
+    assert hint in shown
+    assert step is None or f"On OR, step {step} is" in shown

@@ -160,7 +160,7 @@ def test_history_runs_from_purple_to_yellow():
 
 
 def test_from_zero_the_rate_does_not_move_the_line():
-    slow, fast = lab.plot.rates(GATE, OR, [0.01, 5])
+    slow, fast = lab.plot.rates(GATE, OR, [0.01, 5], w0=[0, 0])
     assert slow.lines[-1].get_xydata().tolist() == fast.lines[-1].get_xydata().tolist()
     assert "only rescales" in words(slow)
 
@@ -228,10 +228,10 @@ def test_xor_in_hidden_space_and_lifted():
     _, ax = lab.plot.hidden(lab.Network.named("xor-thresholds"), GATE, XOR)
     assert places(ax, "0").tolist() == [[0, 0], [1, 1]]
     assert places(ax, "1").tolist() == [[1, 0], [1, 0]]
-    assert "h1 - h2 ≥ 0.5" in words(ax)
+    assert "h₁ − h₂ ≥ 0.5" in words(ax)
     flat, solid = lab.plot.lift(GATE, XOR, "x1*x2")
     assert shaded(flat, *(0.2 + 0.6 * GATE)) == XOR
-    assert solid.get_zlabel() == "x1*x2"
+    assert solid.get_zlabel() == "x₁x₂"
     assert "Not separable" in lab.plot.lift(GATE, XOR, "x1^2")[1].get_title()
 
 

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from perceptron_lab.data.matrices import Features
     from perceptron_lab.models.model import Model
     from perceptron_lab.networks.network import Network
-    from perceptron_lab.tracing.running import Trace
 
 Figure = Literal[
     "boundary",
@@ -85,16 +84,14 @@ def plot(
     boundary draws the model that train fits; or a traced run, given an option of the convention;
     or --model or --line. hidden needs --model, and lift needs --features.
     """
-    from perceptron_lab.cli.trace import trace_settings
+    from perceptron_lab.cli.trace import trace_data, trace_settings
     from perceptron_lab.figures.saving import FRAMES, STILLS, check_ending
     from perceptron_lab.models.model import Model
 
     traced = figure in _TRACED and bool(data) and not (model or line)
-    step_rule = {"convention": options.convention, "tie": options.tie}
     only_step = figure in ("activations", "unit") and options == TraceOptions(
         convention=options.convention, tie=options.tie
     )
-    by_hand = figure == "unit" and not traced
     for option, given, applies in [
         ("--model", model, figure in ("boundary", "hidden", "unit")),
         ("--line", line, figure in ("boundary", "unit") and not model),
@@ -120,26 +117,28 @@ def plot(
 
     def drawn(plot: ModuleType) -> object:
         if figure == "activations":
-            return plot.activations(_listed(source), **step_rule)
+            return plot.activations(_listed(source), convention=options.convention, tie=options.tie)
         if figure == "network":
             return plot.network(_model(source))
         if traced and figure == "boundary" and options == TraceOptions():
             return plot.boundary(*_trained(source, reading, columns))
         if traced and figure != "rates":
-            run = _run(figure, source, options, reading, columns)
+            stop = "converged" if options.epochs else True  # epochs asked for outlast a cycle
+            run = trace_data(source, options, reading, columns, stop=stop)
+            if run.outcome != "converged":
+                note(run.reason)
             if figure == "animate":
                 return plot.animate(run, output, by or "update", title=title)
             return plot.update(run, step) if figure == "update" else getattr(plot, figure)(run)
         chosen = _model(model) if model else _line(line) if line else None
-        if by_hand:
-            return plot.unit(chosen, **step_rule)
+        if figure == "unit":
+            return plot.unit(chosen, convention=options.convention, tie=options.tie)
         if isinstance(chosen, Model):
             return getattr(plot, figure)(
                 chosen, *_model_rows(chosen, source, reading, columns), positive=positive
             )
-        rows = _rows(
-            source, reading, replace(columns, features=[]) if figure == "lift" else columns
-        )
+        plain = replace(columns, features=[]) if figure == "lift" else columns
+        rows = _rows(source, reading, plain, options.bipolar)
         X, y, names = rows.floats, rows.labels, rows.names
         if figure == "rates":
             settings = trace_settings(options, len(y))
@@ -156,30 +155,6 @@ def plot(
         return getattr(plot, figure)(chosen, X, y, names=names, positive=positive)
 
     draw(output, drawn, title)
-
-
-def _run(
-    figure: Figure, data: str, options: TraceOptions, reading: Reading, columns: Columns
-) -> "Trace":
-    from perceptron_lab.cli.trace import trace_data
-    from perceptron_lab.figures.runs import returns_to_zero, start_off_zero
-    from perceptron_lab.tracing.running import trace
-
-    stop: Literal[True, "converged"] = "converged" if options.epochs else True
-    run = trace_data(data, options, reading, columns, stop=stop)
-    untouched = options == TraceOptions(epochs=options.epochs)
-    if figure in ("history", "animate") and untouched and returns_to_zero(run):
-        note(
-            "From zero the weights come back to zero, which draws no line. For that run, add --w0 0."
-        )
-        problem = run.problem
-        labels = [problem.classes[target] for target in problem.targets]
-        settings = start_off_zero(len(problem.names), learn_bias=True)
-        settings.update(classes=problem.classes, names=problem.names, epochs=options.epochs or 25)
-        run = replace(trace(problem.X, labels, stop=stop, **settings), scope=run.scope)
-    if run.outcome != "converged":
-        note(run.reason)
-    return run
 
 
 def _trained(data: str, reading: Reading, columns: Columns) -> "tuple[Model, Features, list[str]]":
@@ -229,10 +204,10 @@ def _model(text: str) -> "Model | Network":
     return synthesize(text)
 
 
-def _rows(data: str, reading: Reading, columns: Columns) -> "ExactData":
+def _rows(data: str, reading: Reading, columns: Columns, bipolar: bool) -> "ExactData":
     from perceptron_lab.cli.loading import left_out_note, load_exact
 
-    rows = load_exact(data, reading, columns)
+    rows = load_exact(data, reading, columns, bipolar)
     if rows.left_out:
         note(left_out_note(rows))
     return rows

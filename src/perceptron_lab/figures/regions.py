@@ -42,20 +42,18 @@ def shade(
         _plane(ax, view, w, corners)
     else:
         _halves(ax, view, w, b, corners, data.colours)
-    if plot_model.margin and not style.is_3d(ax):
-        band(ax, view, plot_model.line, plot_model.margin)
     if len(corners) > 1 and arrow:
         _arrow(ax, view, w, corners, "w" if view.true_angles and not plot_model.flipped else "+")
     notes = [view.note, _projection_note(plot_model, data, view)]
     if plot_model.margin and not style.is_3d(ax):
-        notes.append(f"Scores within {style.number(plot_model.margin)} of 0 are undecided.")
+        notes.append(band(ax, view, plot_model.line, plot_model.margin))
     if len(corners) < 2:
         notes.append("The boundary lies outside the picture.")
     return notes
 
 
-def band(ax: Axes, view: View, line: Boundary, margin: Any) -> None:
-    """The strip where the score is within the margin of 0."""
+def band(ax: Axes, view: View, line: Boundary, margin: Any) -> str:
+    """Shade the strip where the score is within the margin of 0. Returns its caption."""
     box = np.array(list(product(*zip(view.low, view.high, strict=True))))
     cuts = [view.cut(Boundary(line.w, line.b + exact(shift))) for shift in (margin, -margin)]
     edges = [view.corners(w, b).reshape(-1, 2) for w, b in cuts]
@@ -64,7 +62,8 @@ def band(ax: Axes, view: View, line: Boundary, margin: Any) -> None:
     if len(outline):
         _fill(ax, outline, facecolor=style.GREY, alpha=0.16, zorder=1, gid="margin")
     for ends in edges:
-        ax.plot(*ends.T, "--", color=style.GREY, linewidth=1.5, zorder=2)
+        ax.plot(*ends.T, "--", color=style.INK, linewidth=1.5, zorder=3.5)
+    return f"Scores within {style.number(margin)} of 0 are undecided."
 
 
 def _fill(ax: Axes, corners: Floats, **look: Any) -> None:

@@ -25,7 +25,7 @@ from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
 from perceptron_lab.figures import regions, style
 from perceptron_lab.figures.models import after_updates, data_of_run
-from perceptron_lab.figures.points import PlotData, ring, scatter
+from perceptron_lab.figures.points import FEW_ROWS, PlotData, ring, scatter
 from perceptron_lab.figures.saving import FRAMES, GIF, check_ending, write_gif, write_pages
 from perceptron_lab.figures.view import View, panel_size, view_of
 from perceptron_lab.proofs.points import Floats
@@ -43,14 +43,13 @@ OUTCOMES = {"converged": "converged", "cycle": "a cycle", "limit": "not converge
 MAX_FRAMES = 120
 _TRAIL = 12
 _MAX_NUMBERED_LINES = 12
-_MAX_ZOOM_OUT = 3
 
 
 def history(run: Trace, *, title: str | None = None, ax: Axes | None = None) -> Axes:
     """The boundary after each update of a trace, from purple to yellow."""
     _check_two_classes(run)
     ax = style.panel(ax, _size(run))
-    _draw_history(ax, run, ending(run).capitalize())
+    _draw_history(ax, run, _history_view(run), ending(run).capitalize())
     return style.titled(ax, title)
 
 
@@ -70,17 +69,20 @@ def rates(
     if not is_sequence(rates) or not 0 < len(rates) <= MAX_RATES or "rate" in settings:
         raise InputError(f"Give the rates as one list of 1 to {MAX_RATES} numbers.")
     if settings.get("w0") is None:
-        settings = start_off_zero(given.shape_of(X)[1], settings.get("learn_bias", True)) | {
-            name: value for name, value in settings.items() if name != "w0"
-        }
+        settings["w0"] = ["-0.15" if j % 2 else "0.25" for j in range(given.shape_of(X)[1])]
+        if settings.get("learn_bias", True):
+            settings.setdefault("b0", "0.02")  # which keeps the lines off a gate's points
     runs = [trace(X, y, rate=rate, **settings) for rate in rates]
     _check_two_classes(runs[0])
     axes = style.panels(ax, [False] * len(runs), _size(runs[0]))
-    for panel, run in zip(axes, runs, strict=True):
+    views = [_history_view(run) for run in runs]
+    if not views[0].projected:  # panels are compared at one scale
+        views = [max(views, key=lambda view: view.high[0])] * len(runs)
+    for panel, run, view in zip(axes, runs, views, strict=True):
         notes = [f"{ending(run).capitalize()}."]
         if not any(run.problem.start[0]):
             notes.append("From a zero start the rate only rescales the weights.")
-        _draw_history(panel, run, f"Rate {spell(run.problem.convention.rate)}", notes)
+        _draw_history(panel, run, view, f"Rate {spell(run.problem.convention.rate)}", notes)
     return style.titled(axes, title)
 
 
@@ -103,7 +105,7 @@ def update(
     ax = style.panel(ax, (6.4, 7.4))
     style.label_axes(ax, ["w₁", "w₂"])
     middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
-    reach = 0.75 * (np.ptp(corners, axis=0).max() or 1)
+    reach = 0.9 * (np.ptp(corners, axis=0).max() or 1)
     ax.set(xlim=middle[0] + [-reach, reach], ylim=middle[1] + [-reach, reach], box_aspect=1)
     ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
     for through_origin in (ax.axhline, ax.axvline):
@@ -131,9 +133,8 @@ def update(
     notes = []
     if not run.problem.convention.batch:
         y = run.problem.convention.code(run.problem.sign(cause.row)).replace("-", "−")
-        notes.append(
-            f"Row {cause.row + 1:,}: x = {style.vector(cause.x)}, y = {y}, score {style.number(cause.score)}."
-        )
+        x, score = style.vector(cause.x), style.number(cause.score)
+        notes.append(f"Row {cause.row + 1:,}: x = {x}, y = {y}, score {score}.")
     notes.append(f"The rate is {style.number(run.problem.convention.rate)}.")
     if old_b != new_b:
         notes.append(f"The bias goes from {style.number(old_b)} to {style.number(new_b)}.")
@@ -162,18 +163,6 @@ def _chosen_update(run: Trace, step: int | None) -> int:
     return numbers.index(step) + 1
 
 
-def start_off_zero(width: int, learn_bias: bool) -> dict[str, Any]:
-    """A start for `lab.trace` that steps of 0.1 on whole inputs never bring to zero weights."""
-    w0 = ["-0.25" if j % 2 else "0.35" for j in range(width)]
-    return {"w0": w0, "b0": "0.02"} if learn_bias else {"w0": w0}
-
-
-def returns_to_zero(run: Trace) -> bool:
-    """Whether a run of two classes loses a line that it once had."""
-    lines = [any(state[0][:-1]) for state in run.steps.states]
-    return run.problem.binary and (True, False) in pairwise(lines)
-
-
 def ending(run: Trace) -> str:
     updates, epochs = count(len(run.steps.applied), "update"), count(len(run.mistakes), "epoch")
     return f"{OUTCOMES[run.outcome]}: {updates}, {epochs}"
@@ -197,11 +186,12 @@ def view_of_run(run: Trace, data: PlotData, updates: Iterable[int]) -> View:
     if not run.problem.binary or view.projected:
         return view
     middle, reach, zoom = (view.low + view.high) / 2, (view.high - view.low) / 2, 1.0
+    most = 3 if len(data.X) <= FEW_ROWS else 1.5  # a cloud of points must not shrink to a blot
     for k in updates:
         if (line := Boundary(*run.steps.weights_after(k))).exists:
             w, b = view.cut(line)
             needed = 1.3 * abs(w @ middle + b) / (abs(w) @ reach)  # at 1, it touches a corner
-            zoom = max(zoom, needed if needed <= _MAX_ZOOM_OUT else 1)
+            zoom = max(zoom, needed if needed <= most else 1)
     reach *= (zoom, 1) if view.width == 1 else zoom
     return replace(view, low=middle - reach, high=middle + reach)
 
@@ -241,12 +231,14 @@ def _size(run: Trace) -> tuple[float, float]:
     return width + 0.6, height
 
 
-def _draw_history(ax: Axes, run: Trace, title: str, notes: Sequence[str] = ()) -> None:
+def _history_view(run: Trace) -> View:
+    return view_of_run(run, data_of_run(run), evenly_spaced(len(run.steps.states), MAX_LINES))
+
+
+def _draw_history(ax: Axes, run: Trace, view: View, title: str, notes: Sequence[str] = ()) -> None:
     data, total = data_of_run(run), len(run.steps.states)
-    updates = evenly_spaced(total, MAX_LINES)
-    view = view_of_run(run, data, updates)
     view.frame(ax)
-    lines = {k: ends_after(run, k, view) for k in updates}
+    lines = {k: ends_after(run, k, view) for k in evenly_spaced(total, MAX_LINES)}
     drawn = {k: ends for k, ends in lines.items() if ends is not None and len(ends) > 1}
     colours = colour_scale(run, min(drawn, default=0))
     for k, ends in drawn.items():
@@ -257,7 +249,7 @@ def _draw_history(ax: Axes, run: Trace, title: str, notes: Sequence[str] = ()) -
         ax.plot(*ends.T, color=colours.to_rgba(k), zorder=3, gid=f"update {k}", **look)
     last = [ax.lines[-1]] if total - 1 in drawn else []
     if last and (margin := after_updates(run, -1).margin):
-        regions.band(ax, view, run.boundary, margin)
+        notes = [*notes, regions.band(ax, view, run.boundary, margin)]
     style.legend(ax, scatter(ax, data, view.places) + last)
     bar = ax.figure.colorbar(colours, cax=ax.inset_axes((1.03, 0, 0.035, 1)))
     bar.set_label("update", **style.TEXT)
@@ -269,7 +261,7 @@ def _draw_history(ax: Axes, run: Trace, title: str, notes: Sequence[str] = ()) -
     for k, ends in drawn.items():
         sharing[(ends.round(12) + 0.0).tobytes()].append(k)
     repeats = len(drawn) - len(sharing)
-    notes = [*notes, f"From {weights_text(run, 0)}."]
+    notes = [*notes, f"From {weights_text(run, 0)}.".replace(" ", "\N{NO-BREAK SPACE}")]
     if len(sharing) <= _MAX_NUMBERED_LINES:
         taken, repeats = list(view.places), 0
         for same in sharing.values():
