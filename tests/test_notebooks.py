@@ -190,7 +190,7 @@ def test_the_written_rules_are_right_and_the_blank_ones_are_not(capsys, tmp_path
         ("b + rate * y", "b", 1, "bias"),
         ("y * x", "y", 1, "its own input"),
         ("predicted != y", "True", 3, "already right"),
-        ("predicted != y", "False", 1, "nothing changed"),
+        ("predicted != y", "False", 1, "it did not"),
         ("return w, b", "return w", None, "return w, b"),
     ],
 )

@@ -1,5 +1,6 @@
 """The figures that a lecture needs, read back from their artists and files."""
 
+import html
 import re
 from pathlib import Path
 
@@ -43,7 +44,9 @@ def svg(perceptron):
     def draw(*command):
         perceptron(*command, "-o" if command[0] == "plot" else "--plot", "f.svg")
         return " ".join(
-            " ".join(re.findall("<!-- (.*) -->", Path("f.svg").read_text("utf-8"))).split()
+            " ".join(
+                re.findall("<!-- (.*) -->", html.unescape(Path("f.svg").read_text("utf-8")))
+            ).split()
         )
 
     return draw
@@ -141,7 +144,7 @@ def test_a_batch_has_one_frame_an_epoch(frames, tmp_path, by):
 @pytest.mark.parametrize("rule", ["--rule delta", "--batch", "--margin 0.2", "--order mistake"])
 @pytest.mark.parametrize("figure", ["history", "update"])
 def test_each_rule_is_drawn(svg, figure, rule):
-    assert "Mine" in svg("plot", figure, "0001", "--epochs", "3", "--title", "Mine", *rule.split())
+    assert "Mine" in svg("plot", figure, "and", "--epochs", "3", "--title", "Mine", *rule.split())
 
 
 @pytest.mark.parametrize(

@@ -110,8 +110,8 @@ def hidden(
         _tag_units(axes[0], inputs, net)
     view = draw_decision(axes[1], last, moved, "Hidden space")
     if not view.projected:
-        names = zip(units, net.names[-2], strict=True)
-        style.label_axes(axes[1], [_described(unit, name) for unit, name in names])
+        pairs = zip(units, net.names[-2], strict=True)
+        style.label_axes(axes[1], [_described(unit, name) for unit, name in pairs])
     if len(data.X) <= _MAX_TAGGED and len(data.names) <= 3 and not style.is_3d(axes[1]):
         _tag_origins(axes[1], view, data)
     return style.titled(axes, title)

@@ -86,7 +86,7 @@ def unit(
         names = [short(style.typeset(name), 16) for name in net.names[0][:shown]] + ["1"]
         symbols = [f"w{j + 1}" for j in range(shown)]
         if isinstance(model, Trace):
-            symbols = weight_names(model.problem)[:shown]
+            symbols = list(weight_names(model.problem)[:shown])
         weights = [
             f"{style.typeset(name)} = {style.number(w[j])}" for j, name in enumerate(symbols)
         ]

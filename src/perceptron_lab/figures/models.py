@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -182,7 +181,8 @@ def _of_model(
         floats = as_points(X).floats
         floats = floats if isinstance(floats, np.ndarray) else floats.toarray()
         if (complete := ~floats[:, indicators].any(axis=1)).any():
-            y = list(compress(given.label_list(y, len(floats)), complete))
+            labels = given.label_list(y, len(floats))
+            y = [labels[row] for row in np.flatnonzero(complete)]
             X, width, with_gaps = floats[complete][:, plain], len(plain), int((~complete).sum())
     if width == len(plain):
         kept = plain

@@ -186,11 +186,13 @@ def view_of_run(run: Trace, data: PlotData, updates: Iterable[int]) -> View:
     if not run.problem.binary or view.projected:
         return view
     middle, reach, zoom = (view.low + view.high) / 2, (view.high - view.low) / 2, 1.0
-    most = 3 if len(data.X) <= FEW_ROWS else 1.5  # a cloud of points must not shrink to a blot
+    most = 4 if len(data.X) <= FEW_ROWS else 1.5  # a cloud of points must not shrink to a blot
     for k in updates:
         if (line := Boundary(*run.steps.weights_after(k))).exists:
             w, b = view.cut(line)
-            needed = 1.3 * abs(w @ middle + b) / (abs(w) @ reach)  # at 1, it touches a corner
+            needed = 1.3 * float(
+                abs(w @ middle + b) / (abs(w) @ reach)
+            )  # at 1, it touches a corner
             zoom = max(zoom, needed if needed <= most else 1)
     reach *= (zoom, 1) if view.width == 1 else zoom
     return replace(view, low=middle - reach, high=middle + reach)
