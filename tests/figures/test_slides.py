@@ -144,7 +144,7 @@ def test_a_batch_has_one_frame_an_epoch(frames, tmp_path, by):
 @pytest.mark.parametrize("rule", ["--rule delta", "--batch", "--margin 0.2", "--order mistake"])
 @pytest.mark.parametrize("figure", ["history", "update"])
 def test_each_rule_is_drawn(svg, figure, rule):
-    assert "Mine" in svg("plot", figure, "and", "--epochs", "3", "--title", "Mine", *rule.split())
+    assert "Mine" in svg("plot", figure, "0001", "--epochs", "3", "--title", "Mine", *rule.split())
 
 
 @pytest.mark.parametrize(

@@ -115,6 +115,8 @@ def plot(
     check_destinations([(output, "figure")], data, model)
     source, positive = data or "step,sigmoid", columns.positive
 
+    exact = options.rule != "delta"  # its fractions soon outgrow any limit
+
     def drawn(plot: ModuleType) -> object:
         if figure == "activations":
             return plot.activations(_listed(source), convention=options.convention, tie=options.tie)
@@ -124,7 +126,7 @@ def plot(
             return plot.boundary(*_trained(source, reading, columns))
         if traced and figure != "rates":
             stop = "converged" if options.epochs else True  # epochs asked for outlast a cycle
-            run = trace_data(source, options, reading, columns, stop=stop)
+            run = trace_data(source, options, reading, columns, stop=stop, exact=exact)
             if run.outcome != "converged":
                 note(run.reason)
             if figure == "animate":
@@ -142,7 +144,7 @@ def plot(
         X, y, names = rows.floats, rows.labels, rows.names
         if figure == "rates":
             settings = trace_settings(options, len(y))
-            settings.update(names=names, seed=options.seed, positive=positive)
+            settings.update(names=names, seed=options.seed, positive=positive, exact=exact)
             return plot.rates(X, y, _listed(rates or "0.01,0.1,1"), **settings)
         if figure == "proof":
             from perceptron_lab.proofs.deadline import TIME_LIMIT

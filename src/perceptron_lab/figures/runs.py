@@ -105,15 +105,14 @@ def update(
     ax = style.panel(ax, (6.4, 7.4))
     style.label_axes(ax, ["w₁", "w₂"])
     middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
-    reach = 0.9 * (np.ptp(corners, axis=0).max() or 1)
+    reach = 1.05 * (np.ptp(corners, axis=0).max() or 1)
     ax.set(xlim=middle[0] + [-reach, reach], ylim=middle[1] + [-reach, reach], box_aspect=1)
     ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
     for through_origin in (ax.axhline, ax.axvline):
         through_origin(0, color="#c3c7cf", linewidth=1, zorder=1)
-    formula = _formula(run)
     arrows = [
         ("old w", old, origin, start, style.GREY, 7),
-        (formula, change, start, end, "#c77700", 4.5),
+        (_formula(run), change, start, end, "#c77700", 4.5),
         ("new w", new, origin, end, style.POSITIVE, 2.5),
     ]
     for n, (name, values, tail, head, colour, thickness) in enumerate(arrows):
@@ -121,14 +120,15 @@ def update(
             style.arrow(ax, tail, head, colour, linewidth=thickness, gid=name)
             out = np.array([-along[1], along[0]]) / np.hypot(*along)
             away = out @ (tail - corners.mean(axis=0)) / reach
-            out *= np.sign(away) if abs(away) > 1e-9 else (1, -1, 2.2)[n]
+            out *= np.sign(away) if abs(away) > 1e-9 else (-1, 1, -1)[n]
         else:
             ax.plot(*tail, "o", color=colour, markersize=10, zorder=4)
             out = -np.sign(corners.mean(axis=0) - tail - 1e-9 * reach) * 0.7
-        look = {"color": colour, "fontsize": 14, "weight": "bold"}
-        style.tag(
-            ax, f"{name}\n{style.vector(values)}", (tail + head) / 2, tuple(out * (52, 32)), **look
-        )
+        look = {"color": colour, "fontsize": 14, "weight": "bold", "bbox": None}
+        look["ha"] = "left" if out[0] > 0.2 else "right" if out[0] < -0.2 else "center"
+        look["va"] = "bottom" if out[1] > 0.2 else "top" if out[1] < -0.2 else "center"
+        text = f"{name}\n{style.vector(values)}"
+        style.tag(ax, text, (tail + head) / 2, tuple(10 * out), **look)
     cause = run.steps[run.steps.applied[k - 1]]
     notes = []
     if not run.problem.convention.batch:
@@ -138,7 +138,7 @@ def update(
     notes.append(f"The rate is {style.number(run.problem.convention.rate)}.")
     if old_b != new_b:
         notes.append(f"The bias goes from {style.number(old_b)} to {style.number(new_b)}.")
-    style.headline(ax, f"Step {cause.number:,}: new w = old w + {formula}", notes)
+    style.headline(ax, f"The update at step {cause.number:,}", notes)
     return style.titled(ax, title)
 
 
@@ -178,7 +178,7 @@ def evenly_spaced(size: int, most: int) -> list[int]:
     return [round(place) for place in np.linspace(0, size - 1, min(size, most))]
 
 
-def view_of_run(run: Trace, data: PlotData, updates: Iterable[int]) -> View:
+def view_of_run(run: Trace, data: PlotData, updates: Iterable[int], most: float) -> View:
     """One view for the whole run: it suits the last weights, and widens to take in the others."""
     view = view_of(data, after_updates(run, -1))
     if view.edge_on is not None:
@@ -186,7 +186,7 @@ def view_of_run(run: Trace, data: PlotData, updates: Iterable[int]) -> View:
     if not run.problem.binary or view.projected:
         return view
     middle, reach, zoom = (view.low + view.high) / 2, (view.high - view.low) / 2, 1.0
-    most = 4 if len(data.X) <= FEW_ROWS else 1.5  # a cloud of points must not shrink to a blot
+    most = most if len(data.X) <= FEW_ROWS else 1.5  # a cloud of points must not shrink to a blot
     for k in updates:
         if (line := Boundary(*run.steps.weights_after(k))).exists:
             w, b = view.cut(line)
@@ -234,7 +234,8 @@ def _size(run: Trace) -> tuple[float, float]:
 
 
 def _history_view(run: Trace) -> View:
-    return view_of_run(run, data_of_run(run), evenly_spaced(len(run.steps.states), MAX_LINES))
+    updates = evenly_spaced(len(run.steps.states), MAX_LINES)
+    return view_of_run(run, data_of_run(run), updates, most=2.5)
 
 
 def _draw_history(ax: Axes, run: Trace, view: View, title: str, notes: Sequence[str] = ()) -> None:
@@ -312,7 +313,7 @@ def animate(run: Trace, path: str | Path, by: str = "update", *, title: str | No
 
     rows = [frame.row for frame in frames if frame.row is not None]
     data = data_of_run(run, rows)
-    view = view_of_run(run, data, [frame.updates for frame in frames])
+    view = view_of_run(run, data, [frame.updates for frame in frames], most=4)
     # Fixed margins: an automatic layout would shift from frame to frame.
     body = 1.44 if view.width == 1 else 4.8
     below = 1.25 + 0.27 * (min(len(data.classes), 40) // 3 + len(weights_text(run, 0).split("\n")))
