@@ -95,6 +95,7 @@ def plot(
     for option, given, applies in [
         ("--model", model, figure in ("boundary", "hidden", "unit")),
         ("--line", line, figure in ("boundary", "unit") and not model),
+        ("DATA", data, figure != "unit" or traced),
         ("--rates", rates, figure == "rates"),
         ("--rate", options.rate, figure != "rates"),
         ("--by", by, figure == "animate"),

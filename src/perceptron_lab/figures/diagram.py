@@ -20,6 +20,7 @@ from perceptron_lab.tracing.running import Trace
 from perceptron_lab.writing.document import short
 
 MAX_UNITS = 10
+_MAX_INPUTS = 5
 _MAX_NUMBERED_LINKS = 12
 _LINKS: dict[bool, dict[str, Any]] = {
     True: {"color": style.POSITIVE, "linestyle": "-"},
@@ -82,7 +83,7 @@ def unit(
             raise InputError("This model is not one step unit. Draw it as a network.")
         if not (convention or tie):
             outputs, at_zero = _own_step(model)
-        ((w,), (b,)), shown = net.layers[0], min(net.sizes[0], MAX_UNITS)
+        ((w,), (b,)), shown = net.layers[0], min(net.sizes[0], _MAX_INPUTS)
         names = [short(style.typeset(name), 16) for name in net.names[0][:shown]] + ["1"]
         symbols = [f"w{j + 1}" for j in range(shown)]
         if isinstance(model, Trace):

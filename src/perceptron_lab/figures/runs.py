@@ -165,6 +165,8 @@ def _chosen_update(run: Trace, step: int | None) -> int:
 
 def ending(run: Trace) -> str:
     updates, epochs = count(len(run.steps.applied), "update"), count(len(run.mistakes), "epoch")
+    if run.problem.convention.rule == "delta" and run.outcome == "limit":
+        return f"stopped: {updates}, {epochs}"  # it goes on updating even when every row is right
     return f"{OUTCOMES[run.outcome]}: {updates}, {epochs}"
 
 
