@@ -301,16 +301,15 @@ def test_any_misclassified_row_may_be_picked(share):
     for table in tables:
         assert share(keys[0], table) == 1
     assert share(keys[0], [WEIGHTS.split(","), *[[20, 10, -35]] * 9]) < F(1, 4)
+    # One update, on row 4, and then a row that is already right, over and over.
+    assert share(keys[0], [["row", "w1", "w2", "b"], *[[4, 0, 2, 1]] * 20]) < F(1, 2)
 
 
 def test_a_column_x0_has_the_weight_w0(share):
     key = lab.trace([[1, *x] for x in X], Y, rate=1, learn_bias=False, names=["x0", "x1", "x2"])
     rows = [step.w for step in key.steps]
-    assert share(key, [["w0", "w1", "w2"], *rows]) == share(key, [["w"], *zip(map(vec, rows))]) == 1
-
-
-def vec(values):
-    return f"({', '.join(map(str, values))})"
+    assert share(key, [["w0", "w1", "w2"], *rows]) == 1
+    assert share(key, [["w"], *(["({}, {}, {})".format(*w)] for w in rows)]) == 1
 
 
 @pytest.mark.parametrize(
@@ -322,6 +321,7 @@ def vec(values):
         (9, [5, -4, 1], "sign"),
         (9, [-4, 5, -2], "doubled"),
         (9, [2, -1, 0], "missed"),
+        (9, [2, -3, -1], "row"),
         (8, [-1, 2, -1], "arithmetic"),
         ("?", [-1, 2, -1], "unreadable"),
     ],

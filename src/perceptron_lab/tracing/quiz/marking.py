@@ -164,7 +164,9 @@ def _follow(key: Trace, steps: list[Step], match: Alignment) -> Iterator[_Taken]
             due = [row for row in problem.order if is_due(problem, student.weights, row)]
             picked = row_written(line, problem) if line else None
             row = picked if picked is not None else step.row if step else min(due, default=0)
-            step, finished = step if step and step.row == row else None, not due
+            step, finished = step if step and step.row == row else None, False
+            if not due:
+                return
         past_key = index >= len(steps)
         if (finished and past_key) or (index > last and (finished or past_key)):
             return
@@ -173,6 +175,8 @@ def _follow(key: Trace, steps: list[Step], match: Alignment) -> Iterator[_Taken]
         if line and index in answered:
             worked = student.take(row, line, step, applies)
             slip, listed = worked.slip, True
+            if problem.mistake_seed is not None and row not in due:
+                slip = slip or Slip(line.place, "row", str(row + 1), str(due[0] + 1), "picked")
             verdict = "right" if worked.as_key or faultless else "follow-through"
             if slip:
                 verdict = "unreadable" if slip.cause == "unreadable" else "wrong"

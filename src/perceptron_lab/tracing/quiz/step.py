@@ -24,11 +24,13 @@ CAUSES = {
     "missed": "no update after a mistake",
     "rate": "a forgotten learning rate",
     "input": "a forgotten input in the update",
+    "row": "the inputs of the row above or below",
 }
 # What can be said when no usual slip gives the number.
 FINDINGS = {
     "unreadable": "the cell cannot be read",
     "class": "that is neither class",
+    "picked": "that row is already right",
     "copied": "it differs from the value it repeats",
     "arithmetic": "no usual slip gives that, so check the arithmetic",
 }
@@ -155,7 +157,7 @@ class Student:
         cells.label(sign)
         cells.blame("copied")
 
-        *w, b = *before, *self._fixed
+        *w, b = before + self._fixed
         products = [weight * value for weight, value in zip(w, x, strict=True)]
         dot = cells.number("w·x", sum(products), key and key.score - key.b_before)
         cells.blame(cells.slip and score_slip(dot, products, 0))
@@ -177,14 +179,21 @@ class Student:
         # A change that only another tie rule, or no margin, explains is put down to that.
         if "prediction" in line.cells and predicted != sign:
             edge = ""
-        facts = on_mistake, sign * self._rates[sign], edge, convention.learn_bias
+
+        def cause(given: Numbers, right: Numbers) -> str:
+            step_size = sign * self._rates[sign]
+            found = change_slip(given, right, on_mistake, step_size, edge, convention.learn_bias)
+            beside = (problem.X[(row + k) % len(problem.X)] for k in (-1, 1))
+            others = (self._change(other, sign, sign) for other in beside)
+            return "row" if found == "arithmetic" and any(right) and given in others else found
+
         key_after = (*key.w, key.b)[:size] if key else None
         key_change = None
         if key_before and key_after and not convention.batch and self._roles["Δ"][0] in line.cells:
             key_change = _less(key_after, key_before)
         earlier = cells.wrong
         change = cells.numbers(self._roles["Δ"], expected, key_change, none)
-        cells.blame(cells.slip and change_slip(change, expected, *facts))
+        cells.blame(cells.slip and cause(change, expected))
 
         pending = [total + part for total, part in zip(self._pending, change, strict=True)]
         applied = pending if applies else none
@@ -192,7 +201,7 @@ class Student:
         after = cells.numbers(self._names, follows, key_after, before)
         moved = _less(after, before)
         early = not applies and any(moved) and moved == change
-        cells.blame(cells.slip and ("early" if early else change_slip(moved, applied, *facts)))
+        cells.blame(cells.slip and ("early" if early else cause(moved, applied)))
 
         unwritten = after if any(moved) else self._written
         written = [cells.written(*each) for each in zip(self._names, unwritten, strict=True)]
@@ -216,7 +225,7 @@ class Student:
             pending=none if applies or early else pending,
         )
 
-    def _change(self, x: Numbers, sign: int, factor: Number) -> Numbers:
+    def _change(self, x: Sequence[Number], sign: int, factor: Number) -> Numbers:
         inputs = [1] * len(x) if self._problem.convention.rule == "no-input" else x
         change: Numbers = [0] * (len(x) + 1)
         update(change, 0, Row((*inputs, 1)), factor, self._rates[sign], False)
