@@ -5,16 +5,21 @@ writing the same columns with `csv`. Ours also proves whether a line exists, and
 A figure of a fitted model, as a PNG, is set against scikit-learn's `DecisionBoundaryDisplay`
 with the points and a legend; its grid is 100 × 100 and ours 320 × 320, and ours shows at most
 2,000 points. A GIF is set against matplotlib's `FuncAnimation` moving a line and its title.
+A class is timed as whole commands, once each, with every format written; it has no peer.
 """
 
 import csv
 import io
+import subprocess
+import sys
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import numpy as np
+import polars as pl
 from matplotlib.animation import FuncAnimation, PillowWriter
 from matplotlib.figure import Figure
 from sklearn.ensemble import RandomForestClassifier
@@ -25,6 +30,7 @@ from sklearn.svm import SVC
 import perceptron_lab as lab
 from benchmarks import datasets
 from benchmarks.measuring import header, race, row, seconds, times
+from perceptron_lab.tracing.quiz.assigning import read_class
 
 
 def report(folder):
@@ -33,6 +39,29 @@ def report(folder):
         for name, *calls in [*_traces(), *_figures(Path(scratch))]:
             mine, theirs = race(*calls, turns=2)
             yield row(name, seconds(mine), seconds(theirs), times(theirs / mine))
+        for name, elapsed in _class(Path(scratch)):
+            yield row(name, seconds(elapsed), "", "")
+
+
+def _class(folder):
+    roster, work, returns = folder / "roster.txt", folder / "hw", folder / "returns"
+    roster.write_text("".join(f"Student,{1000 + i}\n" for i in range(120)))
+    yield "Set work for 120", _command("assign", roster, "--secret", "benchmark", "-o", work)
+    returns.mkdir()
+    for i, each in enumerate(read_class(work)):
+        key = each.quiz.key("csv")
+        if i % 2:
+            (returns / f"{each.file}.csv").write_text(key, "utf-8")
+        else:
+            pl.read_csv(key.encode()).write_excel(returns / f"{each.file}.xlsx")
+    yield "Mark 120 returns, half of them xlsx", _command("grade", work, returns)
+
+
+def _command(*arguments):
+    start = perf_counter()
+    command = [sys.executable, "-m", "perceptron_lab", *arguments]
+    subprocess.run(command, check=True, capture_output=True)
+    return perf_counter() - start
 
 
 def fraction_loop(X, y, epochs, writer=None):

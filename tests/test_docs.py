@@ -72,6 +72,8 @@ def write_example_files(perceptron):
     ]:
         perceptron("quiz", *exercise.split(), "--key", "answers.csv")
         Path("answers.csv").rename(name)
+    Path("roster.csv").write_text("name,id\nStudent A,1001\nStudent B,1002\n")
+    Path("returns").mkdir()
 
 
 @pytest.fixture

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from perceptron_lab.proofs.certificates import verify as verify
     from perceptron_lab.proofs.proof import separability as separability
     from perceptron_lab.rules.geometry import Boundary as Boundary
+    from perceptron_lab.tracing.quiz.assigning import assign as assign
+    from perceptron_lab.tracing.quiz.grading import grade as grade
+    from perceptron_lab.tracing.quiz.handout import Quiz as Quiz
+    from perceptron_lab.tracing.quiz.handout import quiz as quiz
     from perceptron_lab.tracing.running import trace as trace
     from perceptron_lab.training.solve import solve as solve
     from perceptron_lab.training.train import train as train
@@ -31,6 +35,10 @@ _HOMES = {
     "Boundary": "rules.geometry",
     "InputError": "errors",
     "trace": "tracing.running",
+    "quiz": "tracing.quiz.handout",
+    "Quiz": "tracing.quiz.handout",
+    "assign": "tracing.quiz.assigning",
+    "grade": "tracing.quiz.grading",
     "separability": "proofs.proof",
     "verify": "proofs.certificates",
     "MLP": "estimators.mlp",

@@ -76,7 +76,7 @@ def test_a_quiz_from_setting_to_marking(perceptron):
 def test_a_teachers_own_exercise(perceptron):
     perceptron("trace", "or", "--convention", "B", "-o", "student.csv")
     assert "likely another tie rule" in perceptron("quiz", "or", "--mark", "student.csv")
-    assert perceptron("quiz", "--count", 3, "--as", "latex").count("Answer key") == 3
+    assert perceptron("quiz", "--count", 3, "--with-key").count("Answer key") == 3
 
 
 @pytest.mark.parametrize("options", [["--w0", "1,1"], ["--w0", "1,1", "--rule", "error"]])

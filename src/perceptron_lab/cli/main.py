@@ -22,6 +22,8 @@ COMMANDS = {
     "export": "Write a model as a dependency-free Python file, or as ONNX.",
     "trace": "Show every step of the learning rule, in exact numbers.",
     "quiz": "Make exercises with an answer key, or mark a student's table.",
+    "assign": "Write a different exercise for each student on a roster, and the keys.",
+    "grade": "Mark a folder of returns, and write a gradebook and feedback.",
     "prove": "Prove whether a line separates the classes.",
     "verify": "Check a certificate against the data.",
     "gate": "Build the smallest network of step units for a logical function.",

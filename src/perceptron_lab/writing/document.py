@@ -60,6 +60,7 @@ class TableBlock(NamedTuple):
     header: Sequence[str]
     rows: Callable[[], Iterable[Sequence[str]]]
     align: str = ""  # l or r for the first columns; the rest go to the right
+    ruled: bool = False  # a border round every cell, and room to write in it
 
     @property
     def sides(self) -> str:

@@ -6,14 +6,14 @@ import re
 import shutil
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 from perceptron_lab.errors import InputError
 
-FileKind = Literal["text", "model", "checkpoint", "certificate", "figure", "export"]
+FileKind = Literal["text", "model", "checkpoint", "certificate", "figure", "export", "workbook"]
 
 # How a file of each kind begins. A zip names its first member at byte 30.
 _SIGNATURES: dict[FileKind, bytes] = {
@@ -21,6 +21,8 @@ _SIGNATURES: dict[FileKind, bytes] = {
     "checkpoint": rb"PK\x03\x04.{26}[\w.]+\.npy",
     "certificate": rb'\s*\{.*"format":\s*"perceptron-lab certificate"',
     "export": rb'"""A classifier exported by Perceptron Lab|\x08.\x12\x0eperceptron-lab',
+    # Only as XlsxWriter left it: one that a spreadsheet has saved may hold somebody's work.
+    "workbook": rb"PK\x03\x04..\x00\x00..\x00\x00\x21\x00.{14}\x00\x00\[Content_Types\]\.xml",
     # Of PDFs, only matplotlib's: any other is somebody's document.
     "figure": rb"\x89PNG|GIF8[79]a|%PDF-1\.\d\n%\xac\xdc \xab\xba|(<[?!][^>]*>\s*)*<svg",
 }
@@ -37,6 +39,7 @@ _DESCRIPTIONS: dict[FileKind, str] = {
     "certificate": "a certificate",
     "figure": "a figure",
     "export": "an exported model",
+    "workbook": "a blank sheet",
 }
 _drafts: set[Path] = set()
 
@@ -60,6 +63,21 @@ def check_destinations(
         _check_kind(path, kind)
         if kind == "text" and path.suffix.lower() in _NOT_TEXT_ENDINGS:
             raise InputError(f"Cannot write {path}: this result is text, as in a .csv or .txt.")
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes], *inputs: str | Path) -> None:
+    """Write files by their paths within the folder, all checked before the first is written."""
+    paths = {folder / name: content for name, content in files.items()}
+    for parent in dict.fromkeys(path.parent for path in paths):
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot make the folder {parent}: {error.strerror}.") from None
+    kinds: dict[str, FileKind] = {".xlsx": "workbook"}
+    check_destinations([(path, kinds.get(path.suffix, "text")) for path in paths], *inputs)
+    for path, content in paths.items():
+        with replacing(path, None) as file:
+            file.write(content)
 
 
 @contextmanager

@@ -43,6 +43,9 @@ _LATEX_WRAPPER = (
         r"\documentclass{article}",
         r"\usepackage[margin=2cm]{geometry}",
         r"\usepackage{graphicx}",
+        "% Under pdfLaTeX, a letter that the font lacks prints as ? and does not stop the run.",
+        r"\ifdefined\Umathcode\else\usepackage[T1]{fontenc}"
+        r"\makeatletter\def\UTFviii@undefined@err#1{?}\makeatother\fi",
         r"\setlength{\parindent}{0pt}\setlength{\parskip}{1ex}",
         "% Shrink any table that is wider than the page.",
         r"\newsavebox{\tablebox}",
@@ -54,6 +57,7 @@ _LATEX_WRAPPER = (
     [r"\end{document}"],
 )
 _ROWS_PER_PAGE = 45  # a tabular cannot break, so a long table is written as several
+_RULED_ROWS_PER_PAGE = 32
 _LATEX_SYMBOLS = {
     "·": r"\cdot ",
     "×": r"\times ",
@@ -91,7 +95,8 @@ _HTML_WRAPPER: tuple[list[str], list[str]] = (
     [
         '<!doctype html><meta charset="utf-8"><title>Perceptron Lab</title>',
         "<style>body{font-family:system-ui;margin:2em}table{border-collapse:collapse}"
-        "td,th{padding:.2em .7em;text-align:right;border-bottom:1px solid #ddd}</style>",
+        "td,th{padding:.2em .7em;text-align:right;border-bottom:1px solid #ddd}"
+        "@media print{body{margin:0;font-size:10pt}tr{break-inside:avoid}}</style>",
     ],
     [],
 )
@@ -226,6 +231,8 @@ def _latex_lines(block: Block) -> Iterator[str]:
         yield r"\begin{quote}"
         yield " \\\\\n".join("".join(map(_latex, line)) for line in block.lines)
         yield r"\end{quote}"
+    elif isinstance(block, TableBlock) and block.ruled:
+        yield from _latex_ruled(block)
     elif isinstance(block, TableBlock):
         rows = iter(block.rows())
         page = list(islice(rows, _ROWS_PER_PAGE))
@@ -246,6 +253,17 @@ def _latex_lines(block: Block) -> Iterator[str]:
         yield "".join(map(_latex, block))
 
 
+def _latex_ruled(table: TableBlock) -> Iterator[str]:
+    rows = iter(table.rows())
+    header = [rf"\hspace{{0.6em}}{_latex(name)}\hspace{{0.6em}}" for name in table.header]
+    while page := list(islice(rows, _RULED_ROWS_PER_PAGE)):
+        yield rf"{{\renewcommand{{\arraystretch}}{{{1.7 if len(page) <= 20 else 1.15}}}"
+        yield rf"\begin{{tabular}}{{|{'c|' * len(header)}}}\hline"
+        yield " & ".join(header) + r" \\ \hline"
+        yield from (rf"{_latex_row(row)} \hline" for row in page)
+        yield r"\end{tabular}\par}"
+
+
 def _latex_row(cells: Iterable[str]) -> str:
     return " & ".join(map(_latex, cells)) + r" \\"
 
@@ -260,9 +278,17 @@ _html_cell = lru_cache(4096)(_html)  # most cells of a long table repeat
 
 def _html_lines(block: Block) -> Iterator[str]:
     if isinstance(block, Heading):
-        yield f"<h2>{_html(block.text)}</h2>"
+        style = ' style="break-before:page"' if block.new_page else ""
+        yield f"<h2{style}>{_html(block.text)}</h2>"
     elif isinstance(block, Lines):
         yield f"<blockquote>{'<br>'.join(map(_html, block.lines))}</blockquote>"
+    elif isinstance(block, TableBlock) and block.ruled:
+        # The style is in the cells, so that a fragment pasted into a course page keeps it.
+        style = "border:1px solid #555;text-align:center;padding:.25em .4em;min-width:2.4em"
+        yield '<table style="border-collapse:collapse">'
+        yield f"<thead>{_html_row(block.header, 'th', style)}</thead><tbody>"
+        yield from (_html_row(row, "td", style) for row in block.rows())
+        yield "</tbody></table>"
     elif isinstance(block, TableBlock):
         yield f"<table><thead>{_html_row(block.header, 'th')}</thead><tbody>"
         yield from (_html_row(row, "td") for row in block.rows())
@@ -271,8 +297,9 @@ def _html_lines(block: Block) -> Iterator[str]:
         yield f"<p>{_html(block)}</p>"
 
 
-def _html_row(cells: Iterable[str], tag: str) -> str:
-    return f"<tr><{tag}>{f'</{tag}><{tag}>'.join(map(_html_cell, cells))}</{tag}></tr>"
+def _html_row(cells: Iterable[str], tag: str, style: str = "") -> str:
+    opening = f'<{tag} style="{style}">' if style else f"<{tag}>"
+    return f"<tr>{opening}{f'</{tag}>{opening}'.join(map(_html_cell, cells))}</{tag}></tr>"
 
 
 @lru_cache(4096)  # most cells of a long table repeat

@@ -1,6 +1,5 @@
 """Seeded exercises, small enough to work by hand."""
 
-from collections.abc import Iterator
 from itertools import product
 from math import inf
 from random import Random
@@ -8,12 +7,7 @@ from typing import Any
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.stopping import Stop
-from perceptron_lab.tracing import report
-from perceptron_lab.tracing.explanation import convention_line
-from perceptron_lab.tracing.problem import class_cell, input_names
-from perceptron_lab.tracing.report import update_table
 from perceptron_lab.tracing.running import Trace, trace
-from perceptron_lab.writing.document import Block, Heading, Paragraph, TableBlock, math
 
 MAX_UPDATES, MAX_ROWS, MAX_INPUTS = 20, 12, 5
 _DRAWS, _TRIES, _CLIMB = 2_000, 20_000, 500
@@ -25,11 +19,14 @@ def make_exercise(
     ties: bool = False,
     rows: int = 4,
     inputs: int = 2,
+    length: int | None = None,
     **settings: Any,
 ) -> Trace:
     """A run on small whole numbers that converges after exactly this many updates.
 
-    With `ties` some score is exactly 0; without, none is. `settings` go to `lab.trace`.
+    With `ties` some score is exactly 0; without, none is. `length` fixes the number of
+    steps. `settings` go to `lab.trace`. The delta rule updates at every step and does not
+    converge, so its exercise is one epoch, or as many as `settings` ask for.
     """
     for name, value, least, most in [
         ("updates", updates, 1, MAX_UPDATES),
@@ -38,11 +35,14 @@ def make_exercise(
     ]:
         if not least <= value <= most:
             raise InputError(f"An exercise takes {least} to {most} {name}, not {value}.")
+    if "classes" in settings:
+        raise InputError("An exercise that is drawn has its own classes. Leave out --classes.")
+    delta = settings.get("rule") == "delta"
     random = Random(seed).random  # the one method that every Python promises to repeat
     reach = 3 if inputs > 1 else 6
     grid = list(product(range(-reach, reach + 1), repeat=inputs))
     in_b = settings.get("convention") in ("B", "b")
-    labels = (0, 1) if in_b or settings.get("rule", "signed") != "signed" else (-1, 1)
+    labels = (0, 1) if in_b or settings.get("rule") not in (None, "signed", "delta") else (-1, 1)
     learn_bias = settings.get("learn_bias", True)
 
     def attempt(draws: list[float]) -> Trace | None:
@@ -63,6 +63,8 @@ def make_exercise(
             return None
         # Few epochs keep the table short, and the last of them is clean.
         usual: dict[str, Any] = {"rate": 1, "epochs": 2 + updates // 2}
+        if delta:
+            usual = {"rate": "0.1", "epochs": 1}
         return trace(X, y, seed=seed, **usual | start | settings)
 
     start_is_given = "w0" in settings and ("b0" in settings or not learn_bias)
@@ -77,9 +79,13 @@ def make_exercise(
             continue
         if start_is_given and not ties and not any(run.problem.start[0]):
             raise InputError("A start at zero always has a tie. Give --ties, or another start.")
-        cost = abs(sum(run.mistakes) - updates)
-        if run.outcome != Stop.CONVERGED:
+        cost = (
+            len(run.steps) - len(run.steps.mistaken) if delta else abs(sum(run.mistakes) - updates)
+        )
+        if run.outcome != Stop.CONVERGED and not delta:
             cost += 3
+        if length not in (None, len(run.steps)):
+            cost += 1
         if cost <= (least_cost if tried >= _DRAWS else 0):
             zeros = sum(step.score == 0 for step in run.steps)
             cost += 2 * (not zeros if ties else zeros)
@@ -91,32 +97,3 @@ def make_exercise(
         f"Found no exercise with {updates} updates {'and' if ties else 'but no'} ties under these "
         "settings. Try another seed, more rows or inputs, or fewer updates."
     )
-
-
-def question(run: Trace, title: str, new_page: bool = False) -> Iterator[Block]:
-    problem = run.problem
-    data = [
-        [str(i + 1), *map(math, x), class_cell(problem, problem.classes[target])]
-        for i, (x, target) in enumerate(zip(problem.X, problem.targets, strict=True))
-    ]
-    yield Heading(title, new_page)
-    yield convention_line(problem)
-    yield TableBlock(["row", *input_names(problem), "label"], lambda: data)
-    ending = "an epoch has no mistake" if run.outcome == Stop.CONVERGED else "the table is full"
-    yield Paragraph(f"Show the rows in the order below until {ending}. Fill in the table.")
-    yield blank_table(run)
-
-
-def blank_table(run: Trace) -> TableBlock:
-    """The update table with the rows and labels given, and the working left empty."""
-    table = update_table(run.steps, updates_only=False, dual=False)
-    given = len(run.problem.names) + len(["step", "epoch", "row", "label"])
-    empty = [""] * (len(table.header) - given)
-    return TableBlock(table.header, lambda: ([*row[:given], *empty] for row in table.rows()))
-
-
-def answer_key(run: Trace, title: str, new_page: bool = False) -> list[Block]:
-    return [
-        Heading(f"Answer key: {title}", new_page),
-        *report.document(run, report.ReportOptions()),
-    ]
