@@ -145,7 +145,7 @@ def test_1_the_boundary_is_a_point_a_line_a_plane_or_a_hyperplane(lesson):
     assert np.ptp(boundary(number_line).get_xdata()) == 0
     assert len(number_line.get_yticks()) == 0
     [flat] = lesson.draw("plot boundary or")
-    assert boundary(flat).get_xydata().sum(axis=1) == pytest.approx([1, 1])
+    assert boundary(flat).get_xydata().sum(axis=1) == pytest.approx([0.5, 0.5])
     [solid] = lesson.draw("plot boundary majority")
     assert type(boundary(solid)).__name__ == "Poly3DCollection"
     assert "a hyperplane separates" in lesson.run("prove circles --features square")
@@ -206,8 +206,11 @@ def test_7_why_the_input_is_in_the_rule(lesson):
 def test_8_the_learning_rate(lesson):
     assert "turns by 129°" in lesson.run("trace or --w0 1,-1 --rate 10 --explain 2")
     assert "turns by 0.288°" in lesson.run("trace or --w0 1,-1 --rate 0.01 --explain 2")
+    low, _, high = lesson.draw("plot rates or")
+    assert len(trail(low)) > len(trail(high))
     slow, usual, fast = (
-        np.array([line.get_xydata() for line in trail(ax)]) for ax in lesson.draw("plot rates or")
+        np.array([line.get_xydata() for line in trail(ax)])
+        for ax in lesson.draw("plot rates or --w0 0,0")
     )
     assert len(usual) > 1
     assert slow == pytest.approx(usual)
@@ -222,6 +225,8 @@ def test_9_geometry(lesson):
     blue, red = dots(ax, "1"), dots(ax, "0")
     assert [np.argmax(each.get_facecolor()[0, :3]) for each in (red, blue)] == [0, 2]
     assert (blue.get_offsets() @ w).min() > (red.get_offsets() @ w).max()
+    [vectors] = lesson.draw("plot update or")
+    assert vectors.get_title() == "The update at step 7"
     assert "The boundary turns by 45°" in lesson.run("trace or --explain 7")
     assert "The boundary shifts without turning" in lesson.run("trace or --explain 5")
 
