@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import chain
 from numbers import Integral
+from operator import add
 from random import Random
 from typing import Any, Literal
 
@@ -202,7 +204,7 @@ def run(problem: Problem, epochs: int, stop: bool | str) -> Trace:
             mistaken += [shown + k for k, change in enumerate(asked) if change]
             if any(asked):
                 applied.append(shown + len(rows) - 1)
-                states.append(_sum([_sum([change for change in asked if change]), states[-1]]))
+                states.append(_plus(states[-1], reduce(_plus, filter(None, asked))))
                 integer_run.check(chain(*states[-1]), rows[-1])
         else:
             for index, row in enumerate(rows, shown):
@@ -256,8 +258,8 @@ def _run_on_mistakes(problem: Problem, epochs: int) -> Trace:
     )
 
 
-def _sum(states: list[State]) -> State:
-    return tuple(tuple(map(sum, zip(*units, strict=True))) for units in zip(*states, strict=True))
+def _plus(state: State, change: State) -> State:
+    return tuple(tuple(map(add, *units)) for units in zip(state, change, strict=True))
 
 
 def _in_floats(problem: Problem) -> Problem:
