@@ -99,7 +99,8 @@ def _point_to_options(arguments: Sequence[str], app: "App") -> None:
     """Other books' names for our options, which no likeness of spelling would suggest."""
 
     def takes(option: str) -> bool:
-        return option in app[arguments[0]].assemble_argument_collection()
+        known = app[arguments[0]].assemble_argument_collection()
+        return any(option in argument.names for argument in known)
 
     for argument, following in zip(arguments, [*arguments[1:], ""], strict=True):
         name, _, value = argument.partition("=")
