@@ -161,6 +161,8 @@ def test_spare_lines_change_nothing(share):
 def test_blank_working_is_absent(share):
     blank = dict.fromkeys(["score", "prediction", "dw1", "dw2", "db"], "")
     assert share(KEY, grid([line | blank for line in work(KEY)], FULL)) == 1
+    first, *rest = work(KEY)
+    assert share(KEY, grid([first | blank, *rest], "score,w1,w2,b")) == 1
 
 
 @pytest.mark.parametrize(

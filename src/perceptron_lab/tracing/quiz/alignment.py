@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from perceptron_lab.tracing.problem import Problem, weight_names
 from perceptron_lab.tracing.quiz.cells import Line
-from perceptron_lab.tracing.quiz.sheet import COUNTS, WORKING
+from perceptron_lab.tracing.quiz.sheet import COUNTS, WORKING, is_unworked
 from perceptron_lab.tracing.quiz.step import input_roles, is_due
 from perceptron_lab.tracing.steps import Steps
 
@@ -36,7 +36,11 @@ def most_steps(key: Steps) -> int:
 def alignments(lines: list[Line], key: Steps) -> Iterator[Alignment]:
     """Every match that agrees with the table's own numbering, the likeliest first."""
     problem = key.problem
-    starts = [0, 1] if len(lines) > 1 and _may_be_start(lines[0], problem) else [0]
+    starts = [0]
+    if len(lines) > 1 and is_unworked(lines[0]):
+        starts = [1, 0]
+    elif len(lines) > 1 and _may_be_start(lines[0], problem):
+        starts = [0, 1]
     for start in starts:
         kept, skipped = lines[start:], [line.place for line in lines[:start]]
         seen = []

@@ -323,7 +323,7 @@ def _extended(
 
 
 def read_answers(sheet: Sheet, columns: dict[str, ColumnRole]) -> tuple[list[Line], list[str]]:
-    """The lines that are steps, and the places of the others: headings, the start, a summary."""
+    """The lines that are steps, and the places of the others: headings and a summary."""
     lines, skipped, closing = list[Line](), [], Line("", {})
     heading: dict[str, Cell] = {}
     signed = [
@@ -346,7 +346,7 @@ def read_answers(sheet: Sheet, columns: dict[str, ColumnRole]) -> tuple[list[Lin
             if line.cells[role].number is None and (n := _COUNT.fullmatch(line.cells[role].text)):
                 line.cells[role] = line.cells[role]._replace(number=Fraction(n[1]))
         texts = [cells[i] for cells in sheet.written.values()]
-        if _is_remark(line, texts, list(sheet.written)) or (not lines and _is_start(line)):
+        if _is_remark(line, texts, list(sheet.written)):
             skipped.append(line.place)
             closing = line
             if epoch := _EPOCH.match("".join(texts)):
@@ -389,7 +389,7 @@ def _is_worked(line: Line) -> bool:
     return any(cell.text and not _SUMMARY.match(cell.text) for cell in cells)
 
 
-def _is_start(line: Line) -> bool:
+def is_unworked(line: Line) -> bool:
     """Whether a line has columns that would show a row being worked, and nothing in them."""
     signs = [line.cells[role] for role in WORKING if role in line.cells]
     counts = [line.cells[role] for role in COUNTS if role in line.cells]
