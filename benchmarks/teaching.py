@@ -45,7 +45,7 @@ def report(folder):
 
 def _class(folder):
     roster, work, returns = folder / "roster.txt", folder / "hw", folder / "returns"
-    roster.write_text("".join(f"Student,{1000 + i}\n" for i in range(120)))
+    roster.write_text("".join(f"Student {1000 + i}\n" for i in range(120)))
     yield "Set work for 120", _command("assign", roster, "--secret", "benchmark", "-o", work)
     returns.mkdir()
     for i, each in enumerate(read_class(work)):

@@ -149,6 +149,7 @@ def test_namesakes_are_told_apart_by_their_exercises(tmp_path):
     [
         ("Aa Bb\n\nNull\r\naa  bb\n", ["Aa Bb", "Null", "aa bb (2)"]),
         ("Bb, Aa\nDd, Cc\n", ["Bb, Aa", "Dd, Cc"]),
+        ('name,id\n-,-\nAa,1001.0\nBb,"1,002"\nTotal,2003\n', ["Aa (1001)", "Bb (1002)"]),
         ("Name\nBb, Aa\n", ["Bb, Aa"]),
         ("Aa Bb,007\nAa Bb,8\nAa Bb,8\n", ["Aa Bb (007)", "Aa Bb (8)"]),
         ("Term 1\n\nSurname;First name;Email\nBb;Aa;a@example.org\n", ["Aa Bb (a@example.org)"]),

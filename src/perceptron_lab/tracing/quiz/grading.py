@@ -97,8 +97,10 @@ def grade(folder: str | Path, returns: str | Path, output: str | Path | None = N
         name = within.as_posix()
         own = [i for i, each in enumerate(assigned) if each.file == path.stem]
         named = owners.of(str(within.with_suffix(""))) or own or owners.of(_name_line(path))
-        tried = {i: _mark(assigned[i], path) for i in named}
-        # Of namesakes, it is the one whose exercise it is, or whose sheet had this name.
+        # Of namesakes, it is the one whose sheet had this name, or else whose exercise it is.
+        tried = {i: _mark(assigned[i], path) for i in own if i in named}
+        if not any(isinstance(marks, Marks) for marks in tried.values()):
+            tried = {i: _mark(assigned[i], path) for i in named}
         fitting = [i for i in tried if isinstance(tried[i], Marks)] or list(tried)
         if len(fitting) > 1:
             fitting = [i for i in fitting if i in own]

@@ -28,6 +28,7 @@ _IDS = [
     "username|(sis)?login(id)?|netid",
     "email(address)?",
 ]
+_NOT_STUDENTS = ("points possible", "total")  # rows that gradebooks add
 _ID = re.compile(r"\S*[\d@]\S*")
 
 
@@ -90,11 +91,11 @@ def _rows(file: File) -> list[list[str]]:
         except csv.Error as error:
             raise InputError(f"{file.name} cannot be read as a roster: {error}.") from None
     tidied = ([_tidy(cell or "") for cell in row] for row in rows)
-    return [row for row in tidied if any(row)]
+    return [row for row in tidied if words("".join(row))]
 
 
 def _tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", re.sub("[\u200b\ufeff]", "", text)).split())
+    return " ".join(unicodedata.normalize("NFC", re.sub("[\0\u200b\ufeff]", "", text)).split())
 
 
 def _columns(row: Sequence[str], heading: str) -> list[int]:
@@ -114,9 +115,8 @@ def _students(rows: list[list[str]], source: str) -> list[Student]:
             full = " ".join(cells[i] for i in parts).strip()
             if len(header) == 1:  # "Lovelace, Ada" with no quotes
                 full = ", ".join(filter(None, row))
-            known = [cells[i] for i in ids if cells[i]]
-            # Canvas puts "Points Possible" under the header.
-            if row != header and (full or known) and full != "Points Possible":
+            known = [_plain_id(cells[i]) for i in ids if words(cells[i])]
+            if row != header and (full or known) and full.casefold() not in _NOT_STUDENTS:
                 students.append(Student(full or known[0], "".join(known[:1]), known[1:]))
         return students
     students = list(map(_without_header, rows))
@@ -128,6 +128,12 @@ def _students(rows: list[list[str]], source: str) -> list[Student]:
             "column of IDs `id`."
         )
     return students
+
+
+def _plain_id(cell: str) -> str:
+    """An ID as it was before a spreadsheet wrote it as 1,001 or 1001.0."""
+    cell = re.sub(r"^(\d+)\.0$", r"\1", cell)
+    return re.sub(r"\D", "", cell) if re.fullmatch(r"\d{1,3}([ ,.]\d{3})+", cell) else cell
 
 
 def _without_header(row: list[str]) -> Student:
