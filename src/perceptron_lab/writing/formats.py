@@ -257,7 +257,7 @@ def _latex_ruled(table: TableBlock) -> Iterator[str]:
     rows = iter(table.rows())
     header = [rf"\hspace{{0.6em}}{_latex(name)}\hspace{{0.6em}}" for name in table.header]
     while page := list(islice(rows, _RULED_ROWS_PER_PAGE)):
-        yield rf"{{\renewcommand{{\arraystretch}}{{{1.7 if len(page) <= 20 else 1.15}}}"
+        yield rf"{{\renewcommand{{\arraystretch}}{{{1.7 if len(page) <= 20 else 1.3}}}"
         yield rf"\begin{{tabular}}{{|{'c|' * len(header)}}}\hline"
         yield " & ".join(header) + r" \\ \hline"
         yield from (rf"{_latex_row(row)} \hline" for row in page)

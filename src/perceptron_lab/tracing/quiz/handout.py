@@ -60,16 +60,25 @@ class Quiz:
         return str(self.sheet("html"))
 
 
-def quiz(seed: int = 0, *, title: str = "Exercise", **settings: Any) -> Quiz:
+def quiz(
+    seed: int = 0,
+    updates: int = 3,
+    ties: bool = False,
+    rows: int = 4,
+    inputs: int = 2,
+    *,
+    title: str = "Exercise",
+    **settings: Any,
+) -> Quiz:
     """Draw an exercise on small whole numbers.
 
-    It converges after exactly `updates=3` updates on `rows=4` rows of `inputs=2` inputs, and has a
-    score of 0 only with `ties=True`. Other `settings` go to `lab.trace`.
+    It converges after exactly this many updates, and has a score of 0 only with `ties`.
+    `settings` go to `lab.trace`.
 
     >>> sum(quiz(7, updates=4).run.mistakes)
     4
     """
-    return Quiz(make_exercise(seed, **settings), title, seed=seed)
+    return Quiz(make_exercise(seed, updates, ties, rows, inputs, **settings), title, seed=seed)
 
 
 def sheets(
@@ -137,9 +146,9 @@ def _rule(run: Trace) -> list[Paragraph]:
         pieces = ["For each row, ", Math(score)]
         if problem.has_bias and not convention.learn_bias:
             pieces.append(" minus the threshold")
-        pieces += [". The prediction ", Math("ŷ"), " is ", convention.code(1), " above "]
-        pieces += [math(convention.margin), " and ", convention.code(-1), " below "]
-        pieces += [math(-convention.margin), ", and ", Math("y"), " is the label."]
+        pieces += [". The prediction ", Math("ŷ"), " is ", convention.code(1)]
+        pieces += [" for a score above ", math(convention.margin), ", and ", convention.code(-1)]
+        pieces += [" for one below ", math(-convention.margin), "; ", Math("y"), " is the label."]
         if convention.learn_bias:
             formula = f"b ← b + rate·{RULES[convention.rule].removesuffix('·x')}"
             pieces += [" The bias changes with the weights: ", Math(formula), "."]
