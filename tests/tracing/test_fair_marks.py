@@ -112,6 +112,11 @@ def test_one_honest_slip_keeps_four_fifths(share):
     assert tried > 150
 
 
+def test_a_needless_update_that_ends_the_run_is_one_slip(share):
+    key = lab.trace([[1, 2], [-1, 1]], [1, 1], rate=1, w0=[1, 0], classes=[-1, 1])
+    assert F(4, 5) <= share(key, grid(work(key, "needless"), FULL)) < 1
+
+
 def test_no_right_update_earns_under_a_quarter(share):
     random = Random(2)
     for key in exercises(40):

@@ -218,7 +218,8 @@ def _share(taken: list[_Taken], key: list[Step], working: bool) -> Fraction:
     # final weights alone can look the same, so a longer exercise needs more to go by.
     final = [*key[-1].w, key[-1].b][: len(taken[-1].worked.after)]
     its_own = all(step.listed for step in taken) and taken[-1].worked.after != final
-    tried = any(w.due and w.moved for w in shown) and (key_updates == 1 or working or its_own)
+    by_rule = any(w.moved and (w.due or (w.slip and w.slip.cause == "needless")) for w in shown)
+    tried = by_rule and (key_updates == 1 or working or its_own)
     began = right_updates or not key_updates or tried
     honest = all(step.reached and step.worked.plausible for step in faults)
     if began and honest and len(faults) <= max(right_updates, 1):
