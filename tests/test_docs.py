@@ -191,7 +191,7 @@ def test_the_api_page_has_every_public_name_and_only_real_parameters():
             assert set(parameters.split(", ")) <= set(real), name
 
 
-def test_the_api_page_lists_only_real_members():
+def test_the_api_page_lists_only_real_members(tmp_path):
     made = {
         "Perceptron": lab.Perceptron(max_iter=1, stop="never").fit(*XOR),
         "KernelPerceptron": lab.KernelPerceptron().fit(*XOR),
@@ -200,6 +200,8 @@ def test_the_api_page_lists_only_real_members():
         "synthesize": lab.synthesize("0110"),
         "Network": lab.Network.named("xor-gates"),
     } | {name: getattr(lab, name)(*XOR) for name in ("trace", "separability", "solve")}
+    made["assign"] = lab.assign(["A"], "a long secret", tmp_path / "hw")[0]
+    made["grade"] = lab.grade(tmp_path / "hw", tmp_path / "hw/sheets/csv")
     for first, *rest in rows("docs/api.md"):
         if first.startswith("[`lab.plot"):
             assert sorted(spans(*rest)) == sorted(lab.plot.__all__)
