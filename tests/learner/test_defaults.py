@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 
 import perceptron_lab as lab
 
@@ -164,3 +165,18 @@ def test_many_rows_are_scored_as_one_product_would(layout, n_classes):
     scores = X.astype(float) @ model.coef_.T + model.intercept_
     assert np.array_equal(model.decision_function(X), scores.squeeze())
     assert np.array_equal(model.predict(X), scores.argmax(1) if n_classes > 2 else scores[:, 0] > 0)
+
+
+def test_rare_features_are_learned_from_many_rows():
+    """Column k is used with chance 1/k, as words are, so most get few updates in an epoch."""
+    random, n, width = np.random.default_rng(0), 230_000, 2**15
+    columns = (width ** random.random(10 * n)).astype(np.int32) - 1
+    X = sparse.csr_array((np.ones(10 * n), columns, np.arange(0, 10 * n + 1, 10, dtype=np.int32)))
+    X.sum_duplicates()
+    scores = X @ random.standard_normal(X.shape[1])
+    y = (scores > np.median(scores)) ^ (random.random(n) < 0.05)
+    ours, peer = (
+        model.fit(X[:210_000], y[:210_000]).score(X[210_000:], y[210_000:])
+        for model in (lab.Perceptron(), LinearSVC(C=0.1, dual=True, tol=0.1))
+    )
+    assert ours > peer - 0.01

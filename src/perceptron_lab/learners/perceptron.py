@@ -57,7 +57,7 @@ class PerceptronLearner(Learner):
         self._mean_weight, self._finishing = mean_weight, False
         self._at_limit = Stop.LIMIT  # the reason to give when `max_epochs` have run
         if settings.auto_margin and settings.stop != "never":
-            wanted = margin_epochs(max(data.n_rows // n_partitions, 1))
+            wanted = margin_epochs(max(data.n_rows // n_partitions, 1), scaler.has_rare_features)
             self.max_epochs = min(wanted, (self.max_epochs + 1) // 2)
             if settings.stop == "auto" and self.max_epochs == wanted:
                 self._at_limit = Stop.PLATEAU

@@ -85,6 +85,11 @@ class Scaler:
         """About how far an update at rate 1 moves its own row's score: weight · |x|², scaled."""
         return self._weight / self.rows_seen * self._squares / self.rows_seen
 
+    @property
+    def has_rare_features(self) -> bool:
+        """Whether a row uses under a hundredth of the columns, going by its scaled length."""
+        return bool(100 * self._squares < self.rows_seen * len(self.scaling.factor))
+
     def merged(self, *others: "Scaler") -> "Scaler":
         """A new scaler that has seen the rows of all of these."""
         whole = deepcopy(self)

@@ -23,10 +23,12 @@ from perceptron_lab.learners.scaler import Scaler
 from perceptron_lab.learners.settings import Settings, check_weight_count, seed_of
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.rules.classes import unit_count
+from perceptron_lab.rules.stopping import margin_epochs
 from perceptron_lab.rules.update import TIES
 
 RANDOM_START_DEVIATION = 0.01
 AUTO_MARGIN = 4  # in updates: a right answer must be about this many clear of the boundary
+_EPOCHS_AN_UPDATE = 5
 # While averaging with a margin, neither the last digits nor the exact order matter. Large data is
 # shuffled in blocks, which memory delivers twice as fast, and argmax takes float32 weights.
 _MANY_ROWS, _BLOCK, _MANY_VALUES = 100_000, 16, 4_000_000
@@ -80,7 +82,10 @@ class PerceptronWeights:
         auto = settings.auto_margin and not finishing
         margin = 0.0 if settings.margin == "auto" else float(settings.margin)
         if auto:
-            margin = AUTO_MARGIN * float(settings.eta0) * self.scaler.mean_step
+            updates: float = AUTO_MARGIN
+            if n_rows and self.scaler.has_rare_features:  # which must be able to reach it in time
+                updates = min(updates, margin_epochs(n_rows, True) / _EPOCHS_AN_UPDATE)
+            margin = updates * float(settings.eta0) * self.scaler.mean_step
         if settings.scale and settings.tie == "mistake":
             # Scaling rounds, so a true tie can come out a hair to either side of zero.
             margin = max(margin, 1e-9 * settings.eta0 * mean_weight)

@@ -32,9 +32,12 @@ def patience(fewest: int) -> int:
     return max(3, 2000 // fewest)
 
 
-def margin_epochs(n_rows: int) -> int:
-    """How many epochs to run with a margin. They limit the weights' size, as a penalty would."""
-    return min(max(200_000 // n_rows + 1, 2), 100)
+def margin_epochs(n_rows: int, rare_features: bool) -> int:
+    """How many epochs to run with a margin. They limit the weights' size, as a penalty would.
+
+    However many rows there are, a rare feature such as a word gets only a few updates an epoch.
+    """
+    return min(max(200_000 // n_rows + 1, 5 if rare_features else 2), 100)
 
 
 def is_noisy(errors: int, errors_before: int, n_rows: int) -> bool:
