@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from perceptron_lab.training.solve import solve as solve
     from perceptron_lab.training.train import train as train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Names load on first use: scikit-learn alone takes over a second to import.
 _HOMES = {

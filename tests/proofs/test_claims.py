@@ -86,7 +86,8 @@ def test_converging_on_rounded_values_is_not_called_separable(perceptron, file):
     data = file("p,q,label", f"0,{base},a", f"1,{base + 129},b", f"2,{base + 258},a")
     options = ["--numeric", "p", "--numeric", "q"]
     assert perceptron.json("prove", data, *options)["separable"] is False
-    report = perceptron.json("train", data, *options)
+    assert perceptron.json("train", data, *options)["separable"] is False
+    report = perceptron.json("train", data, *options, "--margin", 0)
     assert (report["converged"], report["separable"]) == (True, False)
 
 

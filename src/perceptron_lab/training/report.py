@@ -87,10 +87,10 @@ def diagnosis_of(
     if not (isinstance(rows, MemoryDataset) and isinstance(settings, Settings)):
         return None
     # A proof is about single words, which says nothing of a model of n-grams.
-    if rows.batch.prescaled or not (result.converged or result.last_mistakes):
+    if rows.batch.prescaled:
         return None
     assert isinstance(result.predictor, LinearModel)
-    return diagnose_fit(
+    found = diagnose_fit(
         table,
         stats.options.schema,
         stats.options.formulas,
@@ -100,6 +100,9 @@ def diagnosis_of(
         argmax=settings.argmax,
         fit_intercept=settings.fit_intercept,
     )
+    # After a clean epoch, more of them is not the advice to give.
+    ended_clean = not (result.converged or result.last_mistakes)
+    return None if found and found.separable and ended_clean else found
 
 
 def notes(summary: Mapping[str, Any], stats: TableStats, on_reading: list[str]) -> Iterator[str]:
