@@ -29,6 +29,17 @@ def test_version_2_predicts_as_before_and_after_saving_again(perceptron, name):
         assert np.allclose(found["scores"], recorded["scores"], atol=1e-5)
 
 
+def test_version_3_text_and_gaps_predict_as_when_saved():
+    """Its terms are known only by their hashes, so a change in splitting text would go unseen."""
+    model = lab.load(SAVED.with_name("version-3.model"))
+    rows = [
+        {"text": "Refunded £20, not good", "age": None},
+        {"text": "牛奶很好 call 0871", "age": 41},
+    ]
+    scores = model.decision_function(rows)[:, 1]
+    assert scores == pytest.approx([9.6569022, -6.1830275])
+
+
 def test_version_3_is_written_only_where_it_is_needed(perceptron):
     lab.save(lab.Perceptron().fit(np.eye(2), [0, 1]), "estimator")
     perceptron("train", "and", "-o", "table")
