@@ -37,10 +37,10 @@ class IntegerRun:
         x_denominator = w_denominator = 1
         if scaled:
             x_denominator = common_denominator(chain(*problem.X))
+            if x_denominator > 1:
+                rates = {sign: rate / x_denominator for sign, rate in rates.items()}
             w_denominator = common_denominator(
-                chain(
-                    (r / x_denominator for r in rates.values()), [convention.margin], *problem.start
-                )
+                chain(rates.values(), [convention.margin], *problem.start)
             )
         self.x_denominator, self.w_denominator = x_denominator, w_denominator
 
@@ -50,9 +50,7 @@ class IntegerRun:
         constant = x_denominator if convention.learn_bias else 0
         self._rows = [Row((*(numerator(v, x_denominator) for v in x), constant)) for x in problem.X]
         self._ones = Row((x_denominator,) * len(problem.names) + (constant,))
-        self._rates = {
-            sign: numerator(rate / x_denominator, w_denominator) for sign, rate in rates.items()
-        }
+        self._rates = {sign: numerator(rate, w_denominator) for sign, rate in rates.items()}
         self.start = tuple(
             tuple(numerator(v, w_denominator) for v in unit) for unit in problem.start
         )
@@ -291,6 +289,14 @@ class Steps(Sequence[Step]):
         """The place of the class that argmax weighed against the true one at this step."""
         state = self.states[bisect_left(self.applied, index)]
         return self.integer_run.rival(state, self.row_at(index))
+
+    def count_ties(self) -> int:
+        """How many steps of a two-class run have a score of exactly 0."""
+        return sum(
+            self.integer_run.scores(self.states[bisect_left(self.applied, i)], self.row_at(i))
+            == [0]
+            for i in range(self._size)
+        )
 
     def row_at(self, index: int) -> int:
         if self._picked:

@@ -255,9 +255,14 @@ def _latex_lines(block: Block) -> Iterator[str]:
 
 def _latex_ruled(table: TableBlock) -> Iterator[str]:
     rows = iter(table.rows())
-    header = [rf"\hspace{{0.6em}}{_latex(name)}\hspace{{0.6em}}" for name in table.header]
+    # The page's width goes to the columns that are to be written in.
+    header = [
+        _latex(name) if any(cells) or len(name) > 5 else rf"\makebox[3.2em]{{{_latex(name)}}}"
+        for name, *cells in zip(table.header, *table.rows(), strict=True)
+    ]
     while page := list(islice(rows, _RULED_ROWS_PER_PAGE)):
         yield rf"{{\renewcommand{{\arraystretch}}{{{1.7 if len(page) <= 20 else 1.3}}}"
+        yield r"\setlength{\tabcolsep}{3pt}"
         yield rf"\begin{{tabular}}{{|{'c|' * len(header)}}}\hline"
         yield " & ".join(header) + r" \\ \hline"
         yield from (rf"{_latex_row(row)} \hline" for row in page)
@@ -284,9 +289,10 @@ def _html_lines(block: Block) -> Iterator[str]:
         yield f"<blockquote>{'<br>'.join(map(_html, block.lines))}</blockquote>"
     elif isinstance(block, TableBlock) and block.ruled:
         # The style is in the cells, so that a fragment pasted into a course page keeps it.
-        style = "border:1px solid #555;text-align:center;padding:.25em .4em;min-width:2.4em"
-        yield '<table style="border-collapse:collapse">'
-        yield f"<thead>{_html_row(block.header, 'th', style)}</thead><tbody>"
+        style = "border:1px solid #555;text-align:center;padding:.25em .2em"
+        heading = f"{style};font-size:.8em;width:{100 // len(block.header)}%"
+        yield '<table style="border-collapse:collapse;width:99%">'
+        yield f"<thead>{_html_row(block.header, 'th', heading)}</thead><tbody>"
         yield from (_html_row(row, "td", style) for row in block.rows())
         yield "</tbody></table>"
     elif isinstance(block, TableBlock):

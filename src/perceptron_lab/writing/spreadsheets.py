@@ -23,13 +23,20 @@ def xlsx_form(lines: Sequence[str], table: TableBlock) -> bytes:
     file, width = io.BytesIO(), len(table.header)
     with Workbook(file, {"in_memory": True}) as book:
         sheet = book.add_worksheet("Exercise")
-        sheet.set_column(0, width - 1, _COLUMN_WIDTH)
+        widths = [
+            max(_COLUMN_WIDTH, *(len(cell) + 2 for cell in cells))
+            for cells in zip(table.header, *table.rows(), strict=True)
+        ]
+        for column, characters in enumerate(widths):
+            sheet.set_column(column, column, characters)
+        sheet.set_landscape()
+        sheet.repeat_rows(len(lines) + 1)
         sheet.fit_to_pages(1, 0)
         prose = book.add_format({"text_wrap": True, "valign": "top"})
         for row, line in enumerate(lines):
             sheet.merge_range(row, 0, row, width - 1, "", prose)
             sheet.write_string(row, 0, escape(line), prose)
-            sheet.set_row(row, _LINE_HEIGHT * (1 + len(line) // (width * _COLUMN_WIDTH)))
+            sheet.set_row(row, _LINE_HEIGHT * (1 + len(line) // sum(widths)))
         ruled = {"border": 1, "align": "center"}
         heading, given = book.add_format(ruled | {"bold": True}), book.add_format(ruled)
         # Formatted as text, or a spreadsheet would turn a typed 1/3 into a date.

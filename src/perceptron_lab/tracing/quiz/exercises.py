@@ -1,12 +1,15 @@
 """Seeded exercises, small enough to work by hand."""
 
+from dataclasses import replace
 from itertools import product
 from math import inf
+from operator import mul
 from random import Random
 from typing import Any
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.tracing import running
 from perceptron_lab.tracing.running import Trace, trace
 
 MAX_UPDATES, MAX_ROWS, MAX_INPUTS = 20, 12, 5
@@ -45,7 +48,11 @@ def make_exercise(
     labels = (0, 1) if in_b or settings.get("rule") not in (None, "signed", "delta") else (-1, 1)
     learn_bias = settings.get("learn_bias", True)
 
-    def attempt(draws: list[float]) -> Trace | None:
+    # Few epochs keep the table short, and the last of them is clean.
+    usual = {"rate": "0.1", "epochs": 1} if delta else {"rate": 1, "epochs": 2 + updates // 2}
+    options: dict[str, Any] = {"seed": seed} | usual | settings
+
+    def drawn(draws: list[float]) -> dict[str, Any] | None:
         draw = iter(draws).__next__
 
         def whole(reach: int) -> int:
@@ -53,19 +60,27 @@ def make_exercise(
 
         X = [grid[int(draw() * len(grid))] for _ in range(rows)]
         *hidden, threshold = (whole(5) for _ in range(inputs + 1))
-        scores = [sum(w * v for w, v in zip(hidden, x, strict=True)) for x in X]
+        scores = [sum(map(mul, hidden, x)) for x in X]
         *w0, b0 = (whole(2) for _ in range(inputs + 1))
         if not learn_bias:
             threshold = b0 = 0
         y = [labels[score > threshold] for score in scores]
-        start: dict[str, Any] = {"w0": w0, "b0": b0}
         if len(set(X)) < rows or len(set(y)) < 2:
             return None
-        # Few epochs keep the table short, and the last of them is clean.
-        usual: dict[str, Any] = {"rate": 1, "epochs": 2 + updates // 2}
-        if delta:
-            usual = {"rate": "0.1", "epochs": 1}
-        return trace(X, y, seed=seed, **usual | start | settings)
+        return {"X": X, "y": y, "w0": w0, "b0": b0}
+
+    first: Trace | None = None
+
+    def attempt(X: list[tuple[int, ...]], y: list[int], w0: list[int], b0: int) -> Trace:
+        """Checking the settings costs more than a run, so only the first attempt does it."""
+        nonlocal first
+        first = first or trace(X, y, **{"w0": w0, "b0": b0} | options)
+        problem = first.problem
+        *w, b = problem.start[0]
+        start = (*(w if "w0" in settings else w0), b if "b0" in settings else b0)
+        targets = list(map(problem.classes.index, y))
+        problem = replace(problem, X=X, targets=targets, start=(start,))
+        return running.run(problem, options["epochs"], options.get("stop", True))
 
     start_is_given = "w0" in settings and ("b0" in settings or not learn_bias)
     best, least_cost = list[float](), inf
@@ -75,8 +90,9 @@ def make_exercise(
             best, least_cost = [], inf
         draws = [old if random() > 0.2 else random() for old in best]
         draws = draws or [random() for _ in range(rows + 2 * inputs + 2)]
-        if (run := attempt(draws)) is None:
+        if (exercise := drawn(draws)) is None:
             continue
+        run = attempt(**exercise)
         if start_is_given and not ties and not any(run.problem.start[0]):
             raise InputError("A start at zero always has a tie. Give --ties, or another start.")
         cost = (
@@ -87,10 +103,10 @@ def make_exercise(
         if length not in (None, len(run.steps)):
             cost += 1
         if cost <= (least_cost if tried >= _DRAWS else 0):
-            zeros = sum(step.score == 0 for step in run.steps)
+            zeros = run.steps.count_ties()
             cost += 2 * (not zeros if ties else zeros)
             if not cost:
-                return run
+                return trace(**exercise | options)
             if cost <= least_cost:
                 best, least_cost = draws, cost
     raise InputError(

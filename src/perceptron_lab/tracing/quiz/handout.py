@@ -164,7 +164,10 @@ def _instructions(run: Trace) -> list[Paragraph]:
             "to try. Stop when no row is misclassified, or the table is full."
         )
     elif run.problem.convention.rule == "delta":
-        task = "Fill in every line, exactly or to two decimal places or more."
+        task = (
+            "The error is the label minus the score. Fill in every line, exactly or to two decimal "
+            "places or more."
+        )
     else:
         task = (
             "Fill in the lines in order, until a whole epoch has no mistake or the table is full."

@@ -55,6 +55,7 @@ WORKING = ("score", "w·x", "prediction")
 _EPOCH = re.compile(r"(?:epoch|pass|iteration)\W*(\d{1,9})\b", re.IGNORECASE)
 _SUMMARY = re.compile(r"start|init|final|converge|result|answer|(end|done|stop)\b", re.IGNORECASE)
 _COUNT = re.compile(r"[^\d#-]*(\d{1,9})\D*")
+_BRACKETED = re.compile(r"\(\s*(?P<sign>[-+–−]?)(?P<size>[\d.,/ ]+)\)")
 
 
 class Sheet(NamedTuple):
@@ -163,6 +164,8 @@ def column_readings(sheet: Sheet, problem: Problem) -> list[dict[str, ColumnRole
     source, weights = sheet.source, weight_names(problem)
     inputs = dict(zip(map(_input_key, problem.names), input_roles(problem), strict=True))
     copied = {name: role for name in sheet.written if (role := inputs.pop(_input_key(name), None))}
+    if inputs:  # Without the other inputs beside it, b is the bias and y the label.
+        copied = {n: r for n, r in copied.items() if not (_is_weight(_key(n)) or _roles(_key(n)))}
     keys = {name: _key(name) for name in sheet.written if name not in copied}
     filled = {name: key for name, key in keys.items() if any(sheet.written[name])}
     found = _weight_columns(sheet, filled, weights)
@@ -324,6 +327,7 @@ def _extended(
 
 def read_answers(sheet: Sheet, columns: dict[str, ColumnRole]) -> tuple[list[Line], list[str]]:
     """The lines that are steps, and the places of the others: headings and a summary."""
+    _refuse_accounting(sheet, columns)
     lines, skipped, closing = list[Line](), [], Line("", {})
     heading: dict[str, Cell] = {}
     signed = [
@@ -358,6 +362,20 @@ def read_answers(sheet: Sheet, columns: dict[str, ColumnRole]) -> tuple[list[Lin
             heading, closing = {}, Line("", {})
     _take_new_weights_from_below(lines, closing)
     return lines, skipped
+
+
+def _refuse_accounting(sheet: Sheet, columns: dict[str, ColumnRole]) -> None:
+    """A spreadsheet may save -2 as (2), and a student may write 2 so. Only a (-2) tells which."""
+    for name, (roles, _) in columns.items():
+        cells = [_BRACKETED.fullmatch(text) for text in sheet.written[name]]
+        if len(roles) > 1 or roles[0] in COUNTS or any(cell and cell["sign"] for cell in cells):
+            continue
+        for place, cell in zip(sheet.places, cells, strict=True):
+            if cell and any(number for number, _ in numbers_in(cell[0], 1)):
+                raise InputError(
+                    f"{sheet.source}, {place}: {cell[0]} under {name!r} may be {cell['size']} or, "
+                    f"as in accounts, -{cell['size']}. Write the numbers without brackets."
+                )
 
 
 def _take_new_weights_from_below(lines: list[Line], closing: Line) -> None:
