@@ -62,3 +62,13 @@ def test_the_search_checks_its_settings_once(monkeypatch):
     monkeypatch.setattr(exercises, "trace", lambda *a, **k: calls.append(k) or lab.trace(*a, **k))
     assert sum(exercises.make_exercise(1, updates=8).mistakes) == 8
     assert len(calls) == 2  # the first attempt, and the one that is kept
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"convention": "B", "ties": True}, {"margin": 1, "rate": "1/2"}, {"order": [2, 0, 1, 2]}],
+)
+def test_ruling_draws_out_early_changes_no_exercise(monkeypatch, settings):
+    quick = [exercises.make_exercise(seed, 5, **settings).problem for seed in range(5)]
+    monkeypatch.setattr(exercises, "_ruled_out", lambda *_: False)
+    assert quick == [exercises.make_exercise(seed, 5, **settings).problem for seed in range(5)]

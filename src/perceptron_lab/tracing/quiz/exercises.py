@@ -9,7 +9,11 @@ from typing import Any
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.stopping import Stop
+from perceptron_lab.rules.update import TIES, learn
+from perceptron_lab.rules.vectors import Row
 from perceptron_lab.tracing import running
+from perceptron_lab.tracing.problem import Problem
+from perceptron_lab.tracing.quiz.cells import simplest
 from perceptron_lab.tracing.running import Trace, trace
 
 MAX_UPDATES, MAX_ROWS, MAX_INPUTS = 20, 12, 5
@@ -69,19 +73,7 @@ def make_exercise(
             return None
         return {"X": X, "y": y, "w0": w0, "b0": b0}
 
-    first: Trace | None = None
-
-    def attempt(X: list[tuple[int, ...]], y: list[int], w0: list[int], b0: int) -> Trace:
-        """Checking the settings costs more than a run, so only the first attempt does it."""
-        nonlocal first
-        first = first or trace(X, y, **{"w0": w0, "b0": b0} | options)
-        problem = first.problem
-        *w, b = problem.start[0]
-        start = (*(w if "w0" in settings else w0), b if "b0" in settings else b0)
-        targets = list(map(problem.classes.index, y))
-        problem = replace(problem, X=X, targets=targets, start=(start,))
-        return running.run(problem, options["epochs"], options.get("stop", True))
-
+    template: Problem | None = None
     start_is_given = "w0" in settings and ("b0" in settings or not learn_bias)
     best, least_cost = list[float](), inf
     for tried in range(_TRIES):
@@ -92,9 +84,18 @@ def make_exercise(
         draws = draws or [random() for _ in range(rows + 2 * inputs + 2)]
         if (exercise := drawn(draws)) is None:
             continue
-        run = attempt(**exercise)
-        if start_is_given and not ties and not any(run.problem.start[0]):
+        # Checking the settings costs more than a run, so only the first try does it.
+        template = template or trace(**exercise | options).problem
+        if start_is_given and not ties and not any(template.start[0]):
             raise InputError("A start at zero always has a tie. Give --ties, or another start.")
+        *w, b = template.start[0]
+        w = w if "w0" in settings else exercise["w0"]
+        b = b if "b0" in settings else exercise["b0"]
+        targets = list(map(template.classes.index, exercise["y"]))
+        problem = replace(template, X=exercise["X"], targets=targets, start=((*w, b),))
+        if tried < _DRAWS and _ruled_out(problem, updates, ties):
+            continue
+        run = running.run(problem, options["epochs"], options.get("stop", True))
         cost = (
             len(run.steps) - len(run.steps.mistaken) if delta else abs(sum(run.mistakes) - updates)
         )
@@ -113,3 +114,26 @@ def make_exercise(
         f"Found no exercise with {updates} updates {'and' if ties else 'but no'} ties under these "
         "settings. Try another seed, more rows or inputs, or fewer updates."
     )
+
+
+def _ruled_out(problem: Problem, updates: int, ties: bool) -> bool:
+    """Whether the usual rule has an unwanted tie or other updates. Most draws do in a few steps."""
+    convention = problem.convention
+    in_order = problem.shuffle_seed is None and problem.mistake_seed is None
+    if convention.rule not in ("signed", "error") or convention.batch:
+        return False
+    if not (in_order and problem.exact):
+        return False
+    rate, margin = simplest(convention.rate_for(1)), simplest(convention.margin)
+    *w, b = problem.start[0]
+    learn_bias, tie = convention.learn_bias, TIES[convention.tie]
+    while True:
+        before = updates
+        for row in problem.order:
+            x, y = Row(problem.X[row]), problem.sign(row)
+            score, mistake, b = learn(w, b, x, y, rate, learn_bias, tie, margin)
+            updates -= mistake
+            if updates < 0 or (score == 0 and not ties):
+                return True
+        if updates == before:
+            return updates > 0
