@@ -72,3 +72,10 @@ def test_ruling_draws_out_early_changes_no_exercise(monkeypatch, settings):
     quick = [exercises.make_exercise(seed, 5, **settings).problem for seed in range(5)]
     monkeypatch.setattr(exercises, "_ruled_out", lambda *_: False)
     assert quick == [exercises.make_exercise(seed, 5, **settings).problem for seed in range(5)]
+
+
+@pytest.mark.parametrize("text", ["Student ID\ns1\ns2\n", "ID,Email,\ns1,a@x.org,\ns2,b@x.org,\n"])
+def test_the_header_of_a_roster_of_ids_gets_no_sheet(tmp_path, text):
+    (tmp_path / "roster.csv").write_text(text)
+    assigned = lab.assign(tmp_path / "roster.csv", "a long secret", tmp_path / "hw")
+    assert [each.student.id for each in assigned] == ["s1", "s2"]

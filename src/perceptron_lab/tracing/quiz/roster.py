@@ -106,9 +106,9 @@ def _students(rows: list[list[str]], source: str) -> list[Student]:
     for at, header in enumerate(rows[:20]):
         name, first, last = (_columns(header, heading)[:1] for heading in _HEADINGS.values())
         parts = first + (last or name) if first and (last or name) else name or first or last
-        if not parts:
-            continue
         ids = [i for heading in _IDS for i in _columns(header, heading)]
+        if not parts and len(ids) < len(list(filter(None, header))):  # IDs alone will do
+            continue
         students = []
         for row in rows[at + 1 :]:
             cells = defaultdict(str, enumerate(row))
