@@ -126,9 +126,10 @@ class Contest:
     def ours(self, kind):
         size = f"{kind}, {self.data.stat().st_size / 1e6:.0f} MB"
         yield header(size, "Time", "Peak memory", "Accuracy", "Ratio")
-        train = "-m", "perceptron_lab", "train", self.data, "-o", self.model
+        model = self.model.with_name("ours.model")  # train will not replace a peer's file
+        train = "-m", "perceptron_lab", "train", self.data, "-o", model
         run = self.best(*train, "--stream", "--holdout", 0)
-        yield self.result("`perceptron train`", run, lab.load(self.model).predict(self.unseen))
+        yield self.result("`perceptron train`", run, lab.load(model).predict(self.unseen))
 
     def vowpal_wabbit(self, bits):
         if not find_spec("vowpalwabbit"):
