@@ -8,8 +8,9 @@ from random import Random
 import pytest
 
 import perceptron_lab as lab
+from perceptron_lab.playground.links import from_link
 from perceptron_lab.playground.service import respond
-from perceptron_lab.playground.state import DATA, FEATURES, VIEWS, as_json, checked, from_link
+from perceptron_lab.playground.state import DATA, FEATURES, VIEWS, as_json, checked
 
 ROUNDS = 50
 NUMBERS = [0, 1, -1, 0.1, 2.5, 1.7e9, 1e100, -1e100, 1e-300, 5e-324]

@@ -12,8 +12,9 @@ import pytest
 
 import perceptron_lab as lab
 from benchmarks.browser import served
+from perceptron_lab.playground.links import from_link
 from perceptron_lab.playground.service import respond
-from perceptron_lab.playground.state import DATA, VIEWS, State, from_link
+from perceptron_lab.playground.state import DATA, VIEWS, State
 
 NASTY = {"names": ["a`'\"\n", "=b"], "classes": ["'); import os #", "=1+1"]}
 
@@ -43,7 +44,7 @@ def test_any_field_can_be_junk():
             for view in VIEWS:
                 assert {"error", "view"} & respond({"state": {"view": view, name: junk}}).keys()
     assert "1,000" in respond({"state": {"points": [[0, 0, 0]] * 1001}})["error"]
-    assert "newer" in respond({"state": {"version": 2}})["error"]
+    assert "newer" in respond({"state": {"version": 3}})["error"]
 
 
 @pytest.mark.parametrize("convention", ["A", "B", "mistake"])
@@ -99,7 +100,7 @@ def test_a_version_1_link_opens():
     link = (
         "https://example.org/#eyJ2ZXJzaW9uIjoxLCJ2aWV3IjoibGVhcm4iLCJkYXRhIjoieG9yIiwic3RlcCI6NX0"
     )
-    assert from_link(link) == State(view="learn", data="xor", step=5)
+    assert from_link(link) == State(version=1, view="learn", data="xor", step=5)
 
 
 def test_every_view_loads_only_numpy():

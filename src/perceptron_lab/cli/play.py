@@ -61,7 +61,8 @@ def play(
 
 def _start(data: str, label: str | None, positive: str | None, reading: Reading) -> dict[str, Any]:
     from perceptron_lab.data import builtin
-    from perceptron_lab.playground.state import DATA, as_json, from_link
+    from perceptron_lab.playground.links import from_link
+    from perceptron_lab.playground.state import DATA, as_json
 
     if data.lower() in DATA and builtin.is_meant(data) and positive is None:
         return {"data": data.lower()}

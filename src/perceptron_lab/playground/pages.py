@@ -45,7 +45,8 @@ def script() -> str:
 
 
 def style() -> str:
-    return (WEB / "style.css").read_text("utf-8")
+    sheets = [WEB / "style.css", *sorted(set(WEB.glob("*.css")) - {WEB / "style.css"})]
+    return "".join(sheet.read_text("utf-8") for sheet in sheets)
 
 
 def facts(state: State) -> dict[str, Any]:

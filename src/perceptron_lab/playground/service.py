@@ -8,16 +8,12 @@ from typing import Any
 import numpy as np
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.playground import downloads, views
-from perceptron_lab.playground.state import State, checked, scene_of
+from perceptron_lab.playground import downloads
+from perceptron_lab.playground.links import from_link
+from perceptron_lab.playground.state import State, as_json, checked, scene_of
+from perceptron_lab.playground.views import VIEWS
 
 MAX_UPLOAD_BYTES = 10_000_000
-_VIEWS = {
-    "hand": views.by_hand,
-    "learn": views.learning,
-    "prove": views.proving,
-    "deeper": views.going_deeper,
-}
 _DOWNLOADS = {
     "table": ("table.csv", downloads.table),
     "model": ("playground.model", downloads.model),
@@ -27,13 +23,19 @@ _lock = Lock()  # a network's run is remembered between requests
 
 
 def respond(request: Any) -> dict[str, Any]:
-    """For {state}, {state, download} or {upload, name, choice}. A refusal is {error}."""
+    """A refusal is {error}.
+
+    {state} asks for a view, {state, download} for a file, {link} for its state, and
+    {upload, name, choice} for points.
+    """
     try:
         with _lock, np.errstate(all="ignore"):
             if not isinstance(request, dict):
                 raise InputError("A request must be a mapping.")
             if "upload" in request:
                 return _upload(request)
+            if "link" in request:
+                return {"state": as_json(from_link(str(request["link"])))}
             state = checked(request.get("state", {}))
             if "download" not in request:
                 return view(state)
@@ -53,7 +55,7 @@ def view(state: State) -> dict[str, Any]:
     scene = scene_of(state)
     result = {"view": state.view, "points": scene.points, "box": scene.box}
     try:
-        return result | _VIEWS[state.view](state, scene)
+        return result | VIEWS[state.view].show(state, scene)
     except InputError as error:
         return result | {"error": str(error)}
 

@@ -1,6 +1,5 @@
 """Everything that a link holds, and the points it stands for. Every field is checked."""
 
-import base64
 import json
 import re
 from collections.abc import Callable
@@ -12,14 +11,20 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data import builtin
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.numbers import exact, exact_or_none
+from perceptron_lab.rules.update import TIES
+from perceptron_lab.tracing.problem import PRESETS, RULES
 
-VERSION = 1
+VERSION = 2
 MAX_POINTS, MAX_LAYERS, MAX_UNITS, MAX_EPOCH = 1000, 4, 8, 3000
 MAX_SIZE = 1e100  # of a number
 VIEWS = ("hand", "learn", "prove", "deeper")
 DATA = ("or", "and", "nand", "xor", "blobs", "circles", "moons", "spirals", "exponential")
 FEATURES = ("x1", "x2", "x1^2", "x2^2", "x1*x2", "sin(x1)", "sin(x2)")
 HIDEABLE = ("views", "data", "settings", "downloads")
+_CONVENTIONS = PRESETS | {"mistake": ("signed", "mistake")}
+
+Typed = float | str  # text where a float would not be exact, as in "1/3"
 
 
 @dataclass(frozen=True)
@@ -28,19 +33,30 @@ class State:
     view: str = "hand"
     hide: tuple[str, ...] = ()
     seed: int = 0
-    # The data: a built-in set with some noise, or the user's own points as (x1, x2, 0 or 1).
+    # The data: a built-in set with some noise, or the user's own points. A point is
+    # (x1, x2, 0 or 1), and then its row in the file for as long as it is as the file has it.
     data: str = "or"
     noise: float = 0
-    points: tuple[tuple[float, float, int], ...] | None = None
+    points: tuple[tuple[Any, ...], ...] | None = None
+    source: tuple[Any, ...] | None = None
     box: tuple[float, ...] | None = None
     names: tuple[str, ...] = ("x1", "x2")
     classes: tuple[str, ...] = ("0", "1")
+    grid: float | None = None  # what drawn points snap to: 0 for nothing, None to suit the box
     # By hand
-    line: tuple[float, ...] = (1, -1, 0.4)
+    line: tuple[Typed, ...] = (1, -1, 0.4)
     # Learn
-    convention: str = "A"
-    rate: str = "0.1"
+    rule: str = "signed"
+    tie: str = "positive"
+    signed_labels: bool = False  # whether y − ŷ is worked on ±1 rather than on 0 and 1
+    rate: Typed = 0.1
+    margin: Typed = 0
+    order: str = "given"
+    batch_updates: bool = False
+    learn_bias: bool = True
     start: str = "zero"
+    start_weights: tuple[Typed, ...] = (0, 0, 0)  # for the start "typed"
+    practise: bool = False
     epochs: int = 25
     step: int = 0
     # Go deeper
@@ -81,6 +97,22 @@ def _optional(check: Check) -> Check:
     return lambda v: v is None or check(v)
 
 
+def _typed(v: Any) -> bool:
+    if not isinstance(v, str):
+        return bool(_number()(v))
+    # Fraction would read an exponent of any size.
+    number = exact_or_none(v) if _text(40)(v) and not ("/" in v and "e" in v.lower()) else None
+    return number is not None and (not number or 1 / MAX_SIZE <= abs(number) <= MAX_SIZE)
+
+
+def _flag(v: Any) -> bool:
+    return type(v) is bool
+
+
+def _point(v: Any) -> bool:
+    return bool(_list(_typed, 3, 4)(v) and v[2] in (0, 1) and all(map(_whole(1, 10**12), v[3:])))
+
+
 def _pair_of_names(v: Any) -> bool:
     return bool(_list(_text(200), 2, 2)(v) and all(v) and v[0] != v[1])
 
@@ -92,16 +124,25 @@ _CHECKS: dict[str, Check] = {
     "seed": _whole(0, 2**31),
     "data": DATA.__contains__,
     "noise": _number(0, 1),
-    "points": _optional(
-        _list(lambda p: _list(_number(), 3, 3)(p) and p[2] in (0, 1), 0, MAX_POINTS)
-    ),
+    "points": _optional(_list(_point, 0, MAX_POINTS)),
+    "source": lambda v: v is None,
     "box": _optional(lambda v: _list(_number(), 4, 4)(v) and v[0] < v[1] and v[2] < v[3]),
     "names": _pair_of_names,
     "classes": _pair_of_names,
-    "line": _list(_number(), 3, 3),
-    "convention": ("A", "B", "mistake").__contains__,
-    "rate": lambda v: _text(12)(v) and "e" not in v.lower(),
-    "start": ("zero", "random", "hand").__contains__,
+    "grid": _optional(_number(0)),
+    "line": _list(_typed, 3, 3),
+    "rule": tuple(RULES).__contains__,
+    "tie": tuple(TIES).__contains__,
+    "signed_labels": _flag,
+    # Version 1 kept a rate that was no number, and Learn explained it.
+    "rate": lambda v: _typed(v) or (_text(12)(v) and "e" not in v.lower()),
+    "margin": _typed,
+    "order": ("given", "shuffle", "mistake").__contains__,
+    "batch_updates": _flag,
+    "learn_bias": _flag,
+    "start": ("zero", "random", "hand", "typed").__contains__,
+    "start_weights": _list(_typed, 3, 3),
+    "practise": _flag,
     "epochs": _whole(1, 1000),
     "step": _whole(0, 10**6),
     "features": _list(FEATURES.__contains__, 0, len(FEATURES)),
@@ -125,6 +166,8 @@ def checked(given: Any) -> State:
     if _whole(VERSION + 1, 10**9)(given.get("version")):
         raise InputError("This link was made by a newer Perceptron Lab.")
     values = {name: _frozen(value) for name, value in given.items()}
+    if values.get("convention") in tuple(_CONVENTIONS):  # short for a rule and a tie, as in trace
+        values["rule"], values["tie"] = _CONVENTIONS[values.pop("convention")]
     for name, value in values.items():
         if name not in _CHECKS or not _CHECKS[name](value):
             limit = f" It takes up to {MAX_POINTS:,}." if name == "points" else ""
@@ -134,15 +177,6 @@ def checked(given: Any) -> State:
 
 def as_json(state: State) -> dict[str, Any]:
     return json.loads(json.dumps(asdict(state)))  # type: ignore[no-any-return]
-
-
-def from_link(link: str) -> State:
-    """What follows the # is the state's JSON in URL-safe base64."""
-    try:
-        given = json.loads(base64.urlsafe_b64decode(link.rpartition("#")[2] + "=="))
-    except (ValueError, RecursionError):
-        raise InputError("That is not a whole playground link.") from None
-    return checked(given)
 
 
 def _frozen(value: Any, depth: int = 2) -> Any:
@@ -155,10 +189,11 @@ class Scene(NamedTuple):
     X: NDArray[np.float64]
     y: NDArray[np.int_]
     box: list[float]  # left, right, bottom, top
+    cells: list[list[Typed]]  # X as it was typed
 
     @property
-    def points(self) -> list[list[float]]:
-        return [[*x, label] for x, label in zip(self.X.tolist(), self.y.tolist(), strict=True)]
+    def points(self) -> list[list[Typed]]:
+        return [[*x, label] for x, label in zip(self.cells, self.y.tolist(), strict=True)]
 
     def require_points(self) -> None:
         if not len(self.y):
@@ -167,8 +202,9 @@ class Scene(NamedTuple):
 
 def scene_of(state: State) -> Scene:
     if state.points is not None:
-        cells = np.array(state.points, np.float64).reshape(-1, 3)
-        X, y = cells[:, :2], cells[:, 2].astype(int)
+        cells = [list(point[:2]) for point in state.points]
+        floats = [float(exact(v) if isinstance(v, str) else v) for x in cells for v in x]
+        X, y = np.reshape(floats, (-1, 2)), np.array([point[2] for point in state.points], int)
     else:
         data = builtin.load(state.data)
         X, y = data.X.astype(np.float64), data.y
@@ -177,7 +213,8 @@ def scene_of(state: State) -> Scene:
                 X, y = np.tile(X, (25, 1)), np.tile(y, 25)
             scatter = np.random.RandomState(state.seed).normal(size=X.shape)
             X = (X + state.noise * X.std(axis=0) * scatter).round(3)
-    return Scene(X, y, list(state.box or box_around(X)))
+        cells = X.tolist()
+    return Scene(X, y, list(state.box or box_around(X)), cells)
 
 
 def box_around(X: NDArray[np.float64]) -> list[float]:

@@ -5,8 +5,9 @@ from typing import Any
 from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
 from perceptron_lab.playground import pages
+from perceptron_lab.playground.links import from_link
 from perceptron_lab.playground.service import respond
-from perceptron_lab.playground.state import MAX_POINTS, as_json, checked, from_link
+from perceptron_lab.playground.state import MAX_POINTS, as_json, checked
 from perceptron_lab.proofs.points import as_points
 
 try:

@@ -1,20 +1,31 @@
-// The state, the traffic with Python, and the page around the four views.
+// The state, its history, and the traffic with Python.
 import { dataPanel } from "./data.js";
 import { deeperView } from "./deeper.js";
-import { button, element, setText } from "./dom.js";
-import { enableEditing } from "./editing.js";
+import { enableEditing, gridOf } from "./editing.js";
 import { handView } from "./hand.js";
+import { History } from "./history.js";
 import { learnView } from "./learn.js";
+import { buildPage } from "./page.js";
 import { Plot } from "./plot.js";
+import { pointsTable } from "./points.js";
 import { proveView } from "./prove.js";
 import { sharingPanel } from "./sharing.js";
 
-// A host gives `ask(request)` and `remember(state)`, and may give an `address` for links.
+const PATIENCE = 100; // milliseconds without an answer, after which the last one is out of date
+
+// A host gives `ask(request)` and `remember(state)`. A page also gives `address` and `addEntry()`.
+// A view gives its `title` and `panel`, `update(result)`, which returns the verdict as [tone, text],
+// and `paint(plot, result)`. It may give an `extra` to go under the plot, and `grab` for dragging.
 export class App {
   result = {};
+  answered = null; // the state that `result` is about
+  verdict = ["", ""];
+  history = new History();
   tool = "move";
   selected = -1;
+  ready = false; // until the first state is open, there is nothing to edit
   busy = false;
+  overdue = false;
   #stale = false;
   #watchers = [];
 
@@ -22,21 +33,30 @@ export class App {
     Object.assign(this, { facts, host, state: { ...facts.defaults } });
     this.plot = new Plot({ class: "main-plot", tabindex: 0, role: "application", "aria-label": "The points and the boundary" });
     this.views = { hand: handView(this), learn: learnView(this), prove: proveView(this), deeper: deeperView(this) };
-    this.#build(root);
+    root.append(buildPage(this, [dataPanel(this), pointsTable(this), sharingPanel(this)]));
     enableEditing(this, this.plot);
     new ResizeObserver(() => this.render()).observe(this.plot.canvas);
+    this.render();
   }
 
   get view() {
     return this.views[this.state.view];
   }
 
+  // A built-in set's points come from Python, and until they do there are none to edit.
   get points() {
-    return this.state.points ?? this.result.points ?? [];
+    const { state, answered } = this;
+    const sameSet = answered && !answered.points && answered.data === state.data;
+    return state.points ?? ((sameSet && this.result.points) || []);
   }
 
   get mayEdit() {
-    return !this.host.frozen && !this.state.hide.includes("data");
+    return !this.host.frozen && !this.state.hide.includes("data") && Boolean(this.state.points || this.points.length);
+  }
+
+  // Whether `result` belongs to the view on show.
+  get current() {
+    return this.result.view === this.state.view && !this.result.error;
   }
 
   watch(refresh) {
@@ -51,13 +71,17 @@ export class App {
     }
   }
 
-  // A state from outside is used only once Python has accepted it.
+  // Takes {state} or {link}. A state from outside is used only once Python has accepted it.
   async open(given) {
     const before = this.state;
-    const result = await this.ask({ state: given });
+    const { state, error } = given.link ? await this.ask(given) : given;
+    const result = error ? { error: `${error} Pick a data set to start afresh.` } : await this.ask({ state });
     if (this.state !== before) return;
-    if (result.view) this.state = { ...this.facts.defaults, ...given };
-    this.result = result;
+    if (result.view) {
+      if (this.ready) this.history.record(before);
+      this.state = { ...this.facts.defaults, ...state, version: this.facts.defaults.version };
+    }
+    Object.assign(this, { result, answered: this.state, ready: true });
     this.render();
   }
 
@@ -68,9 +92,19 @@ export class App {
     this.render();
   }
 
-  // For a change to the problem, which sends every run back to its start.
-  change(changes) {
+  // For a change to the problem, which can be undone, and sends every run back to its start.
+  change(changes, gesture = null) {
+    const same = ([name, value]) => JSON.stringify(value) === JSON.stringify(this.state[name]);
+    if (Object.entries(changes).every(same)) return this.result.error ? this.request({}) : this.render();
+    if (this.history.record(this.state, gesture)) this.host.addEntry?.();
     this.request({ step: 0, epoch: 0, ...changes });
+  }
+
+  // Undo, for negative steps, or redo. False if there is no such state.
+  travel(steps) {
+    const state = this.history.travel(this.state, steps);
+    if (state) this.request(state);
+    return Boolean(state);
   }
 
   // One question is out at a time, so answers come in order, and a burst of edits costs one more.
@@ -81,69 +115,33 @@ export class App {
     this.busy = true;
     while (this.#stale) {
       this.#stale = false;
-      this.result = await this.ask({ state: this.state });
+      const { state } = this;
+      const timer = setTimeout(() => ((this.overdue = true), this.render()), PATIENCE);
+      Object.assign(this, { result: await this.ask({ state }), answered: state });
+      clearTimeout(timer);
       this.render();
     }
-    this.busy = false;
+    this.busy = this.overdue = false;
     this.render();
   }
 
   render() {
     this.frame ??= requestAnimationFrame(() => {
       this.frame = null;
-      this.#paint();
+      if (this.current) this.verdict = this.view.update(this.result);
+      for (const refresh of this.#watchers) refresh();
+      this.drawOn(this.plot, true);
     });
   }
 
-  #paint() {
-    const { result, state, view } = this;
-    const current = result.view === state.view && !result.error;
-    for (const refresh of this.#watchers) refresh();
-    if (current) view.update(result);
-    if (!result.box) return;
-    this.plot.draw(result.box, state.names, (plot) => {
-      if (current) view.paint(plot, result);
+  drawOn(plot, editing = false) {
+    const box = this.state.box ?? this.result.box;
+    if (!box) return;
+    plot.draw(box, this.state.names, () => {
+      if (editing && this.mayEdit && this.points.length <= 50) plot.grid(gridOf(this.state, box));
+      if (this.current) this.view.paint(plot, this.result);
       else plot.points(this.points);
-      if (this.points[this.selected]) plot.disc(this.points[this.selected], 19, { colour: "#7b3294", width: 3 });
+      if (editing && this.points[this.selected]) plot.disc(this.points[this.selected], 19, { colour: "#7b3294", width: 3 });
     });
-  }
-
-  #build(root) {
-    const entries = Object.entries(this.views);
-    const tabs = entries.map(([name, view], k) => {
-      const tab = button([element("b", {}, k + 1), view.title], () => this.request({ view: name }), { "aria-label": view.title });
-      tab.hidden = Boolean(this.host.frozen) && name === "hand";
-      this.watch(() => {
-        tab.ariaPressed = this.state.view === name;
-        for (const part of [view.panel, view.extra]) if (part) part.hidden = this.state.view !== name;
-      });
-      return tab;
-    });
-    const message = element("p", { class: "banner bad", role: "alert" });
-    const legend = [1, 0].map((label) => element("span", { class: `tool-${label}` }));
-    const page = element(
-      "div",
-      { class: "perceptron-lab" },
-      element("header", {}, element("h1", {}, "Perceptron Lab"), element("nav", { "data-part": "views" }, tabs)),
-      element(
-        "div",
-        { class: "layout" },
-        element("div", { class: "side" }, dataPanel(this), sharingPanel(this, this.plot)),
-        element("section", { class: "card picture" }, element("p", { class: "legend" }, legend), this.plot.canvas, this.views.deeper.extra),
-        element("section", { class: "card panel" }, message, entries.map(([, view]) => view.panel)),
-      ),
-    );
-    this.watch(() => {
-      const { state, result } = this;
-      const waiting = !result.view && !result.error;
-      setText(message, result.error ?? (waiting ? (this.host.loading ?? "") : ""));
-      message.className = result.error ? "banner bad" : "banner";
-      legend.forEach((node, k) => setText(node, `${"●■"[k]} ${state.classes[1 - k]}`));
-      const hidden = this.host.frozen ? [...state.hide, "data", "settings"] : state.hide;
-      Object.assign(page.dataset, { view: state.view, hide: hidden.join(" "), failed: Boolean(result.error) });
-      page.ariaBusy = this.busy || waiting;
-    });
-    root.append(page);
-    this.render();
   }
 }

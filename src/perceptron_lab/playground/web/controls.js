@@ -1,5 +1,6 @@
 // Controls that show one part of the state and change it.
 import { button, element, field, setOptions, setText } from "./dom.js";
+import { readNumber } from "./numbers.js";
 
 export function choice(app, label, name, options) {
   const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
@@ -12,40 +13,87 @@ export function choice(app, label, name, options) {
       pairs.push([app.state[name], String(app.state[name])]); // a link may hold any value
       setOptions(select, pairs, "");
     }
-    select.value = app.state[name];
+    select.selectedIndex = pairs.findIndex(([value]) => value === app.state[name]);
   });
   return field(label, select);
 }
 
-export function entry(app, label, name, attributes) {
-  const isNumber = attributes.type === "number";
+// A text box that hands on what `read` makes of it, once Enter is pressed or the box is left.
+// Where `read` throws, the reason is shown at the box and nothing is handed on.
+export function textBox(label, read, onValue, attributes = {}) {
+  const input = element("input", { type: "text", "aria-label": label, autocomplete: "off", spellcheck: "false", ...attributes });
+  const reason = element("span", { class: "refusal", role: "alert", hidden: true });
+  let [typing, shown] = [false, ""];
+  const refuse = (text) => {
+    setText(reason, text);
+    [reason.hidden, input.ariaInvalid] = [!text, Boolean(text)];
+  };
+  function commit() {
+    if (!typing) return;
+    let value;
+    try {
+      value = read(input.value);
+    } catch (error) {
+      return refuse(error.message);
+    }
+    [typing, shown] = [false, null];
+    onValue(value);
+  }
+  function show(value, force = false) {
+    const changed = String(value) !== shown;
+    if (typing && !force && !(changed && !reason.hidden)) return;
+    if (changed || typing) input.value = shown = String(value);
+    typing = false;
+    refuse("");
+  }
+  input.addEventListener("input", () => ((typing = true), refuse("")));
+  input.addEventListener("change", commit);
+  input.addEventListener("blur", commit);
+  input.addEventListener("keydown", ({ key }) => (key === "Enter" ? commit() : key === "Escape" && show(shown ?? "", true)));
+  // `show` leaves alone what is being typed. Call `commit` before the box comes to mean something else.
+  return { node: element("span", { class: "text-box" }, input, reason), input, show, commit };
+}
+
+export function wholeNumber(least, most) {
+  return (text) => {
+    const number = readNumber(text);
+    if (Number.isInteger(number) && number >= least && number <= most) return number;
+    throw new RangeError(`Type a whole number from ${least} to ${most.toLocaleString("en")}.`);
+  };
+}
+
+export function entry(app, label, name, read = readNumber, attributes = {}) {
+  const box = textBox(label, read, (value) => app.change({ [name]: value }), attributes);
+  app.watch(() => box.show(app.state[name]));
+  return field(label, box.node);
+}
+
+export function tick(app, label, name) {
+  const box = element("input", { type: "checkbox", onchange: () => app.change({ [name]: box.checked }) });
+  app.watch(() => (box.checked = app.state[name]));
+  return element("label", { class: "tick" }, box, label);
+}
+
+// `onValue` also gets a token that is the same throughout one drag, for `app.change`.
+export function rangeInput(onValue, attributes) {
+  let gesture = {};
   const input = element("input", {
+    type: "range",
     ...attributes,
-    onchange() {
-      if (input.reportValidity()) app.change({ [name]: isNumber ? Number(input.value) : input.value });
-    },
+    oninput: () => onValue(Number(input.value), gesture),
+    onchange: () => (gesture = {}),
   });
-  app.watch(() => showValue(input, app.state[name]));
-  return field(label, input);
+  return input;
 }
 
 export function slider(app, label, name, attributes, describe) {
   const shown = element("output");
-  const input = element("input", {
-    type: "range",
-    ...attributes,
-    oninput: () => app.change({ [name]: Number(input.value) }),
-  });
+  const input = rangeInput((value, gesture) => app.change({ [name]: value }, gesture), attributes);
   app.watch(() => {
     input.value = app.state[name];
     setText(shown, describe(app.state[name]));
   });
   return element("label", { class: "field" }, element("span", {}, `${label} `, shown), input);
-}
-
-// Leaves alone what is being typed.
-export function showValue(input, value) {
-  if (input.getRootNode().activeElement !== input) input.value = value;
 }
 
 // A play button. `advance` takes the seconds that have passed, and returns false at the end.
@@ -56,18 +104,18 @@ export function player(app, { restart, advance, atEnd }) {
     if (atEnd()) restart();
     previous = performance.now();
     setText(play, "Pause");
-    requestAnimationFrame(tick);
+    requestAnimationFrame(frame);
   }
   function stop() {
     previous = null;
     setText(play, "Play");
   }
-  function tick(now) {
+  function frame(now) {
     if (previous === null) return;
     const seconds = Math.min(Math.max(now - previous, 0) / 1000, 0.1);
     previous = now;
     if (!play.offsetParent || app.result.error || !advance(seconds)) stop();
-    else requestAnimationFrame(tick);
+    else requestAnimationFrame(frame);
   }
   return { play, stop };
 }

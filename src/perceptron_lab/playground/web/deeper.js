@@ -1,7 +1,8 @@
 // Go deeper: features, hidden layers and backpropagation. Python trains up to the epoch asked for.
-import { choice, entry, player, showValue } from "./controls.js";
+import { choice, entry, player } from "./controls.js";
 import { drawNetwork, listWeights } from "./diagram.js";
-import { button, element, field, plural, row, setBanner, setOptions, setText, tidy } from "./dom.js";
+import { button, element, field, plural, row, setOptions, setText } from "./dom.js";
+import { tidy } from "./numbers.js";
 import { INK, Plot } from "./plot.js";
 
 const EPOCHS_A_SECOND = 60;
@@ -19,7 +20,7 @@ function featurePicker(app) {
     const title = name.replaceAll("x1", "x₁").replaceAll("x2", "x₂").replace("^2", "²").replace("*", "");
     return element("label", { class: "tick" }, box, title);
   });
-  const typed = entry(app, "or type one", "formula", { type: "text", placeholder: "x1^2 + x2^2", maxlength: 200 });
+  const typed = entry(app, "or type one", "formula", String, { placeholder: "x1^2 + x2^2", maxlength: 200 });
   return element("div", { class: "row features", "data-part": "settings" }, boxes, typed);
 }
 
@@ -74,7 +75,7 @@ export function deeperView(app) {
   const stepper = button("Epoch ›", () => (stop(), go(app.state.epoch + 1)), { "aria-label": "Train one epoch" });
   const scrubber = element("input", { type: "range", min: 0, "aria-label": "Epoch", oninput: () => (stop(), go(Number(scrubber.value))) });
   const position = element("p", { class: "position" });
-  const [banner, note] = [element("p", { role: "status" }), element("p", { class: "hint" })];
+  const note = element("p", { class: "hint" });
   const svg = element("svg", { class: "network", role: "img", "aria-label": "The network" });
   const blame = element("input", { type: "checkbox", onchange: () => app.render() });
   const select = (index) => ((selected = index), app.render());
@@ -135,7 +136,6 @@ export function deeperView(app) {
       featurePicker(app),
       layerPicker(app),
       row(play, stepper, scrubber, position),
-      banner,
       note,
       svg,
       element(
@@ -151,8 +151,9 @@ export function deeperView(app) {
         element("label", { class: "tick" }, blame, "Show the blame"),
       ),
     ),
-    extra: element("div", { class: "small-plots" }, cards),
+    extra: element("div", { class: "card small-plots" }, cards),
     update(result) {
+      let verdict;
       const { epoch, wrong, test, points, units, weights } = result;
       furthest = Math.max(epoch ? furthest : 0, epoch, app.host.frozen ? last() : Math.min(300, last()));
       Object.assign(scrubber, { max: furthest, value: app.state.epoch });
@@ -162,15 +163,16 @@ export function deeperView(app) {
       const testWrong = wrong.filter((i) => test.includes(i)).length;
       const trained = `${wrong.length - testWrong} of ${plural(points.length - test.length, "point")} wrong`;
       const tested = test.length ? `; ${testWrong} of ${test.length} test points (hollow)` : "";
-      setBanner(banner, wrong.length ? "" : "good", wrong.length ? trained + tested : "✓ No point is wrong");
+      verdict = [wrong.length ? "" : "good", wrong.length ? trained + tested : "✓ No point is wrong"];
       if (listed !== JSON.stringify(units)) {
         [listed, selected] = [JSON.stringify(units), 0];
         setOptions(which, listWeights(units).map(({ name }, i) => [i, name]), 0);
       }
       which.selectedIndex = selected;
-      showValue(value, tidy(weights[selected], 4));
+      if (value.getRootNode().activeElement !== value) value.value = tidy(weights[selected], 4);
       drawNetwork(svg, result, { selected, showBlame: blame.checked, onSelect: select });
       drawSmallPlots(result);
+      return verdict;
     },
     paint(plot, { map, wrong, test }) {
       plot.shades(map);

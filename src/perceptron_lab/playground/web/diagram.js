@@ -1,5 +1,6 @@
 // The network: each unit's own picture, and an edge for each weight.
-import { element, tidy } from "./dom.js";
+import { element } from "./dom.js";
+import { tidy } from "./numbers.js";
 import { COLOURS, shadesToCanvas } from "./plot.js";
 
 const UNIT_PALETTE = [[214, 69, 47], [33, 102, 172]];

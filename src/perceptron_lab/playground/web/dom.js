@@ -34,17 +34,8 @@ export function setOptions(select, options, chosen) {
   select.value = chosen;
 }
 
-export function setBanner(node, tone, text) {
-  node.className = `banner ${tone}`;
-  setText(node, text);
-}
-
 export function plural(number, noun) {
   return `${number} ${noun}${number === 1 ? "" : "s"}`;
-}
-
-export function tidy(number, digits = 3) {
-  return Number(number.toPrecision(digits));
 }
 
 export function bytesOf(base64) {

@@ -1,5 +1,9 @@
 // Drawing, dragging and erasing points, by pointer or by keyboard.
-import { tidy } from "./dom.js";
+import { tidy } from "./numbers.js";
+
+export function gridOf() {
+  return 0;
+}
 
 export function enableEditing(app, plot) {
   const { canvas } = plot;

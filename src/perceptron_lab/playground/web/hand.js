@@ -1,6 +1,6 @@
 // By hand: set the weights, or drag the line.
-import { showValue } from "./controls.js";
-import { button, element, plural, row, setBanner, setText, tidy } from "./dom.js";
+import { button, element, plural, row, setText } from "./dom.js";
+import { tidy } from "./numbers.js";
 import { INK } from "./plot.js";
 
 export function handView(app) {
@@ -16,11 +16,10 @@ export function handView(app) {
     app.watch(() => {
       const reach = Math.max(5, Math.ceil(Math.abs(app.state.line[k])));
       Object.assign(range, { min: -reach, max: reach, value: app.state.line[k] });
-      showValue(exact, app.state.line[k]);
+      exact.value = app.state.line[k];
     });
     return element("div", { class: "weight" }, element("i", {}, title), range, exact);
   });
-  const banner = element("p", { role: "status" });
   const region = element("p", { class: "formula" });
   const handles = (plot) => {
     const [from, to] = plot.cut(app.state.line).ends;
@@ -50,20 +49,21 @@ export function handView(app) {
       element("h2", {}, "Find a line yourself"),
       element("p", { class: "hint" }, "A point is blue when w₁·x₁ + w₂·x₂ + b is above 0. Use the sliders, or drag the line and its handles."),
       weights,
-      banner,
       region,
       row(button("Double", scale(2)), button("Halve", scale(0.5)), button("Negate", scale(-1)), fetchLine),
       element("p", { class: "hint" }, "Scaling the weights leaves the line where it is. Negating them swaps its sides."),
     ),
     update({ wrong, onLine, points, box, region: words }) {
+      let verdict;
       const [w1, w2, b] = app.state.line;
       const corners = box.slice(0, 2).flatMap((x) => box.slice(2).map((y) => w1 * x + w2 * y + b));
       fetchLine.hidden = Math.min(...corners) < 0 && Math.max(...corners) > 0;
       const ties = onLine ? `, ${onLine} of them on the line` : "";
-      if (!points.length) setBanner(banner, "", "Draw some points.");
-      else if (wrong.length) setBanner(banner, "bad", `${wrong.length} of ${plural(points.length, "point")} wrong${ties}`);
-      else setBanner(banner, "good", "✓ Separated: no point is wrong");
+      if (!points.length) verdict = ["", "Draw some points."];
+      else if (wrong.length) verdict = ["bad", `${wrong.length} of ${plural(points.length, "point")} wrong${ties}`];
+      else verdict = ["good", "✓ Separated: no point is wrong"];
       setText(region, `Blue ${words}`);
+      return verdict;
     },
     paint(plot, { wrong }) {
       plot.regions(app.state.line);

@@ -1,24 +1,10 @@
 // The four places that the playground runs. They differ only in how a question reaches Python.
+import { addressBar } from "./address.js";
 import { App } from "./app.js";
-import { decodeState, encodeState } from "./sharing.js";
 
 function startPage(root, facts, host) {
-  let timer;
-  const remember = (state) => {
-    clearTimeout(timer); // browsers limit how often the address may change
-    timer = setTimeout(() => history.replaceState(null, "", `#${encodeState(state, facts.defaults)}`), 200);
-  };
-  const app = new App(root, facts, { remember, address: location.href.split("#")[0], ...host });
-  const open = () => {
-    try {
-      app.open(location.hash.length > 1 ? decodeState(location.hash.slice(1)) : facts.initial);
-    } catch {
-      app.result = { error: "This link is cut short or damaged. Pick a data set to start afresh." };
-      app.render();
-    }
-  };
-  addEventListener("hashchange", open);
-  open();
+  const bar = addressBar(facts);
+  bar.follow(new App(root, facts, { ...bar, ownsPage: true, ...host }));
 }
 
 export function startServed(root, facts) {
@@ -56,7 +42,7 @@ export function startReplay(root, facts) {
   const lastEpoch = facts.frames.at(-1).epoch;
   const ask = async ({ state }) =>
     facts.results[state.view] ?? { ...(facts.frames.findLast(({ epoch }) => epoch <= state.epoch) ?? facts.frames[0]), lastEpoch };
-  new App(root, facts, { ask, remember() {}, frozen: true }).open(facts.initial);
+  new App(root, facts, { ask, remember() {}, frozen: true }).open({ state: facts.initial });
 }
 
 export default {
@@ -72,6 +58,6 @@ export default {
       clearTimeout(timer);
       timer = setTimeout(() => put("state", state), 200);
     };
-    new App(el, model.get("facts"), { ask, remember, loading: "Waiting for the notebook's Python…" }).open(model.get("state"));
+    new App(el, model.get("facts"), { ask, remember, loading: "Waiting for the notebook's Python…" }).open({ state: model.get("state") });
   },
 };

@@ -1,6 +1,6 @@
 // Learn: scrub through a run that Python has already traced.
-import { choice, entry, player } from "./controls.js";
-import { button, element, plural, row, setBanner, setText } from "./dom.js";
+import { choice, entry, player, wholeNumber } from "./controls.js";
+import { button, element, plural, row, setText } from "./dom.js";
 import { colourOfAge } from "./plot.js";
 
 const TABLE_ROWS = 7;
@@ -40,7 +40,6 @@ export function learnView(app) {
   });
   const position = element("p", { class: "position" });
   const formula = [0, 1, 2, 3].map(() => element("div"));
-  const banner = element("p", { role: "status" });
   const convention = element("p", { class: "hint" });
   const rows = Array.from({ length: TABLE_ROWS }, () => element("tr", {}, COLUMNS.map(() => element("td"))));
 
@@ -59,7 +58,7 @@ export function learnView(app) {
     const lines = [`score = ${w1}·${inBrackets(x1)} + ${w2}·${inBrackets(x2)} + ${b} = ${score}`];
     const verdict = guess === "tie" ? "A tie" : `ŷ = ${guess} and y = ${y}`;
     if (!isUpdate(step)) return [...lines, `${verdict}: right, so nothing changes.`, "", ""];
-    const factor = app.state.convention === "B" ? `(${y} − ${guess})` : inBrackets(y);
+    const factor = app.state.rule === "error" ? `(${y} − ${guess})` : inBrackets(y);
     return [
       ...lines,
       `${verdict}: a mistake on row ${place}.`,
@@ -76,11 +75,11 @@ export function learnView(app) {
       element(
         "div",
         { class: "fields", "data-part": "settings" },
-        choice(app, "Convention", "convention", [["A", "A: ±1"], ["B", "B: 0 and 1"], ["mistake", "Ties are mistakes"]]),
-        entry(app, "Rate", "rate", { type: "text", inputmode: "decimal", maxlength: 12 }),
+        choice(app, "Ties", "tie", ["positive", "negative", "mistake"]),
+        entry(app, "Rate", "rate"),
         choice(app, "Start", "start", [["zero", "Zero"], ["random", "Random"], ["hand", "My line"]]),
-        entry(app, "Seed", "seed", { type: "number", min: 0, max: 2 ** 31 }),
-        entry(app, "Epochs", "epochs", { type: "number", min: 1, max: 1000, required: true }),
+        entry(app, "Seed", "seed", wholeNumber(0, 2 ** 31)),
+        entry(app, "Epochs", "epochs", wholeNumber(1, 1000)),
       ),
       element(
         "div",
@@ -93,7 +92,6 @@ export function learnView(app) {
       ),
       row(scrubber, position),
       element("div", { class: "formula steps" }, formula),
-      banner,
       element(
         "div",
         { class: "scrolls", tabindex: 0 },
@@ -102,21 +100,23 @@ export function learnView(app) {
       convention,
     ),
     update(run) {
+      let verdict;
       const step = done();
       Object.assign(scrubber, { max: size(), value: step });
       setText(position, `Step ${step} of ${size()}`);
       setText(convention, run.convention);
       spelledOut(step, run).forEach((line, k) => setText(formula[k], line));
       const epoch = Math.floor(step / perEpoch());
-      if (step >= run.decidedAt) setBanner(banner, run.outcome === "converged" ? "good" : "bad", run.reason);
-      else if (epoch) setBanner(banner, "", `Epoch ${epoch} had ${plural(run.mistakes[epoch - 1], "mistake")}.`);
-      else setBanner(banner, "", "The first epoch.");
+      if (step >= run.decidedAt) verdict = [run.outcome === "converged" ? "good" : "bad", run.reason];
+      else if (epoch) verdict = ["", `Epoch ${epoch} had ${plural(run.mistakes[epoch - 1], "mistake")}.`];
+      else verdict = ["", "The first epoch."];
       const first = Math.max(step - TABLE_ROWS + 1, 1);
       rows.forEach((line, k) => {
         const cells = first + k <= step ? cellsOf(first + k, run) : [];
         line.className = `${first + k === step ? "current" : ""} ${cells.length && isUpdate(first + k) ? "update" : ""}`;
         [...line.children].forEach((cell, j) => setText(cell, cells[j] ?? "\u00a0"));
       });
+      return verdict;
     },
     paint(plot, run) {
       const step = done();

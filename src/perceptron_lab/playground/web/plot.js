@@ -1,5 +1,6 @@
 // Drawing in data coordinates on a canvas. Positive is a blue circle, negative a red square.
-import { bytesOf, element, tidy } from "./dom.js";
+import { bytesOf, element } from "./dom.js";
+import { tidy, toFloat } from "./numbers.js";
 
 export const COLOURS = ["#d6452f", "#2166ac"];
 export const INK = "#1b2330";
@@ -91,7 +92,10 @@ export class Plot {
     label(names[1], left - 32 * unit, top + height / 2, true, bold, height);
   }
 
-  toScreen([x, y]) {
+  grid() {}
+
+  toScreen(point) {
+    const [x, y] = [toFloat(point[0]), toFloat(point[1])];
     const [[x0, x1, y0, y1], [left, top, width, height]] = [this.box, this.frame];
     return [left + ((x - x0) / (x1 - x0)) * width, top + ((y1 - y) / (y1 - y0)) * height];
   }

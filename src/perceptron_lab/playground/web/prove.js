@@ -1,5 +1,5 @@
 // Prove: the verdict and its written proof, as the points move.
-import { element, setBanner } from "./dom.js";
+import { element } from "./dom.js";
 import { COLOURS, INK } from "./plot.js";
 
 function blockElement({ text, lines, table }) {
@@ -10,16 +10,17 @@ function blockElement({ text, lines, table }) {
 }
 
 export function proveView(app) {
-  const banner = element("p", { role: "status" });
   const proof = element("div", { class: "proof" });
   let written = null;
   return {
     title: "Prove",
-    panel: element("div", {}, element("h2", {}, "Can any line do it?"), banner, proof),
+    panel: element("div", {}, element("h2", {}, "Can any line do it?"), proof),
     update({ separable, blocks }) {
-      if (separable === null) setBanner(banner, "", "Undecided");
-      else setBanner(banner, separable ? "good" : "bad", separable ? "✓ A line exists" : "✗ No line exists");
+      let verdict;
+      if (separable === null) verdict = ["", "Undecided"];
+      else verdict = [separable ? "good" : "bad", separable ? "✓ A line exists" : "✗ No line exists"];
       if (written !== blocks) proof.replaceChildren(...(written = blocks).map(blockElement));
+      return verdict;
     },
     paint(plot, { line, conflict, meeting, points }) {
       if (line) {

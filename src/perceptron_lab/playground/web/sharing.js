@@ -1,16 +1,6 @@
 // Links and downloads.
-import { base64Of, button, bytesOf, element, row, setText } from "./dom.js";
-
-// Only what differs from the defaults goes in, which keeps most links short.
-export function encodeState(state, defaults) {
-  const differs = ([name, value]) => name === "version" || JSON.stringify(value) !== JSON.stringify(defaults[name]);
-  const json = JSON.stringify(Object.fromEntries(Object.entries(state).filter(differs)));
-  return base64Of(new TextEncoder().encode(json)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-}
-
-export function decodeState(text) {
-  return JSON.parse(new TextDecoder().decode(bytesOf(text.replaceAll("-", "+").replaceAll("_", "/"))));
-}
+import { button, bytesOf, element, row, setText } from "./dom.js";
+import { encodeState } from "./links.js";
 
 function offer(name, blob) {
   const href = URL.createObjectURL(blob);
@@ -18,7 +8,7 @@ function offer(name, blob) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
-export function sharingPanel(app, plot) {
+export function sharingPanel(app) {
   const note = element("p", { class: "hint", role: "status" });
   const fromPython = (title, download) =>
     button(title, async () => {
@@ -26,14 +16,14 @@ export function sharingPanel(app, plot) {
       setText(note, answer.error ?? "");
       if (!answer.error) offer(answer.name, new Blob([bytesOf(answer.content)]));
     });
-  const files = [button("Picture", () => plot.canvas.toBlob((blob) => offer("playground.png", blob)))];
+  const files = [button("Picture", () => app.plot.canvas.toBlob((blob) => offer("playground.png", blob)))];
   if (!app.host.frozen) files.push(fromPython("Table", "table"), fromPython("Model", "model"), fromPython("Python", "python"));
 
   const boxes = app.facts.hideable.map((value) => element("input", { type: "checkbox", value }));
   const link = element("input", { type: "text", readonly: true, hidden: true, "aria-label": "Link" });
   async function copy() {
     const hide = app.facts.hideable.filter((part, k) => boxes[k].checked || app.state.hide.includes(part));
-    link.value = `${app.host.address}#${encodeState({ ...app.state, hide }, app.facts.defaults)}`;
+    link.value = `${app.host.address}#${await encodeState({ ...app.state, hide }, app.facts.defaults)}`;
     link.hidden = false;
     link.select();
     const copied = await navigator.clipboard?.writeText(link.value).then(() => true, () => false);

@@ -1,0 +1,33 @@
+"""By hand: which points a given line gets wrong."""
+
+from typing import Any
+
+import numpy as np
+
+from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.playground.state import Scene, State
+from perceptron_lab.rules.geometry import Boundary
+from perceptron_lab.rules.numbers import exact
+
+
+def show(state: State, scene: Scene) -> dict[str, Any]:
+    line = Boundary(state.line[:2], state.line[2])
+    sides = [line.side(x) for x in scene.cells]
+    return {
+        "wrong": np.flatnonzero(np.array(sides) != 2 * scene.y - 1).tolist(),
+        "onLine": sides.count(0),
+        "region": ("where " if line.exists else "") + line.inequality(state.names),
+    }
+
+
+def predictor(state: State, scene: Scene) -> tuple[LinearModel, list[str]]:
+    *w, b = (float(exact(weight)) for weight in state.line)
+    return LinearModel(np.array([w]), np.array([b]), "negative"), []
+
+
+def script(state: State, scene: Scene) -> list[str]:
+    return [
+        f"line = lab.Boundary({list(state.line[:2])!r}, {state.line[2]!r})",
+        "print(line.inequality(names))",
+        'print(sum(line.side(x) != 2 * classes.index(k) - 1 for x, k in zip(X, y)), "wrong")',
+    ]

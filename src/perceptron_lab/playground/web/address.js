@@ -1,0 +1,50 @@
+// Keeps the state in the address bar, and makes Back and Forward undo and redo.
+import { encodeState } from "./links.js";
+
+const PAUSE = 150; // in milliseconds; browsers limit how often the address may change
+
+export function addressBar(facts) {
+  let place = history.state?.place ?? 0; // of this entry in the browser's history
+  let [latest, timer, writes] = [null, null, 0];
+
+  async function writeLink() {
+    const [state, turn] = [latest, ++writes];
+    timer = null;
+    const link = await encodeState(state, facts.defaults);
+    if (turn === writes) history.replaceState({ place, state }, "", `#${link}`);
+  }
+  // Compressing takes a moment that a reload does not give, so each entry also holds its state.
+  function saveNow() {
+    writes++;
+    if (latest) history.replaceState({ place, state: latest }, "");
+  }
+
+  function open(app) {
+    if (history.state?.state?.version === facts.defaults.version) app.open({ state: history.state.state });
+    else app.open(location.hash.length > 1 ? { link: location.hash } : { state: facts.initial });
+  }
+
+  return {
+    address: location.href.split("#")[0],
+    remember(state) {
+      latest = state;
+      timer ??= setTimeout(writeLink, PAUSE);
+    },
+    addEntry() {
+      saveNow();
+      history.pushState({ place: ++place }, "");
+    },
+    follow(app) {
+      addEventListener("beforeunload", saveNow);
+      addEventListener("popstate", ({ state: entry }) => {
+        const steps = entry ? entry.place - place : 0; // a typed or pasted address has no entry
+        place = entry?.place ?? place + 1;
+        clearTimeout(timer);
+        [latest, timer] = [null, null];
+        writes++;
+        if (!app.travel(steps)) open(app);
+      });
+      open(app);
+    },
+  };
+}
