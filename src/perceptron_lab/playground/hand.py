@@ -1,4 +1,4 @@
-"""By hand: which points a given line gets wrong."""
+"""By hand: which points a given line gets wrong. A point on the line is negative."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ def show(state: State, scene: Scene) -> dict[str, Any]:
     line = Boundary(state.line[:2], state.line[2])
     sides = [line.side(x) for x in scene.cells]
     return {
-        "wrong": np.flatnonzero(np.array(sides) != 2 * scene.y - 1).tolist(),
+        "wrong": np.flatnonzero((np.array(sides) > 0) != scene.y).tolist(),
         "onLine": sides.count(0),
         "region": ("where " if line.exists else "") + line.inequality(state.names),
     }
@@ -29,5 +29,5 @@ def script(state: State, scene: Scene) -> list[str]:
     return [
         f"line = lab.Boundary({list(state.line[:2])!r}, {state.line[2]!r})",
         "print(line.inequality(names))",
-        'print(sum(line.side(x) != 2 * classes.index(k) - 1 for x, k in zip(X, y)), "wrong")',
+        'print(sum(classes[line.side(x) > 0] != label for x, label in zip(X, y)), "wrong")',
     ]

@@ -10,6 +10,7 @@ import numpy as np
 from perceptron_lab.errors import InputError
 from perceptron_lab.playground import downloads
 from perceptron_lab.playground.links import from_link
+from perceptron_lab.playground.pasting import pasted_points
 from perceptron_lab.playground.state import State, as_json, checked, scene_of
 from perceptron_lab.playground.views import VIEWS
 
@@ -26,7 +27,7 @@ def respond(request: Any) -> dict[str, Any]:
     """A refusal is {error}.
 
     {state} asks for a view, {state, download} for a file, {link} for its state, and
-    {upload, name, choice} for points.
+    {upload, name, choice} or {paste, classes, adding} for points.
     """
     try:
         with _lock, np.errstate(all="ignore"):
@@ -34,6 +35,10 @@ def respond(request: Any) -> dict[str, Any]:
                 raise InputError("A request must be a mapping.")
             if "upload" in request:
                 return _upload(request)
+            if "paste" in request:
+                classes = checked({"classes": request.get("classes")}).classes
+                text, adding = str(request["paste"]), bool(request.get("adding"))
+                return {"state": pasted_points(text, classes, adding)}
             if "link" in request:
                 return {"state": as_json(from_link(str(request["link"])))}
             state = checked(request.get("state", {}))

@@ -138,7 +138,7 @@ export class App {
     const box = this.state.box ?? this.result.box;
     if (!box) return;
     plot.draw(box, this.state.names, () => {
-      if (editing && this.mayEdit && this.points.length <= 50) plot.grid(gridOf(this.state, box));
+      if (editing && this.mayEdit) plot.grid(gridOf(this, box));
       if (this.current) this.view.paint(plot, this.result);
       else plot.points(this.points);
       if (editing && this.points[this.selected]) plot.disc(this.points[this.selected], 19, { colour: "#7b3294", width: 3 });

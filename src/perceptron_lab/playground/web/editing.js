@@ -1,68 +1,114 @@
 // Drawing, dragging and erasing points, by pointer or by keyboard.
-import { tidy } from "./numbers.js";
+import { tidy, toFloat } from "./numbers.js";
 
-export function gridOf() {
-  return 0;
+const SLACK = { mouse: 5, pen: 8, touch: 10 }; // pixels that a press may slip without becoming a drag
+const HOLD = 300; // milliseconds for a resting finger to pick something up
+const MANY_POINTS = 50;
+
+// The step of each axis that points snap to, or 0. Unless told, a few points get a grid and a cloud none.
+export function gridOf({ state, points }, box) {
+  return [box[1] - box[0], box[3] - box[2]].map((span) => {
+    const power = 10 ** Math.floor(Math.log10(span / 12));
+    const suited = span / 12 >= 5 * power ? 5 * power : power;
+    return state.grid ?? (points.length <= MANY_POINTS ? suited : 0);
+  });
 }
 
 export function enableEditing(app, plot) {
   const { canvas } = plot;
-  let drag = null;
+  let press = null;
   const place = (event) => {
     const corner = canvas.getBoundingClientRect();
     return [event.clientX - corner.left, event.clientY - corner.top];
   };
-  // Rounded to about a pixel, so that the numbers stay readable.
-  const rounded = (point) =>
-    point.slice(0, 2).map((value, axis) => {
-      const span = plot.box[2 * axis + 1] - plot.box[2 * axis];
-      const grain = 10 ** Math.floor(Math.log10(span / 100));
-      return tidy(Math.round(value / grain) * grain, 14);
+  const spans = () => [plot.box[1] - plot.box[0], plot.box[3] - plot.box[2]];
+  // With no grid, rounded to about a pixel, so that the numbers stay readable.
+  const snapped = (point) =>
+    gridOf(app, plot.box).map((step, axis) => {
+      const grain = step || 10 ** Math.floor(Math.log10(spans()[axis] / 100));
+      return tidy(Math.round(point[axis] / grain) * grain, 14);
     });
   const edit = (index, removed, ...added) => {
     const points = app.points.toSpliced(index, removed, ...added);
-    if (points.length <= app.facts.most.points) app.change({ points, box: plot.box });
+    if (points.length <= app.facts.most.points) app.change({ points, box: plot.box }, press);
   };
-  const move = (i, to) => edit(i, 1, [...rounded(to), app.points[i][2]]);
-  const add = (at, label) => edit(app.points.length, 0, [...rounded(at), label]);
-  const distanceTo = (point, [x, y]) => Math.hypot(...plot.toScreen(point).map((v, k) => v - [x, y][k]));
+  const isAt = (point, [x, y]) => point[0] === x && point[1] === y;
+  const move = (i, to) => isAt(app.points[i], snapped(to)) || edit(i, 1, [...snapped(to), app.points[i][2]]);
+  const add = (at, label) => edit(app.points.length, 0, [...snapped(at), label]);
+  const distance = ([x, y], [u, v]) => Math.hypot(x - u, y - v);
   const nearest = (at) => {
-    const distances = app.points.map((point) => distanceTo(point, at));
+    const distances = app.points.map((point) => distance(plot.toScreen(point), at));
     const least = Math.min(...distances);
-    return least < 16 * plot.unit ? distances.indexOf(least) : -1;
+    return least < 16 * plot.unit ? distances.lastIndexOf(least) : -1;
   };
 
-  function begin(at) {
+  // What a click does, and what each move of a drag does.
+  function actionsAt(at) {
     const tool = app.mayEdit ? app.tool : "none";
-    if (tool === "erase") return (to) => nearest(to) >= 0 && edit(nearest(to), 1);
+    if (tool === "erase") {
+      const erase = (to) => nearest(to) >= 0 && edit(nearest(to), 1);
+      return { click: erase, drag: erase };
+    }
     if (tool === 0 || tool === 1) {
       let last = null;
-      return (to) => {
-        if (!last || distanceTo(last, to) > 22) add((last = plot.toData(to)), tool);
+      const draw = (to) => {
+        if (last && distance(last, to) < 22) return;
+        const spot = snapped(plot.toData((last = to)));
+        if (!app.points.some((point) => isAt(point, spot) && point[2] === tool)) add(spot, tool);
       };
+      return { click: draw, drag: draw };
     }
     const i = tool === "move" ? nearest(at) : -1;
-    return app.view.grab?.(plot, at, i >= 0) ?? (i >= 0 ? (to) => to !== at && move(i, plot.toData(to)) : null);
+    const drag = app.view.grab?.(plot, at, i >= 0);
+    if (drag || i < 0) return { drag };
+    const offset = plot.toScreen(app.points[i]).map((v, k) => v - at[k]);
+    return { point: i, drag: (to) => app.points[i] && move(i, plot.toData(to.map((v, k) => v + offset[k]))) };
   }
 
+  function release() {
+    clearTimeout(press?.timer);
+    press = null;
+  }
   canvas.addEventListener("pointerdown", (event) => {
-    if (!plot.box) return;
+    release();
+    if (!plot.box || !app.ready || event.button || !event.isPrimary) return;
     const at = place(event);
-    drag = begin(at);
-    if (drag) canvas.setPointerCapture(event.pointerId);
-    drag?.(at);
+    const actions = actionsAt(at);
+    if (!actions.drag) return;
+    const select = () => ((app.selected = actions.point ?? -1), app.render());
+    press = { ...actions, at, held: event.pointerType !== "touch", dragging: false };
+    if (press.held) select();
+    else press.timer = setTimeout(() => ((press.held = true), select()), HOLD);
+    canvas.setPointerCapture(event.pointerId);
   });
-  // A finger scrolls the page unless it has hold of something.
-  canvas.addEventListener("touchstart", (event) => drag && event.preventDefault(), { passive: false });
-  canvas.addEventListener("pointermove", (event) => drag?.(place(event)));
-  for (const name of ["pointerup", "pointercancel"]) canvas.addEventListener(name, () => (drag = null));
+  canvas.addEventListener("pointermove", (event) => {
+    if (!press) return;
+    const to = place(event);
+    if (!press.dragging) {
+      if (distance(press.at, to) < (SLACK[event.pointerType] ?? SLACK.mouse)) return;
+      // A finger that sets off up or down is scrolling the page, unless it rested first.
+      if (!press.held && Math.abs(to[1] - press.at[1]) > Math.abs(to[0] - press.at[0])) return release();
+      press.held = press.dragging = true;
+      press.click?.(press.at);
+    }
+    press.drag(to, press);
+  });
+  canvas.addEventListener("pointerup", () => {
+    if (press && !press.dragging) press.click?.(press.at);
+    release();
+  });
+  canvas.addEventListener("pointercancel", release);
+  for (const name of ["touchmove", "contextmenu"]) {
+    canvas.addEventListener(name, (event) => press?.held && event.preventDefault(), { passive: false });
+  }
 
   canvas.addEventListener("keydown", (event) => {
     if (!app.mayEdit || !plot.box || event.ctrlKey || event.metaKey || event.altKey) return;
     const [n, [x0, x1, y0, y1]] = [app.points.length, plot.box];
     const i = Math.min(Math.max(app.selected, 0), n - 1);
     const point = app.points[i];
-    const nudge = (dx, dy) => point && move(i, [point[0] + (dx * (x1 - x0)) / 40, point[1] + (dy * (y1 - y0)) / 40]);
+    const steps = gridOf(app, plot.box).map((step, axis) => step || spans()[axis] / 40);
+    const nudge = (...by) => point && move(i, by.map((sign, axis) => toFloat(point[axis]) + sign * steps[axis]));
     const actions = {
       ArrowLeft: () => nudge(-1, 0),
       ArrowRight: () => nudge(1, 0),

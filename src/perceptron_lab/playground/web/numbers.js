@@ -22,6 +22,14 @@ export function toFloat(number) {
   return above / below;
 }
 
+// A fraction stays exact.
+export function scaled(number, factor) {
+  if (!String(number).includes("/")) return tidy(toFloat(number) * factor, 15);
+  const [above, below] = number.split("/").map(Number);
+  const parts = Number.isInteger(above * factor) ? [above * factor, below] : [above, below / factor];
+  return parts.every(Number.isSafeInteger) ? parts.join("/") : toFloat(number) * factor;
+}
+
 export function tidy(number, digits = 3) {
   return Number(number.toPrecision(digits)) + 0;
 }

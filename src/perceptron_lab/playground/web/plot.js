@@ -39,7 +39,9 @@ function ticksBetween(low, high, most) {
 }
 
 export class Plot {
-  constructor(attributes) {
+  // A plot that is not on the page needs its `size`: width, height and pixel density.
+  constructor(attributes, size = null) {
+    this.size = size;
     this.canvas = element("canvas", attributes);
     this.pen = this.canvas.getContext("2d");
   }
@@ -47,7 +49,7 @@ export class Plot {
   // Clears the canvas, draws the axes, and runs `paint` clipped to them.
   draw(box, names, paint) {
     const { canvas, pen } = this;
-    const [width, height, density] = [canvas.clientWidth, canvas.clientHeight, devicePixelRatio];
+    const [width, height, density] = this.size ?? [canvas.clientWidth, canvas.clientHeight, devicePixelRatio];
     if (!width) return;
     const size = [Math.round(width * density), Math.round(height * density)];
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
@@ -62,7 +64,9 @@ export class Plot {
     pen.beginPath();
     pen.rect(...this.frame);
     pen.clip();
+    this.note = "";
     paint(this);
+    if (this.note) this.label([(box[0] + box[1]) / 2, box[3]], this.note, -22);
     pen.restore();
     this.drawAxes(names);
   }
@@ -92,7 +96,21 @@ export class Plot {
     label(names[1], left - 32 * unit, top + height / 2, true, bold, height);
   }
 
-  grid() {}
+  grid(steps) {
+    const { pen, box, frame } = this;
+    pen.beginPath();
+    steps.forEach((step, axis) => {
+      const [low, high] = box.slice(2 * axis);
+      if (!step || (high - low) / step > 60) return;
+      for (let k = 0; k <= (high - low) / step; k++) {
+        const value = (Math.ceil(low / step) + k) * step;
+        const [x, y] = this.toScreen([value, value]);
+        pen.rect(...(axis ? [frame[0], y, frame[2], 1] : [x, frame[1], 1, frame[3]]));
+      }
+    });
+    pen.fillStyle = "#edf0f4";
+    pen.fill();
+  }
 
   toScreen(point) {
     const [x, y] = [toFloat(point[0]), toFloat(point[1])];
@@ -107,7 +125,8 @@ export class Plot {
   }
 
   // Walks round the box: where the line crosses it, and the outline of each side.
-  cut([w1, w2, b]) {
+  cut(line) {
+    const [w1, w2, b] = line.map(toFloat);
     const [x0, x1, y0, y1] = this.box;
     const corners = [[x0, y0], [x1, y0], [x1, y1], [x0, y1]];
     const scores = corners.map(([x, y]) => w1 * x + w2 * y + b);
@@ -150,6 +169,15 @@ export class Plot {
 
   line(line, style = {}) {
     this.path(this.cut(line).ends, style);
+  }
+
+  // A line with its two sides and its weight vector, or a note on why it cannot be seen.
+  boundary(line) {
+    this.regions(line);
+    this.line(line);
+    this.arrow(line.map(toFloat));
+    if (!toFloat(line[0]) && !toFloat(line[1])) this.note = "Zero weights draw no line";
+    else if (this.cut(line).ends.length < 2) this.note = "The line is out of view";
   }
 
   // The weight vector, from the middle of the line towards the positive side.

@@ -1,6 +1,7 @@
 // Links and downloads.
 import { button, bytesOf, element, row, setText } from "./dom.js";
 import { encodeState } from "./links.js";
+import { slideOf } from "./picture.js";
 
 function offer(name, blob) {
   const href = URL.createObjectURL(blob);
@@ -16,7 +17,7 @@ export function sharingPanel(app) {
       setText(note, answer.error ?? "");
       if (!answer.error) offer(answer.name, new Blob([bytesOf(answer.content)]));
     });
-  const files = [button("Picture", () => app.plot.canvas.toBlob((blob) => offer("playground.png", blob)))];
+  const files = [button("Picture", () => slideOf(app).toBlob((blob) => offer("playground.png", blob)))];
   if (!app.host.frozen) files.push(fromPython("Table", "table"), fromPython("Model", "model"), fromPython("Python", "python"));
 
   const boxes = app.facts.hideable.map((value) => element("input", { type: "checkbox", value }));
