@@ -1,6 +1,7 @@
 """Using the playground's page as a person would."""
 
 from benchmarks.browser import link, settled
+from perceptron_lab.playground.links import from_link
 
 MARKUP = "<img src=x onerror=alert(1)></script>"
 
@@ -40,6 +41,18 @@ def type_in(page, label, text):
     page.get_by_label(label, exact=True).fill(text)
     page.get_by_label(label, exact=True).press("Enter")
     settled(page)
+
+
+def state_of(page):
+    """The state in the address, once it has caught up."""
+    page.wait_for_timeout(250)
+    return from_link(page.url)
+
+
+def downloaded(page, name):
+    with page.expect_download() as saved:
+        press(page, name)
+    return saved.value.path()
 
 
 def slow_answers(page, milliseconds):

@@ -1,10 +1,13 @@
-"""Links, undo, editing and layout, in a real Chromium."""
+"""Links, undo and layout, in a real Chromium."""
+
+from random import Random
 
 import pytest
-from browsing import at, banner, opened, press
+from browsing import at, banner, opened, press, state_of, type_in
 from playwright.sync_api import expect
 
 from benchmarks.browser import settled
+from perceptron_lab.playground.links import from_link
 
 
 def test_a_link_restores_drawn_points_and_edited_weights(page, address):
@@ -60,3 +63,80 @@ def test_a_phone_needs_no_sideways_scrolling(page, address, view):
     page.set_viewport_size({"width": 390, "height": 800})
     opened(page, address, view=view, data="moons", step=150, hidden=[8] * 4)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+DRAWN = ((0.5, 2, 1), (1, 1, 0), (3, 0.25, 1))
+
+
+@pytest.mark.parametrize("loss", ["XOR", "Clear"])
+def test_undo_and_back_bring_the_work_back(page, address, loss):
+    press(opened(page, address, points=DRAWN), loss)
+    lost = state_of(page).points
+    assert lost != DRAWN
+    for act, points in [
+        (page.go_back, DRAWN),
+        (page.go_forward, lost),
+        (lambda: press(page, "Undo"), DRAWN),
+        (lambda: page.keyboard.press("Control+Shift+Z"), lost),
+        (lambda: page.keyboard.press("Control+Z"), DRAWN),
+        (lambda: press(page, "Redo"), lost),
+    ]:
+        act()
+        assert state_of(page).points == points
+
+
+def test_back_still_works_after_a_reload(page, address):
+    press(opened(page, address, points=DRAWN), "XOR")
+    page.reload()
+    expect(settled(page).get_by_role("button", name="XOR")).to_have_attribute(
+        "aria-pressed", "true"
+    )
+    page.go_back()
+    expect(banner(page)).to_contain_text("of 3 points")
+    assert state_of(page).points == DRAWN
+
+
+def test_a_reload_during_play_keeps_the_place(page, address):
+    opened(page, address, view="learn", data="moons").get_by_role("button", name="Play").click()
+    page.wait_for_timeout(600)
+    assert from_link(page.url).step > 10
+    seen = int(page.get_by_label("Step", exact=True).input_value())
+    page.reload()
+    assert int(settled(page).get_by_label("Step", exact=True).input_value()) >= seen
+
+
+def test_a_rate_with_an_exponent_breaks_nothing(page, address):
+    type_in(opened(page, address, view="learn", points=DRAWN), "Rate", "1e-2")
+    press(page, "By hand")
+    page.reload()
+    expect(banner(settled(page))).to_contain_text("of 3 points")
+    assert (state_of(page).rate, state_of(page).points) == (0.01, DRAWN)
+
+
+def test_a_thousand_points_make_a_short_link_that_opens_whole(page, address):
+    random = Random(0)
+    points = tuple(
+        (random.randrange(-300, 300) / 100, random.randrange(-300, 300) / 100, i % 2)
+        for i in range(1000)
+    )
+    press(opened(page, address, points=points, names=["é", "😀"]), "Copy link")
+    shared = page.get_by_label("Link", exact=True).input_value()
+    assert len(shared) < 6000
+    assert (from_link(shared).points, from_link(shared).names) == (points, ("é", "😀"))
+    page.goto("about:blank")
+    page.goto(shared[:-9])
+    expect(page.get_by_role("alert")).to_contain_text("cut short")
+
+
+@pytest.mark.parametrize("size", [(390, 800), (900, 700), (1280, 720)])
+@pytest.mark.parametrize("view", ["hand", "learn", "deeper"])
+def test_the_plot_stays_in_view_with_any_control(page, address, view, size):
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    opened(page, address, view=view)
+    for control in (
+        page.locator(".panel button:visible").last,
+        page.get_by_label("Snap to a grid"),
+    ):
+        control.scroll_into_view_if_needed()
+        expect(page.locator(".main-plot")).to_be_in_viewport(ratio=0.99)
+        expect(banner(page)).to_be_in_viewport(ratio=0.99)

@@ -57,14 +57,14 @@ export function pointsTable(app) {
     const line = element("tr", { onfocusin: () => ((app.selected = at()), app.render()), onfocusout: () => ((app.selected = -1), app.render()) }, number, cells);
     app.watch(() => {
       if (first >= app.points.length) first = Math.max(app.points.length - 1 - ((app.points.length - 1) % PAGE_ROWS), 0);
-      line.style.visibility = point() ? "" : "hidden";
+      line.hidden = !point();
       if (!point()) return;
       const [name, label] = [`point ${at() + 1}`, point()[2]];
       setText(number, at() + 1);
       number.title = point()[3] ? `Row ${point()[3]} of the file` : "";
       boxes.forEach((box, column) => {
         box.show(point()[column]);
-        box.input.ariaLabel = `${["First", "Second"][column]} value of ${name}`;
+        box.input.ariaLabel = `x${column + 1} of ${name}`;
       });
       setText(flip, label ? "●" : "■");
       Object.assign(flip, { className: `tool-${label}`, title: app.state.classes[label], ariaLabel: `Class of ${name}: ${app.state.classes[label]}` });
@@ -106,10 +106,10 @@ export function pointsTable(app) {
     "section",
     { class: "card points", "data-part": "data", "aria-label": "Points" },
     element("h2", {}, "Points, in order"),
+    pasted,
     row(add, count, earlier, later),
     element("table", {}, element("tr", {}, element("th"), names, element("th", { colspan: 4 }, "class")), rows),
-    pasted,
-    choice(app, "Snap to a grid", "grid", [[null, "Automatic"], [0, "Off"], 0.1, 0.25, 0.5, 1]),
     note,
+    choice(app, "Snap to a grid", "grid", [[null, "Automatic"], [0, "Off"], 0.1, 0.25, 0.5, 1]),
   );
 }

@@ -27,7 +27,8 @@ export function sharingPanel(app) {
     link.value = `${app.host.address}#${await encodeState({ ...app.state, hide }, app.facts.defaults)}`;
     link.hidden = false;
     link.select();
-    const copied = await navigator.clipboard?.writeText(link.value).then(() => true, () => false);
+    // A page served over plain HTTP, as to a class, has no navigator.clipboard.
+    const copied = await (navigator.clipboard?.writeText(link.value).then(() => true, () => false) ?? document.execCommand("copy"));
     setText(note, copied ? "Copied." : "Copy the link above.");
   }
   const hiding = element(
