@@ -2,6 +2,7 @@
 import { encodeState } from "./links.js";
 
 const PAUSE = 150; // in milliseconds; browsers limit how often the address may change
+const STORED = "perceptron-lab";
 
 export function addressBar(facts) {
   let place = history.state?.place ?? 0; // of this entry in the browser's history
@@ -13,10 +14,12 @@ export function addressBar(facts) {
     const link = await encodeState(state, facts.defaults);
     if (turn === writes) history.replaceState({ place, state }, "", `#${link}`);
   }
-  // Compressing takes a moment that a reload does not give, so each entry also holds its state.
-  function saveNow() {
-    writes++;
-    if (latest) history.replaceState({ place, state: latest }, "");
+  // A page that is being reloaded can no longer change its address, so its last state waits in storage.
+  function keepOverReload() {
+    const kept = JSON.parse(sessionStorage.getItem(STORED));
+    sessionStorage.removeItem(STORED);
+    if (kept?.place === place && kept.href === location.href && history.state) history.replaceState({ place, state: kept.state }, "");
+    addEventListener("pagehide", () => latest && sessionStorage.setItem(STORED, JSON.stringify({ place, href: location.href, state: latest })));
   }
 
   function open(app) {
@@ -31,11 +34,17 @@ export function addressBar(facts) {
       timer ??= setTimeout(writeLink, PAUSE);
     },
     addEntry() {
-      saveNow();
+      // Compressing takes a moment, so each entry also holds its state as it is.
+      writes++;
+      history.replaceState(latest ? { place, state: latest } : { ...history.state, place }, "");
       history.pushState({ place: ++place }, "");
     },
     follow(app) {
-      addEventListener("beforeunload", saveNow);
+      try {
+        keepOverReload();
+      } catch {
+        // Storage is blocked. A reload then loses only the last moment.
+      }
       addEventListener("popstate", ({ state: entry }) => {
         const steps = entry ? entry.place - place : 0; // a typed or pasted address has no entry
         place = entry?.place ?? place + 1;
