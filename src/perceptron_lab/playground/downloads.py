@@ -15,7 +15,7 @@ from perceptron_lab.writing.formats import render
 def table(state: State, scene: Scene) -> bytes:
     """The update table while learning, and otherwise the points."""
     if state.view == "learn":
-        text = learn.traced(state, scene).table("csv")
+        text = learn.table(state, scene)
     else:
         cells = zip(scene.cells, scene.y, strict=True)
         rows = [[*(spell(exact(value)) for value in x), state.classes[k]] for x, k in cells]

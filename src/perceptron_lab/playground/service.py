@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.playground import downloads
+from perceptron_lab.playground import downloads, practise
 from perceptron_lab.playground.links import from_link
 from perceptron_lab.playground.pasting import pasted_points
 from perceptron_lab.playground.state import State, as_json, checked, scene_of
@@ -27,7 +27,7 @@ def respond(request: Any) -> dict[str, Any]:
     """A refusal is {error}.
 
     {state} asks for a view, {state, download} for a file, {link} for its state, and
-    {upload, name, choice} or {paste, classes, adding} for points.
+    {upload, name, choice} or {paste, classes, adding} for points. {state, mark} asks for the slip in a step of Practise.
     """
     try:
         with _lock, np.errstate(all="ignore"):
@@ -42,6 +42,8 @@ def respond(request: Any) -> dict[str, Any]:
             if "link" in request:
                 return {"state": as_json(from_link(str(request["link"])))}
             state = checked(request.get("state", {}))
+            if "mark" in request:
+                return practise.mark(state, scene_of(state), request["mark"])
             if "download" not in request:
                 return view(state)
             if str(request["download"]) not in _DOWNLOADS:

@@ -24,6 +24,8 @@ MAX_POCKET_WORK = 10 * MAX_WORK  # updates × rows × weights
 
 MAX_DUAL_ROWS = 500
 
+MORE_EPOCHS = ", so more epochs are needed."
+
 
 class Cycle(NamedTuple):
     """The weights after epoch `start` (0 is the beginning) come back every `period` epochs."""
@@ -157,7 +159,7 @@ class TraceRecord:
         elif not convention.learn_bias:
             advice = ", though it may need a learned bias."
         else:
-            advice = ", but rounding has lost it." if self.cycle else ", so more epochs are needed."
+            advice = ", but rounding has lost it." if self.cycle else MORE_EPOCHS
         points = as_points([(problem.unrounded or problem.X)[row] for row in rows])
         scopes = [self.scope] if self.scope else []
         if len(rows) < len(problem.X):

@@ -98,11 +98,11 @@ def _score_names(problem: Problem) -> list[str]:
     return ["score"] if problem.binary else [f"score {label}" for label in problem.classes]
 
 
-def reason(run: TraceRecord) -> str:
-    return " ".join("".join(paragraph) for paragraph in ending(run))
+def reason(run: TraceRecord, row_names: Sequence[object] = ()) -> str:
+    return " ".join("".join(paragraph) for paragraph in ending(run, row_names))
 
 
-def ending(run: TraceRecord) -> Iterator[Paragraph]:
+def ending(run: TraceRecord, row_names: Sequence[object] = ()) -> Iterator[Paragraph]:
     """Why the run ended, and which mistakes the rule could not correct."""
     mistakes = count(sum(run.mistakes), "mistake")
     if run.problem.convention.rule == "delta":
@@ -131,7 +131,7 @@ def ending(run: TraceRecord) -> Iterator[Paragraph]:
             f"Stopped at the limit of {count(len(run.mistakes), 'epoch')}, "
             f"with {count(run.mistakes[-1], 'mistake')} in the last."
         )
-    yield from _uncorrected(run)
+    yield from _uncorrected(run, row_names or range(1, len(run.problem.X) + 1))
     if run.diagnosis:
         yield Paragraph(run.diagnosis.sentence)
 
@@ -161,7 +161,7 @@ def _delta_ending(run: TraceRecord) -> Paragraph:
     return Paragraph(*pieces, ".")
 
 
-def _uncorrected(run: TraceRecord) -> Iterator[Paragraph]:
+def _uncorrected(run: TraceRecord, row_names: Sequence[object]) -> Iterator[Paragraph]:
     problem, rule = run.problem, run.problem.convention.rule
     by_cause: dict[str, Counter[int]] = {}
     for row, times in Counter(map(run.steps.row_at, run.steps.mistaken)).items():
@@ -178,9 +178,9 @@ def _uncorrected(run: TraceRecord) -> Iterator[Paragraph]:
             cause = "moved every weight alike, whatever its input, since the rule has no x"
         else:
             continue
-        by_cause.setdefault(cause, Counter())[row + 1] = times
+        by_cause.setdefault(cause, Counter())[row] = times
     for cause, rows in by_cause.items():
-        place = f"{'rows' if len(rows) > 1 else 'row'} {listing(sorted(rows))}"
+        place = f"{'rows' if len(rows) > 1 else 'row'} {listing([row_names[k] for k in sorted(rows)])}"
         yield Paragraph(f"{count(rows.total(), 'mistake')} on {place} {cause}.")
 
 
