@@ -85,6 +85,60 @@ def test_the_downloaded_python_and_model_repeat_what_is_shown(state, tmp_path, c
     assert b",=" not in download("table", **state | NASTY)
 
 
+@pytest.mark.parametrize("tie", ["positive", "negative"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_model_from_learn_keeps_a_tie_that_floats_would_lose(tie, sign, tmp_path):
+    points = [[1, 1, 1], [0.1, 1.45, 0], [1.1, 0.95, 1], [1, 1.001, 0], [1, 0.999, 0]]
+    weights = [sign * 0.1, sign * 0.2, sign * -0.3]
+    state = {"view": "learn", "points": points, "start": "typed", "start_weights": weights}
+    (tmp_path / "model").write_bytes(download("model", **state, tie=tie))
+    predicted = lab.load(tmp_path / "model").predict([point[:2] for point in points])
+    assert list(map(int, predicted)) == [tie == "positive"] * 3 + [sign > 0, sign < 0]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"convention": "B", "classes": ["-1", "1"]},
+        {"rule": "error", "signed_labels": True},
+        {"rule": "no-input", "classes": ["2", "4"]},
+        {"rule": "delta", "data": "moons", "rate": 0.01, "epochs": 1},
+        {"order": "mistake", "seed": 4, "margin": "1/3", "learn_bias": False},
+        {"batch_updates": True, "start": "typed", "start_weights": ["1/3", 0, -1]},
+    ],
+)
+def test_the_python_from_learn_repeats_its_table(settings):
+    state = NASTY | settings | {"view": "learn"}
+    exec(download("python", **state), variables := {})
+    assert download("table", **state).decode("utf-8-sig") == variables["run"].table("csv") + "\n"
+    assert variables["run"].problem.names == state["names"]
+    assert variables["classes"] == state["classes"]
+    codes = [-1, 1] if {"signed_labels", "order", "batch_updates", "data"} & {*settings} else [0, 1]
+    assert list(variables["run"].problem.convention.codes) == codes
+
+
+@pytest.mark.parametrize("rule", ["signed", "error", "delta", "unsigned", "no-input"])
+@pytest.mark.parametrize("more", [{"data": "xor", "learn_bias": False}, {"data": "moons"}])
+def test_the_marker_accepts_each_step_as_learn_shows_it(rule, more):
+    state = {"view": "learn", "rule": rule, "order": "shuffle", "start": "random", "epochs": 2}
+    run = respond({"state": state | more})
+    for step in range(8):
+        after = run["weights"][run["standing"][step + 1]][: 2 + run["learnsBias"]]
+        request = {"state": state | more | {"step": step}}
+        assert respond(request | {"mark": [run["scores"][step], *after]}) == {"slip": None}
+        assert (
+            "w1 is 77"
+            in respond(request | {"mark": [run["scores"][step], "77", *after[1:]]})["slip"]
+        )
+
+
+def test_marking_refuses_what_it_cannot_mark():
+    for answers in (None, [], [1], ["", "", "", ""], ["-", "", "", ""], ["0"], ["9" * 200] * 4):
+        assert "error" in respond({"mark": answers})
+    for state in ({"step": 16}, {"batch_updates": True}, {"points": []}):
+        assert "error" in respond({"state": state, "mark": ["0"] * 4})
+
+
 def test_downloads_of_a_trace_and_a_proof(capsys):
     exec(download("python", view="learn", data="xor", start="random"), {})
     exec(download("python", view="prove", data="xor"), {})
@@ -107,7 +161,7 @@ def test_every_view_loads_only_numpy():
     code = (
         "import sys; from perceptron_lab.playground.service import respond\n"
         f"for view in {VIEWS}:\n"
-        "    for more in ({}, {'download': 'model'}):\n"
+        "    for more in ({}, {'download': 'model'}, {'mark': ['0'] * 4}):\n"
         "        respond({'state': {'view': view, 'data': 'moons', 'epoch': 1}, **more})\n"
         "print({'numba', 'scipy', 'sklearn', 'polars', 'flint'} & set(sys.modules))"
     )

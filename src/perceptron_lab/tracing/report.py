@@ -180,7 +180,9 @@ def _uncorrected(run: TraceRecord, row_names: Sequence[object]) -> Iterator[Para
             continue
         by_cause.setdefault(cause, Counter())[row] = times
     for cause, rows in by_cause.items():
-        place = f"{'rows' if len(rows) > 1 else 'row'} {listing([row_names[k] for k in sorted(rows)])}"
+        place = (
+            f"{'rows' if len(rows) > 1 else 'row'} {listing([row_names[k] for k in sorted(rows)])}"
+        )
         yield Paragraph(f"{count(rows.total(), 'mistake')} on {place} {cause}.")
 
 

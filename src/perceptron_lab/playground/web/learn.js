@@ -72,7 +72,7 @@ export function learnView(app) {
   app.watch(() => {
     panel.classList.toggle("practising", practising());
     form.node.hidden = !practising();
-    form.node.inert = !app.current;
+    form.node.inert = app.busy || !app.current;
     notInBatch.hidden = !wantsPractice() || practising();
     for (const control of [...forward, scrubber]) control.disabled = practising();
   });
@@ -91,7 +91,8 @@ export function learnView(app) {
       setText(position, practising() ? `${plural(step, "step")} done` : `Step ${step} of ${size()}`);
       position.style.width = `${practising() ? 15 : 9 + 2 * String(size()).length}ch`;
       setText(convention, run.convention);
-      setText(formula, (step ? workingOf(run, step) : opening(run)).join("\n"));
+      const working = (step ? workingOf(run, step) : opening(run)).join("\n");
+      setText(formula, step && practising() ? `Step ${step}: ${working}` : working);
       table.show(run, known(), step);
       if (practising()) form.show(run, step);
       const epoch = Math.floor(step / perEpoch());

@@ -50,18 +50,22 @@ export function updateTable(onPick) {
     });
   }
 
-  // Lists the first `count` steps. scrollIntoView would move the page too.
+  // scrollIntoView would move the page too.
+  function follow() {
+    const height = rowHeight();
+    body.style.height = `${size * height}px`;
+    const [least, most] = [(current + 2) * height - node.clientHeight, (current - 1) * height];
+    node.scrollTop = Math.min(Math.max(node.scrollTop, least), most);
+    fill();
+  }
+  new ResizeObserver(follow).observe(head);
+
+  // Lists the first `count` steps.
   function show(result, count, step) {
     const [isNew, moved] = [result !== run || count !== size, step !== current];
     [run, size, current] = [result, count, step];
     if (isNew) layOut();
-    const height = rowHeight();
-    body.style.height = `${size * height}px`;
-    if (isNew || moved) {
-      const [least, most] = [(step + 2) * height - node.clientHeight, (step - 1) * height];
-      node.scrollTop = Math.min(Math.max(node.scrollTop, least), most);
-    }
-    fill();
+    if (isNew || moved) follow();
   }
   return { node, show };
 }
