@@ -92,7 +92,7 @@ def test_the_model_from_learn_keeps_a_tie_that_floats_would_lose(tie, sign, tmp_
     weights = [sign * 0.1, sign * 0.2, sign * -0.3]
     state = {"view": "learn", "points": points, "start": "typed", "start_weights": weights}
     (tmp_path / "model").write_bytes(download("model", **state, tie=tie))
-    predicted = lab.load(tmp_path / "model").predict([point[:2] for point in points])
+    predicted = lab.load(tmp_path / "model").predict([{"x1": p[0], "x2": p[1]} for p in points])
     assert list(map(int, predicted)) == [tie == "positive"] * 3 + [sign > 0, sign < 0]
 
 

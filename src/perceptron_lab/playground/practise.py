@@ -23,7 +23,7 @@ def mark(state: State, scene: Scene, answers: Any) -> dict[str, Any]:
     run = traced(state, scene)
     if state.step >= len(run.steps):
         raise InputError("The run has ended.")
-    convention = replace(run.problem.convention, rate=exact(state.rate))
+    convention = replace(run.problem.convention, rate=exact(state.rate), margin=exact(state.margin))
     problem = replace(
         run.problem,
         X=run.problem.unrounded or run.problem.X,

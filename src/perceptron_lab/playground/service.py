@@ -27,7 +27,8 @@ def respond(request: Any) -> dict[str, Any]:
     """A refusal is {error}.
 
     {state} asks for a view, {state, download} for a file, {link} for its state, and
-    {upload, name, choice} or {paste, classes, adding} for points. {state, mark} asks for the slip in a step of Practise.
+    {upload, name, choice} or {paste, classes, adding} for points.
+    {state, mark} asks for the slip in a step of Practise.
     """
     try:
         with _lock, np.errstate(all="ignore"):

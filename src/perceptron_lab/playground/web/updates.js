@@ -4,6 +4,9 @@ import { stepOf } from "./formula.js";
 
 const POOL = 24; // more rows than fit in the table's height
 
+// In digits' widths. A point or a minus is narrower.
+const widthOf = (text) => text.length - 0.4 * (text.match(/[-.]/g)?.length ?? 0);
+
 function columnsOf(run) {
   const changes = run.changes ? ["Δw₁", "Δw₂", "Δb"] : [];
   return ["epoch", "row", "x₁", "x₂", "y", "score", "ŷ", ...(run.errors ? ["error"] : []), ...changes, "w₁", "w₂", "b"];
@@ -25,16 +28,17 @@ export function updateTable(onPick) {
   // Each column is as wide as its longest number, so that none is cut and none shifts.
   function layOut() {
     const names = columnsOf(run);
-    const widths = names.map((name) => name.length);
+    const longest = [...names];
     for (let number = 1; number <= size; number++) {
-      cellsOf(stepOf(run, number), run).forEach((cell, j) => (widths[j] = Math.max(widths[j], cell.length)));
+      cellsOf(stepOf(run, number), run).forEach((cell, j) => cell.length > longest[j].length && (longest[j] = cell));
     }
-    const cells = (tag) => widths.map((width) => element(tag, { style: `width: ${width + 0.5}ch` }));
+    const widths = longest.map((text, j) => widthOf(text) + (j ? 1.2 : 0.3));
+    const cells = (tag) => widths.map((width) => element(tag, { style: `width: ${width}ch` }));
     head.replaceChildren(...cells("th"));
     names.forEach((name, j) => setText(head.children[j], name));
     const length = Math.min(size, POOL);
     body.replaceChildren(...Array.from({ length }, (_, k) => element("tr", { onclick: () => onPick(first + k) }, cells("td"))));
-    table.style.setProperty("--characters", widths.reduce((sum, width) => sum + width + 0.5, 0));
+    table.style.setProperty("--characters", widths.reduce((sum, width) => sum + width));
   }
 
   function fill() {
