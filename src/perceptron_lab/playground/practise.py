@@ -8,6 +8,7 @@ from perceptron_lab.playground.learn import traced, weights_after
 from perceptron_lab.playground.state import Scene, State
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.numbers import exact
+from perceptron_lab.tracing.problem import weight_names
 from perceptron_lab.tracing.quiz.step import describe, mark_step
 
 MAX_ANSWER = 100  # characters
@@ -33,8 +34,12 @@ def mark(state: State, scene: Scene, answers: Any) -> dict[str, Any]:
     )
     row, before = run.steps.row_at(state.step), weights_after(run, state.step)
     # The delta rule's weights are shown rounded, and the student may go on from either.
+    # The reading that gets further names the slip.
     shown, whole = (
         mark_step(problem, row, weights, texts[0], texts[1:])
         for weights in (list(map(convention.spell, before)), before)
     )
-    return {"slip": describe(shown) if shown and whole else None}
+    if not (shown and whole):
+        return {"slip": None}
+    columns = ["score", *weight_names(problem)]
+    return {"slip": describe(max(shown, whole, key=lambda slip: columns.index(slip.column)))}
