@@ -339,8 +339,8 @@ def test_21_credit_assignment(lesson):
         lesson.run("backprop --x 1,0 --target 1 --weights 1,-1,2,1 --weights 1,-3") == f"{step}\n"
     )
     page = lesson.play("play xor --view deeper")
-    page.get_by_label("Show the blame").check()
-    expect(page.locator(".blame")).to_have_count(2 * 4 + 4)  # on every link of a 2-4-1 network
+    page.get_by_label("Show error terms δ").check()
+    expect(page.locator(".delta")).to_have_count(2 * 4 + 4)  # on every link of a 2-4-1 network
 
 
 def test_22_a_spam_filter(lesson):

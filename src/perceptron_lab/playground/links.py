@@ -3,10 +3,15 @@
 import base64
 import json
 import zlib
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
+
 from perceptron_lab.errors import InputError
+from perceptron_lab.gradients.descent import as_layers
+from perceptron_lab.playground.network_run import NetworkRun
 from perceptron_lab.playground.state import State, checked
 
 _MAX_JSON_BYTES = 1_000_000
@@ -20,7 +25,7 @@ def from_link(link: str) -> State:
         given = _decompressed(content) if mark == "z" else json.loads(content)
     except (ValueError, TypeError, KeyError, RecursionError, zlib.error):
         raise InputError("This link is cut short or damaged.") from None
-    return checked(given)
+    return _migrated(checked(given))
 
 
 def _decompressed(content: bytes) -> dict[str, Any]:
@@ -34,3 +39,21 @@ def _decompressed(content: bytes) -> dict[str, Any]:
         cells = zip(x1, x2, labels, accumulate(steps), strict=True)
         given["points"] = [[*point, row] if row else point for *point, row in cells]
     return given
+
+
+def _migrated(state: State) -> State:
+    """Version 1 listed a network's weights in order, as they act on standardised features."""
+    if state.version > 1 or not state.weights:
+        return state
+    try:
+        run = NetworkRun(replace(state, weights=None))
+    except InputError:  # the view will say why there is no network
+        return state
+    if len(state.weights) != len(run.keys) or {*map(type, state.weights)} - {int, float}:
+        return replace(state, weights=None)  # left over from another network, and never used
+    flat = run.in_user_units(state.weights)
+    if run.standardises and not run.trainable:
+        # A step fires at a score of exactly 0, which rounding must not take below it.
+        (W, *_), (b, *_) = as_layers(flat, run.sizes)
+        b += 1e-14 * np.abs(W) @ np.abs(run.inputs).max(axis=0)
+    return replace(state, weights=tuple(zip(run.keys, flat.tolist(), strict=True)))

@@ -69,7 +69,7 @@ class State:
     strength: float = 0.003
     batch: int = 30
     test: float = 0.2
-    weights: tuple[float, ...] | None = None
+    weights: tuple[Any, ...] | None = None  # pairs of a key and a number, or every number in order
     epoch: int = 0
 
 
@@ -113,6 +113,10 @@ def _point(v: Any) -> bool:
     return bool(_list(_typed, 3, 4)(v) and v[2] in (0, 1) and all(map(_whole(1, 10**12), v[3:])))
 
 
+def _keyed_weight(v: Any) -> bool:
+    return isinstance(v, tuple) and len(v) == 2 and _text(2000)(v[0]) and _typed(v[1])
+
+
 def _pair_of_names(v: Any) -> bool:
     return bool(_list(_text(200), 2, 2)(v) and all(v) and v[0] != v[1])
 
@@ -154,7 +158,7 @@ _CHECKS: dict[str, Check] = {
     "strength": _number(0, 10),
     "batch": _whole(1, MAX_POINTS),
     "test": _number(0, 0.9),
-    "weights": _optional(_list(_number(-1e9, 1e9), 1, 1000)),
+    "weights": _optional(lambda v: _list(_keyed_weight, 1, 1000)(v) or _list(_typed, 1, 1000)(v)),
     "epoch": _whole(0, MAX_EPOCH),
 }
 

@@ -1,50 +1,56 @@
 // Go deeper: features, hidden layers and backpropagation. Python trains up to the epoch asked for.
-import { choice, entry, player } from "./controls.js";
-import { drawNetwork, listWeights } from "./diagram.js";
-import { button, element, field, plural, row, setOptions, setText } from "./dom.js";
-import { tidy } from "./numbers.js";
+import { choice, player, rangeInput, textBox } from "./controls.js";
+import { networkDiagram } from "./diagram.js";
+import { button, element, field, plural, row, setText } from "./dom.js";
 import { INK, Plot } from "./plot.js";
+import { weightEditor } from "./weights.js";
 
 const EPOCHS_A_SECOND = 60;
 const TEST_COLOUR = "#b26a00";
+const DELTA_EXPLAINED =
+  "δ is a unit's error term, its share of the blame: how fast the loss changes with the unit's score. " +
+  "Backpropagation passes this gradient back along the edges, which solves credit assignment. " +
+  "Shown is its mean size over the training points; near 0, the unit learns little.";
 
-function featurePicker(app) {
+function featurePicker(app, reshape) {
   const boxes = app.facts.features.map((name) => {
     const ticked = (other) => (other === name ? box.checked : app.state.features.includes(other));
     const box = element("input", {
       type: "checkbox",
       "aria-label": name,
-      onchange: () => app.change({ features: app.facts.features.filter(ticked), weights: null }),
+      onchange: () => reshape({ features: app.facts.features.filter(ticked) }),
     });
     app.watch(() => (box.checked = app.state.features.includes(name)));
     const title = name.replaceAll("x1", "x₁").replaceAll("x2", "x₂").replace("^2", "²").replace("*", "");
     return element("label", { class: "tick" }, box, title);
   });
-  const typed = entry(app, "or type one", "formula", String, { placeholder: "x1^2 + x2^2", maxlength: 200 });
-  return element("div", { class: "row features", "data-part": "settings" }, boxes, typed);
+  const typed = textBox("or type one", String, (formula) => reshape({ formula }), { placeholder: "x1^2 + x2^2", maxlength: 200 });
+  app.watch(() => typed.show(app.state.formula));
+  return element("div", { class: "row features", "data-part": "settings" }, boxes, field("or type one", typed.node));
 }
 
-function layerPicker(app) {
-  const set = (hidden) => app.change({ hidden, weights: null });
-  const counter = (label, read, write, least, most) => {
-    const shown = element("span");
-    const [fewer, more] = [-1, 1].map((by) =>
-      button(by > 0 ? "+" : "−", () => write(read() + by), { "aria-label": `${by > 0 ? "More" : "Fewer"} ${label}` }),
-    );
-    const node = element("span", { class: "counter" }, fewer, shown, more);
+// Every counter keeps its place, whether or not its layer is there.
+function layerPicker(app, reshape) {
+  const counter = (title, label, read, hiddenFor, least, most) => {
+    const shown = element("output");
+    const [fewer, more] = [-1, 1].map((by) => {
+      const count = () => read() + by >= least && read() + by <= most && reshape({ hidden: hiddenFor(read() + by) });
+      return button(by > 0 ? "+" : "−", count, { "aria-label": `${by > 0 ? "More" : "Fewer"} ${label}` });
+    });
+    const node = element("div", { class: "field" }, element("span", {}, title), element("div", { class: "counter" }, fewer, shown, more));
     app.watch(() => {
-      node.hidden = read() === undefined;
-      setText(shown, plural(read(), label.includes("units") ? "unit" : "hidden layer"));
+      node.style.visibility = read() === undefined ? "hidden" : "";
+      setText(shown, read() ?? "");
       [fewer.disabled, more.disabled] = [read() <= least, read() >= most];
     });
     return node;
   };
   const { layers, units } = app.facts.most;
-  const depth = counter("layers", () => app.state.hidden.length, (n) => set([...app.state.hidden, 2].slice(0, n)), 0, layers);
+  const depth = counter("Hidden layers", "layers", () => app.state.hidden.length, (n) => [...app.state.hidden, 2].slice(0, n), 0, layers);
   const widths = Array.from({ length: layers }, (_, k) =>
-    counter(`units in layer ${k + 1}`, () => app.state.hidden[k], (n) => set(app.state.hidden.with(k, n)), 1, units),
+    counter(`Layer ${k + 1} units`, `units in layer ${k + 1}`, () => app.state.hidden[k], (n) => app.state.hidden.with(k, n), 1, units),
   );
-  return element("div", { class: "row", "data-part": "settings" }, depth, widths);
+  return element("div", { class: "counters", "data-part": "settings" }, depth, widths);
 }
 
 function paddedBox(points) {
@@ -56,38 +62,7 @@ function paddedBox(points) {
   });
 }
 
-export function deeperView(app) {
-  const last = () => app.result.lastEpoch ?? 0;
-  const go = (epoch) => app.request({ epoch: Math.min(Math.max(epoch, 0), last()) });
-  let [owed, selected, furthest, listed] = [0, 0, 0, ""];
-  const { play, stop } = player(app, {
-    atEnd: () => app.state.epoch >= last(),
-    restart: () => go(0),
-    advance(seconds) {
-      owed = Math.min(owed + seconds * EPOCHS_A_SECOND, 10);
-      if (owed >= 1 && !app.busy) {
-        go(app.state.epoch + Math.floor(owed));
-        owed %= 1;
-      }
-      return app.state.epoch < last();
-    },
-  });
-  const stepper = button("Epoch ›", () => (stop(), go(app.state.epoch + 1)), { "aria-label": "Train one epoch" });
-  const scrubber = element("input", { type: "range", min: 0, "aria-label": "Epoch", oninput: () => (stop(), go(Number(scrubber.value))) });
-  const position = element("p", { class: "position" });
-  const note = element("p", { class: "hint" });
-  const svg = element("svg", { class: "network", role: "img", "aria-label": "The network" });
-  const blame = element("input", { type: "checkbox", onchange: () => app.render() });
-  const select = (index) => ((selected = index), app.render());
-  const which = element("select", { onchange: () => select(which.selectedIndex) });
-  const value = element("input", {
-    type: "number",
-    step: "any",
-    onchange() {
-      stop();
-      if (value.value) app.change({ weights: app.result.weights.with(selected, value.valueAsNumber) });
-    },
-  });
+function lossAndHiddenSpace() {
   const curves = new Plot({ role: "img", "aria-label": "Loss by epoch" });
   const space = new Plot({ role: "img", "aria-label": "The hidden space" });
   const lossTitle = element("h2");
@@ -95,7 +70,7 @@ export function deeperView(app) {
     element("div", {}, title, plot.canvas),
   );
 
-  function drawSmallPlots({ losses, hiddenSpace, points }) {
+  function draw({ losses, hiddenSpace, points }) {
     [cards[0].hidden, cards[1].hidden] = [!losses.length, !hiddenSpace];
     if (losses.length) {
       const [epoch, ...now] = losses.at(-1);
@@ -118,11 +93,65 @@ export function deeperView(app) {
     }
   }
 
+  return { node: element("div", { class: "card small-plots" }, cards), draw };
+}
+
+function epochControls(app) {
+  let [owed, last, furthest] = [0, 0, 0];
+  let own = null; // the state as these controls left it; any other comes of a change or an undo
+  function go(epoch) {
+    app.request({ epoch: Math.min(epoch, last) });
+    own = app.state;
+  }
+  const { play, stop } = player(app, {
+    atEnd: () => app.state.epoch >= last,
+    restart: () => go(0),
+    advance(seconds) {
+      if (app.state !== own) return false;
+      owed = Math.min(owed + seconds * EPOCHS_A_SECOND, 10);
+      if (owed >= 1 && !app.busy) {
+        go(app.state.epoch + Math.floor(owed));
+        owed %= 1;
+      }
+      return app.state.epoch < last;
+    },
+  });
+  play.addEventListener("click", () => (own = app.state));
+  const stepper = button("Epoch ›", () => (stop(), go(app.state.epoch + 1)), { "aria-label": "Train one epoch" });
+  const scrubber = rangeInput((epoch) => (stop(), go(epoch)), { min: 0, "aria-label": "Epoch" });
+  const position = element("p", { class: "position" });
+  function update({ epoch, lastEpoch }) {
+    last = lastEpoch;
+    if (app.state !== own && !app.state.epoch) furthest = 0;
+    furthest = Math.min(Math.max(furthest, app.state.epoch, app.host.frozen ? last : 300), last);
+    Object.assign(scrubber, { max: furthest, value: app.state.epoch });
+    play.disabled = stepper.disabled = scrubber.disabled = !last;
+    setText(position, `Epoch ${epoch}`);
+  }
+  return { node: row(play, stepper, scrubber, position), stop, update };
+}
+
+function networkVerdict({ wrong, test, points }) {
+  if (!wrong.length) return ["good", "✓ No point is wrong"];
+  const testWrong = wrong.filter((i) => test.includes(i)).length;
+  const tested = test.length ? `; ${testWrong} of ${test.length} test points (hollow)` : "";
+  return ["", `${wrong.length - testWrong} of ${plural(points.length - test.length, "point")} wrong${tested}`];
+}
+
+export function deeperView(app) {
+  const [epochs, smallPlots] = [epochControls(app), lossAndHiddenSpace()];
+  const editor = weightEditor(app, epochs.stop);
+  const diagram = networkDiagram(editor.select, () => app.render());
+  const showDeltas = element("input", { type: "checkbox", onchange: () => app.render() });
+  const [explanation, help, note] = [DELTA_EXPLAINED, "", ""].map((text) => element("p", { class: "hint" }, text));
+
   return {
     title: "Go deeper",
+    // Whatever changes in height comes after the last control.
     panel: element(
       "div",
-      {},
+      { class: "deeper" },
+      epochs.node,
       element(
         "div",
         { class: "fields", "data-part": "settings" },
@@ -133,50 +162,31 @@ export function deeperView(app) {
         choice(app, "Batch", "batch", [1, 10, 30, 100, [1000, "All"]]),
         choice(app, "Test split", "test", [0, 0.2, 0.3, 0.5].map((share) => [share, `${share * 100}%`])),
       ),
-      featurePicker(app),
-      layerPicker(app),
-      row(play, stepper, scrubber, position),
+      featurePicker(app, editor.reshape),
+      layerPicker(app, editor.reshape),
+      element("div", { class: "row editor" }, editor.node, element("label", { class: "tick" }, showDeltas, "Show error terms δ")),
+      explanation,
+      diagram.node,
+      help,
       note,
-      svg,
-      element(
-        "div",
-        { class: "row editor" },
-        element(
-          "div",
-          { class: "row", "data-part": "settings" },
-          field("Edit a weight", which),
-          field("Value", value),
-          button("New start", () => app.change({ seed: app.state.seed + 1, weights: null })),
-        ),
-        element("label", { class: "tick" }, blame, "Show the blame"),
-      ),
     ),
-    extra: element("div", { class: "card small-plots" }, cards),
+    extra: smallPlots.node,
     update(result) {
-      let verdict;
-      const { epoch, wrong, test, points, units, weights } = result;
-      furthest = Math.max(epoch ? furthest : 0, epoch, app.host.frozen ? last() : Math.min(300, last()));
-      Object.assign(scrubber, { max: furthest, value: app.state.epoch });
-      play.disabled = stepper.disabled = scrubber.disabled = !last();
-      setText(position, `Epoch ${epoch}`);
+      epochs.update(result);
+      editor.update(result);
+      diagram.draw(result, editor.selected(), showDeltas.checked);
+      smallPlots.draw(result);
+      const editable = !app.host.frozen && !app.state.hide.includes("settings");
+      setText(help, `Click a unit to enlarge its picture${editable ? " and edit its bias, or an edge to edit its weight" : ""}.`);
+      explanation.hidden = !showDeltas.checked;
       setText(note, result.note);
-      const testWrong = wrong.filter((i) => test.includes(i)).length;
-      const trained = `${wrong.length - testWrong} of ${plural(points.length - test.length, "point")} wrong`;
-      const tested = test.length ? `; ${testWrong} of ${test.length} test points (hollow)` : "";
-      verdict = [wrong.length ? "" : "good", wrong.length ? trained + tested : "✓ No point is wrong"];
-      if (listed !== JSON.stringify(units)) {
-        [listed, selected] = [JSON.stringify(units), 0];
-        setOptions(which, listWeights(units).map(({ name }, i) => [i, name]), 0);
-      }
-      which.selectedIndex = selected;
-      if (value.getRootNode().activeElement !== value) value.value = tidy(weights[selected], 4);
-      drawNetwork(svg, result, { selected, showBlame: blame.checked, onSelect: select });
-      drawSmallPlots(result);
-      return verdict;
+      const unit = diagram.enlarged();
+      return unit ? ["", `Showing ${unit.name} alone. Click it again for the whole network.`] : networkVerdict(result);
     },
     paint(plot, { map, wrong, test }) {
-      plot.shades(map);
-      plot.points(app.points, { ringed: wrong.length <= 30 ? wrong : [], hollow: test });
+      const unit = diagram.enlarged();
+      plot.shades(unit?.picture ?? map);
+      plot.points(app.points, { ringed: wrong.length <= 30 && !unit ? wrong : [], hollow: test });
     },
   };
 }
