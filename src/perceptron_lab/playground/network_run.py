@@ -4,6 +4,7 @@ own units."""
 import math
 from functools import lru_cache
 from itertools import pairwise
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from perceptron_lab.proofs.points import Floats
 MAX_BATCHES = 40_000  # in one run: a few seconds
 _MAX_UNSCALED = 15  # features up to this size are trained on as they are
 _MAX_WEIGHT = 1e10  # on standardised features; five layers of these cannot overflow
-_CACHED_RUNS = 48  # one for each student of a class, and some to spare
+_CACHED_RUNS = 64  # two for each student of a class; the largest run takes about 9 MB
 _DATA_FIELDS = ("data", "noise", "seed", "points", "names", "features", "formula", "test")
 _NETWORK_FIELDS = ("hidden", "activation", "weights", "pace", "penalty", "strength", "batch")
 
@@ -71,6 +72,7 @@ class NetworkRun:
         self.last_epoch = min(MAX_EPOCH, MAX_BATCHES // batches) if self.trainable else 0
         X, y = self._standardised[~self.test], scene.y[~self.test]
         self._epochs = descend(self.standardised_start, X, y, **self.settings)
+        self._lock = Lock()
         self._path: list[Floats] = []
         self.losses: list[list[float]] = []
 
@@ -80,16 +82,18 @@ class NetworkRun:
 
     def weights_at(self, epoch: int) -> list[Typed]:
         """In the user's units. At the start they are exactly as typed, so that a tie stays one."""
-        epoch, kinds = min(epoch, self.last_epoch), self.standardised_start.kinds
-        while len(self._path) <= epoch:
-            flat = next(self._epochs)
-            output = forward(*as_layers(flat, self.sizes), kinds, self._standardised)[-1]
-            each = loss_of(CROSS_ENTROPY, SIGMOID, output[:, 0], self._y)
-            self._path.append(flat)
-            self.losses.append(
-                [each[part].mean() for part in (~self.test, self.test) if part.any()]
-            )
+        epoch = min(epoch, self.last_epoch)
+        with self._lock:  # students with the same settings share a run
+            while len(self._path) <= epoch:
+                self._advance()
         return self.in_user_units(self._path[epoch]).tolist() if epoch else self._start
+
+    def _advance(self) -> None:
+        flat, kinds = next(self._epochs), self.standardised_start.kinds
+        output = forward(*as_layers(flat, self.sizes), kinds, self._standardised)[-1]
+        each = loss_of(CROSS_ENTROPY, SIGMOID, output[:, 0], self._y)
+        self._path.append(flat)
+        self.losses.append([each[part].mean() for part in (~self.test, self.test) if part.any()])
 
     def network(self, weights: Any) -> Network:
         flat = np.array(weights, object if str in map(type, weights) else np.float64)
