@@ -16,9 +16,9 @@ CHROMIUM = next(
 
 
 @contextmanager
-def chromium():
+def chromium(*switches):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=switches)
 
 
 @contextmanager
@@ -36,8 +36,8 @@ def running(*arguments, **options):
             process.terminate()
 
 
-def served():
-    return running("perceptron_lab", "play", "--port", 0, "--no-browser")
+def served(*arguments, port=0):
+    return running("perceptron_lab", "play", *arguments, "--port", port, "--no-browser")
 
 
 def link(address, **state):

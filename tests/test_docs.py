@@ -80,7 +80,7 @@ def write_example_files(perceptron):
 def unattended(monkeypatch):
     """`play` does all but wait for visitors, and on a free port of loopback."""
     listen = socket.create_server
-    monkeypatch.setattr("socket.create_server", lambda _: listen(("127.0.0.1", 0)))
+    monkeypatch.setattr("socket.create_server", lambda *_, **__: listen(("127.0.0.1", 0)))
     monkeypatch.setattr("webbrowser.open", lambda _: True)
     monkeypatch.setattr("uvicorn.Server.run", lambda _, sockets: sockets[0].close())
 

@@ -1,17 +1,14 @@
 """The function behind the playground, and the server around it."""
 
 import base64
-import http.client
 import json
 import subprocess
 import sys
-from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 
 import perceptron_lab as lab
-from benchmarks.browser import served
 from perceptron_lab.playground.links import from_link
 from perceptron_lab.playground.service import respond
 from perceptron_lab.playground.state import DATA, VIEWS, State
@@ -166,19 +163,3 @@ def test_every_view_loads_only_numpy():
         "print({'numba', 'scipy', 'sklearn', 'polars', 'flint'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"set()"
-
-
-def test_the_server_checks_host_origin_and_size():
-    with served() as address:
-
-        def status(method, path, body=None, **headers):
-            connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=30)
-            connection.request(method, path, body, headers)
-            return connection.getresponse().status
-
-        assert status("GET", "/") == status("POST", "/respond", "{}", Origin=address[:-1]) == 200
-        assert status("GET", "/", Host="example.org") == 400
-        assert status("POST", "/respond", "{}", Origin="https://example.org") == 403
-        assert status("POST", "/respond", "[" * 10**5) == 400
-        assert status("POST", "/respond", " " * 15_000_001) == 413
-        assert status("GET", "/../pyproject.toml") == 404

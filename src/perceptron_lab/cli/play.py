@@ -1,5 +1,6 @@
 """perceptron play"""
 
+import errno
 import socket
 import webbrowser
 from pathlib import Path
@@ -29,7 +30,7 @@ def play(
     positive: Positive = None,
     port: Annotated[int, Parameter(help="0 takes any free port.")] = 8765,
     host: Annotated[
-        str, Parameter(help="The address to serve on; by default, this machine only.")
+        str, Parameter(help="By default, this machine only; 0.0.0.0 serves its whole network.")
     ] = "127.0.0.1",
     browser: Annotated[bool, Parameter(negative="--no-browser", help="Open the page.")] = True,
     html: Annotated[
@@ -87,19 +88,60 @@ def _start(data: str, label: str | None, positive: str | None, reading: Reading)
 def _serve(state: "State", host: str, port: int, browser: bool) -> None:
     import uvicorn
 
+    from perceptron_lab.playground import addresses
     from perceptron_lab.playground.server import application
 
-    try:
-        listener = socket.create_server((host, port))
-    except (OSError, OverflowError) as error:
-        raise InputError(f"Cannot serve on {host}, port {port}: {error}. Try --port 0.") from None
-    # Small answers would otherwise wait 40 ms for the browser's acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    address = f"http://{host}:{listener.getsockname()[1]}/"
-    note(f"The playground is at {address} (Ctrl-C stops it).")
+    host = host.strip("[]").lower()
+    listener = _listen(host, port)
+    bound, port = listener.getsockname()[:2]
+    names = {host}
+    if bound in ("0.0.0.0", "::"):
+        own = addresses.url("127.0.0.1", port)
+        shared = [addresses.url(ip, port) for ip in addresses.network_addresses(bound == "::")]
+    else:
+        own = addresses.url(host, port)
+        shared = [] if addresses.is_loopback(bound) else [own]
+    note(f"The playground is at {own} (Ctrl-C stops it).")
+    if not addresses.is_loopback(bound):
+        names |= addresses.own_names()
+        note(_invitation(shared, state))
+    elif not addresses.is_loopback(host):
+        note(f"{host} stands for {bound}, so only this machine can open it. Try --host 0.0.0.0.")
     if browser:
-        webbrowser.open(address)
+        webbrowser.open(own)
     config = uvicorn.Config(
-        application(state, host), log_level="warning", lifespan="off", limit_concurrency=200
+        application(state, names, shared[0] if shared else None),
+        log_level="warning",
+        lifespan="off",
+        limit_concurrency=1000,  # idle connections count, and a browser keeps up to six
     )
     uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+    except (OSError, OverflowError, ValueError, TypeError) as error:
+        is_port = isinstance(error, OverflowError | PermissionError) or (
+            isinstance(error, OSError) and error.errno == errno.EADDRINUSE
+        )
+        cure = "Try --port 0" if is_port else "Give an address of this machine, or --host 0.0.0.0"
+        raise InputError(f"Cannot serve on {host}, port {port}: {error}. {cure}.") from None
+    # Small answers would otherwise wait 40 ms for the browser's acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _invitation(shared: list[str], state: "State") -> str:
+    if shared:
+        others = f" (or else {', '.join(shared[1:])})" if shared[1:] else ""
+        lines = [
+            f"Share this address: {shared[0]}{others}",
+            "If it does not open, check this machine's firewall, and that the network lets its "
+            "devices reach each other.",
+        ]
+    else:
+        lines = ["This machine is on no network, so there is no address to share."]
+    data = ", and see the points that it starts with" if state.points else ""
+    return "\n".join([*lines, f"There is no login: anyone who can reach it can use it{data}."])

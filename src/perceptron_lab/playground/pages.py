@@ -78,7 +78,10 @@ def page(start: str, state: State, **more: Any) -> str:
 {style()}</style>
 <body><div id="lab"></div>
 <script type="module">{script()}
-{start}(document.getElementById("lab"), {given});</script>"""
+{start}(document.getElementById("lab"), {given});
+document.getElementById("needs").remove();</script>
+<p id="needs" style="margin: 2em; font: 1.2em system-ui">The playground needs JavaScript.
+Turn it on for this page, or use a newer browser.</p>"""
 
 
 def replay_page(state: State) -> str:
@@ -113,7 +116,8 @@ def write_site(folder: Path, state: State, pyodide: Path | None) -> None:
             archive.write(path, path.relative_to(package.parent))
     files["perceptron_lab.zip"] = source.getvalue()
     files["worker.js"] = (WEB / "worker.js").read_bytes()
-    index = page("startSite", state, runtime=runtime, numpy=numpy).encode()
+    needed = list(dict.fromkeys([*files, *(runtime + name for name in _PYODIDE_FILES)]))
+    index = page("startSite", state, runtime=runtime, numpy=numpy, files=needed).encode()
     # The page goes first: it marks the folder as ours, even if the rest is interrupted.
     for name, content in ({"index.html": index} | files).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

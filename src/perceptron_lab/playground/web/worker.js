@@ -6,6 +6,8 @@ async function start({ runtime, numpy }) {
   const { loadPyodide } = await import(here(`${runtime}pyodide.mjs`));
   const python = await loadPyodide({ indexURL: here(runtime) });
   await python.loadPackage(numpy.endsWith(".whl") ? here(numpy) : numpy, { messageCallback() {} });
+  // loadPackage only logs its failures.
+  if (!python.loadedPackages.numpy) throw new Error("NumPy could not be loaded");
   python.unpackArchive(await (await fetch("perceptron_lab.zip")).arrayBuffer(), "zip");
   return python.runPython(`
 import json
@@ -13,11 +15,15 @@ from perceptron_lab.playground.service import respond
 lambda text: json.dumps(respond(json.loads(text)))`);
 }
 
+// Python's message is a whole traceback.
+const lastLine = (error) => String(error.message ?? error).trim().split("\n").at(-1);
+
 onmessage = async ({ data }) => {
+  const respond = await (starting ??= start(data).catch((error) => postMessage({ failure: lastLine(error) })));
+  if (!respond) return;
   try {
-    const respond = await (starting ??= start(data));
     postMessage({ id: data.id, result: JSON.parse(respond(JSON.stringify(data.body))) });
   } catch (error) {
-    postMessage({ id: data.id, result: { error: `Python did not answer: ${error.message}` } });
+    postMessage({ id: data.id, result: { error: `Python failed: ${lastLine(error)}` } });
   }
 };
