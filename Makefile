@@ -19,7 +19,7 @@ lint: .venv/.installed-dev
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# JupyterLab, and a local Pyodide in .venv/node_modules/pyodide, for two more browser tests.
+# JupyterLab, and a local Pyodide in .venv/node_modules/pyodide, for the tests of the widget and the site.
 browser-extras: .venv/.installed-dev
 	$(BIN)/python -m pip install --quiet jupyterlab
 	npm install --silent --no-save --prefix .venv pyodide@314.0.8

@@ -16,9 +16,9 @@ CHROMIUM = next(
 
 
 @contextmanager
-def chromium(*switches):
+def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=switches)
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @contextmanager
