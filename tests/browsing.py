@@ -22,8 +22,11 @@ def banner(page):
 
 
 def at(page, x, y):
+    return place_in(page.locator(".main-plot").bounding_box(), x, y)
+
+
+def place_in(box, x, y):
     """Where a point of a gate's box, from -0.4 to 1.4, is on the screen."""
-    box = page.locator(".main-plot").bounding_box()
     margin = 44 * min(max(box["width"] / 520, 0.85), 1.6)
     size = box["width"] - margin - 8
     return box["x"] + margin + (x + 0.4) / 1.8 * size, box["y"] + 8 + (1.4 - y) / 1.8 * size

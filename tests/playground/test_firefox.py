@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from browsing import MARKUP, at
+from browsing import MARKUP, place_in
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
@@ -82,7 +82,8 @@ class Tab:
         return self.find(f"[aria-label='{label}']")
 
     def type_in(self, label, text):
-        self.field(label).send_keys(Keys.CONTROL, "a", Keys.NULL, text, Keys.ENTER)
+        self.field(label).send_keys(Keys.CONTROL, "a")
+        self.field(label).send_keys(text, Keys.ENTER)
         self.settle()
 
     def drag(self, start, end):
@@ -134,12 +135,22 @@ def tab(firefox):
 
 def test_by_hand(tab, address):
     tab.open(address)
-    for name, value in [("w1", "1"), ("w2", "1"), ("b", "-0.5")]:
+    for name, value in [("w1", "1"), ("w2", "1"), ("b", "-1/2")]:
         tab.type_in(f"{name} exactly", value)
     tab.shows("Separated")
     tab.shows("x1 + x2 > 0.5", ".formula")
     tab.drag((0.25, 0.25), (0.75, 0.75))
     tab.shows("2 of 4 points wrong")
+
+
+def test_the_table_of_points(tab, address):
+    tab.open(link(address, view="prove"))
+    tab.field("Paste points").send_keys("0, 0, -\n1, 1, +\n2, 2, -", Keys.TAB)
+    tab.shows("No line exists")
+    tab.type_in("x2 of point 2", "1/3")
+    tab.shows("A line exists")
+    tab.press("Move point 2 up")
+    assert tab.field("x2 of point 1").get_property("value") == "1/3"
 
 
 def test_learn(tab, address):
@@ -177,7 +188,7 @@ def test_go_deeper_and_its_downloads(tab, address):
     tab.field("Epoch").send_keys(Keys.END)
     tab.shows("No point is wrong")
     model = lab.load(tab.download("Model", "*.model"))
-    assert list(map(int, model.predict([[0, 0], [0, 1], [1, 0], [1, 1]]))) == [0, 1, 1, 0]
+    assert list(map(int, model.predict(tab.download("Table", "*.csv")))) == [0, 1, 1, 0]
     assert tab.download("Picture", "*.png").read_bytes().startswith(b"\x89PNG")
 
 

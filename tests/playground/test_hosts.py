@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 import nbformat
 import pytest
 import uvicorn
-from browsing import MARKUP, at, banner, opened, press
+from browsing import MARKUP, at, banner, downloaded, opened, press, state_of
 from playwright.sync_api import expect
 
 import perceptron_lab as lab
@@ -169,11 +169,10 @@ def test_a_student_shares_uploads_and_downloads_without_a_secure_context(
         expect(banner(page)).to_contain_text("No line exists")
         press(page, "Copy link")
         expect(shared := page.get_by_label("Link", exact=True)).to_be_visible()
+        expect(page.get_by_text("Copied.")).to_be_visible()
         assert shared.input_value().startswith(f"{address}#z.")
         assert from_link(shared.input_value()).names == ("a", "b")
-        with page.expect_download() as saved:
-            press(page, "Table")
-        assert "2,4,no" in saved.value.path().read_text("utf-8-sig")
+        assert "2,4,no" in downloaded(page, "Table").read_text("utf-8-sig")
 
 
 def test_a_large_class_is_not_turned_away(class_address):
@@ -196,7 +195,10 @@ def test_long_training_keeps_no_one_else_waiting(monkeypatch):
         return status(address, "POST", "/respond", json.dumps({"state": state}))
 
     monkeypatch.setattr(deeper, "show", slow_show)
-    with served_in_this_process(application(State(), [])) as address, ThreadPoolExecutor(50) as pool:
+    with (
+        served_in_this_process(application(State(), [])) as address,
+        ThreadPoolExecutor(50) as pool,
+    ):
         try:
             slow = [pool.submit(ask, view="deeper", epoch=9)]
             assert training.wait(30)
@@ -321,9 +323,8 @@ def test_the_static_site_runs_under_pyodide_and_ignores_clicks_until_then(page, 
     page.mouse.click(*at(page, 0.5, 0.5))
     held[0].continue_()
     expect(banner(settled(page, 120_000))).to_contain_text("No line exists")
-    press(page, "Copy link")
-    expect(shared := page.get_by_label("Link", exact=True)).to_be_visible()
-    assert list(map(list, from_link(shared.input_value()).points)) == TEACHERS_POINTS
+    press(page, "By hand")
+    assert list(map(list, state_of(page).points)) == TEACHERS_POINTS
 
     page.goto(link(site[1], view="learn", step=16))
     expect(banner(page)).to_contain_text("Converged after 5 mistakes")
@@ -331,9 +332,7 @@ def test_the_static_site_runs_under_pyodide_and_ignores_clicks_until_then(page, 
     expect(banner(page)).to_contain_text("No line exists")
     press(page, "Go deeper", "Train one epoch")
     expect(page.locator(".position:visible")).to_have_text("Epoch 1")
-    with page.expect_download() as saved:
-        press(page, "Model")
-    assert lab.load(saved.value.path()).predictor.sizes == [4, 4, 1]
+    assert lab.load(downloaded(page, "Model")).predictor.sizes == [4, 4, 1]
 
 
 @pytest.mark.skipif(not find_spec("jupyterlab"), reason="no JupyterLab: run make browser-extras")
@@ -366,6 +365,8 @@ def test_the_widget_runs_in_jupyterlab(browser, tmp_path):
         page.keyboard.press("Control+z")
         press(page, "By hand")
         page.locator(".panel input[type=text]:visible").first.press("Control+z")
+        page.locator(".main-plot").press("x")
+        settled(page)
         expect(source).to_contain_text("# typed")
         assert "#" not in page.url
         page.close()

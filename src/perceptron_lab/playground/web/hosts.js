@@ -128,6 +128,14 @@ export function startReplay(root, facts) {
   new App(root, facts, { ask, remember() {}, frozen: true }).open({ state: facts.initial });
 }
 
+// To a notebook, X cuts the cell and Ctrl+Z undoes its code. Keys that save or run still reach it.
+function keepKeyFromNotebook(event) {
+  const isCommand = event.ctrlKey || event.metaKey;
+  const isUndo = isCommand && /^[zy]$/i.test(event.key);
+  if (isUndo) event.preventDefault(); // even in a text box, Chromium's undo goes on to the cells
+  if (isUndo || (!isCommand && event.key?.length === 1)) event.stopPropagation();
+}
+
 export default {
   render({ model, el }) {
     const put = (name, value) => {
@@ -136,6 +144,7 @@ export default {
     };
     const { ask, receive } = exchange((message) => put("request", message));
     model.on("change:response", () => receive(model.get("response")));
+    el.addEventListener("keydown", keepKeyFromNotebook);
     let timer;
     const remember = (state) => {
       clearTimeout(timer);
