@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,6 @@ _DOWNLOADS = {
     "model": ("playground.model", downloads.model),
     "python": ("playground_run.py", downloads.python),
 }
-_lock = Lock()  # a network's run is remembered between requests
 
 
 def respond(request: Any) -> dict[str, Any]:
@@ -31,7 +29,7 @@ def respond(request: Any) -> dict[str, Any]:
     {state, mark} asks for the slip in a step of Practise.
     """
     try:
-        with _lock, np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):
             if not isinstance(request, dict):
                 raise InputError("A request must be a mapping.")
             if "upload" in request:
