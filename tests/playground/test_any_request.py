@@ -11,6 +11,8 @@ import perceptron_lab as lab
 from perceptron_lab.playground.links import from_link
 from perceptron_lab.playground.service import respond
 from perceptron_lab.playground.state import DATA, FEATURES, VIEWS, as_json, checked
+from perceptron_lab.rules.update import TIES
+from perceptron_lab.tracing.problem import RULES
 
 ROUNDS = 50
 NUMBERS = [0, 1, -1, 0.1, 2.5, 1.7e9, 1e100, -1e100, 1e-300, 5e-324]
@@ -22,20 +24,34 @@ def any_state(random):
     """Each field is valid by itself, so that the views are reached."""
     pick = random.choice
 
-    def numbers(size):
-        return random.choices(NUMBERS, k=size)
+    def typed(size):
+        return random.choices([*NUMBERS, "1/3", "-1e-100", "0." + "3" * 90], k=size)
 
     state = {
         "data": pick(DATA),
         "noise": pick([0, 1e-300, 1]),
-        "points": [[*numbers(2), pick([0, 1, 1.0])] for _ in range(pick([0, 1, 3, 25]))],
+        "points": [
+            [*typed(2), pick([0, 1, 1.0]), *pick([[], [7], [7]])]
+            for _ in range(pick([0, 1, 3, 25]))
+        ],
+        "source": ["f.csv", "line", *random.choices([0, 1, 3, 5000], k=3), pick([True, False])],
+        "grid": pick([0, 0.5, 1e100]),
         "box": [v for _ in "xy" for v in sorted(random.sample(NUMBERS, 2))],
         "names": random.sample(WORDS, 2),
         "classes": random.sample(WORDS, 2),
-        "line": numbers(3),
+        "line": typed(3),
         "convention": pick(["A", "B", "mistake"]),
         "rate": pick(["1/3", "0", "-1", "", "999999999999", "1/0"]),
-        "start": pick(["zero", "random", "hand"]),
+        "rule": pick(list(RULES)),
+        "tie": pick(list(TIES)),
+        "margin": pick([0, "1/3", -1, 1e100]),
+        "order": pick(["shuffle", "mistake"]),
+        "signed_labels": True,
+        "batch_updates": True,
+        "learn_bias": False,
+        "practise": True,
+        "start": pick(["zero", "random", "hand", "typed"]),
+        "start_weights": typed(3),
         "epochs": pick([1, 3]),
         "step": pick([1, 10**6]),
         "features": random.sample(FEATURES, pick([0, 1, 7])),
@@ -104,6 +120,7 @@ def test_an_upload_gives_points_that_can_be_shown_or_a_reason():
         content = base64.b64encode("\n".join(map(",".join, rows)).encode()).decode()
         choice = {key: random.choice([None, "a", "c", "p", []]) for key in ("x", "y", "positive")}
         answer = answered({"upload": content, "name": "f.csv", "choice": choice})
+        assert " --" not in json.dumps(answer)
         if not {"error", "refusal"} & answer.keys():
             assert "error" not in answered({"state": answer["state"]}), rows
             shown += 1

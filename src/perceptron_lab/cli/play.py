@@ -63,7 +63,7 @@ def play(
 def _start(data: str, label: str | None, positive: str | None, reading: Reading) -> dict[str, Any]:
     from perceptron_lab.data import builtin
     from perceptron_lab.playground.links import from_link
-    from perceptron_lab.playground.state import DATA, as_json
+    from perceptron_lab.playground.state import DATA, as_json, checked
 
     if data.lower() in DATA and builtin.is_meant(data) and positive is None:
         return {"data": data.lower()}
@@ -73,15 +73,17 @@ def _start(data: str, label: str | None, positive: str | None, reading: Reading)
         return as_json(from_link(data))
     from perceptron_lab.data.readers import read
     from perceptron_lab.data.table import ReadOptions
+    from perceptron_lab.playground.source import source_note
     from perceptron_lab.playground.uploads import choose_points
 
-    chosen = choose_points(read(data, ReadOptions(**vars(reading))), {"label": label}, positive)
+    choice = {"label": label} if label else {}
+    chosen = choose_points(read(data, ReadOptions(**vars(reading))), choice, positive)
     if "refusal" in chosen:
         raise InputError(chosen["refusal"])
-    note(
-        "Showing {x} and {y}, with {positive} of {label} as positive. ".format(**chosen["choice"])
-        + chosen["note"]
+    shown = "Showing {x} and {y}, with {positive} of {label} as positive.".format(
+        **chosen["choice"]
     )
+    note(" ".join([shown, source_note(checked(chosen["state"])), *chosen["unreadable"]]))
     return chosen["state"]  # type: ignore[no-any-return]
 
 

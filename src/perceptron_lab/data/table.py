@@ -97,6 +97,8 @@ class RawTable:
     """What the format itself says that a column holds, by the column's name."""
     label: str | None = None
     """The column in which the format puts the label."""
+    sheet: str | None = None
+    """The sheet of a workbook that was read."""
 
 
 @dataclass(frozen=True, eq=False)

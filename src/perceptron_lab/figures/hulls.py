@@ -17,7 +17,7 @@ from perceptron_lab.figures.view import View, view_of
 from perceptron_lab.proofs.points import Floats
 from perceptron_lab.proofs.proof import Proof
 from perceptron_lab.proofs.widest import Widest
-from perceptron_lab.rules.geometry import Boundary
+from perceptron_lab.rules.geometry import Boundary, hull_corners
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.writing.document import short
 
@@ -107,20 +107,7 @@ def _rough(value: float) -> str:
 
 
 def hull(places: Floats) -> Floats:
-    """The corners of the convex hull, by Andrew's chains, which allow points all in a line."""
-    ordered = np.unique(places, axis=0).tolist()
-    corners = []
-    for sweep in (ordered, ordered[::-1]):
-        chain: list[list[float]] = []
-        for x, y in sweep:
-            while len(chain) > 1:
-                (x0, y0), (x1, y1) = chain[-2:]
-                if (x1 - x0) * (y - y0) > (y1 - y0) * (x - x0):
-                    break
-                chain.pop()
-            chain.append([x, y])
-        corners += chain[:-1]
-    return np.array(corners or ordered)
+    return np.array(hull_corners(map(tuple, places.tolist())))
 
 
 def _margin(ax: Axes, view: View, widest: Widest) -> list[Any]:

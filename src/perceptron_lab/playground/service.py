@@ -10,6 +10,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.playground import downloads, practise
 from perceptron_lab.playground.links import from_link
 from perceptron_lab.playground.pasting import pasted_points
+from perceptron_lab.playground.source import source_note
 from perceptron_lab.playground.state import State, as_json, checked, scene_of
 from perceptron_lab.playground.views import VIEWS
 
@@ -59,7 +60,12 @@ def respond(request: Any) -> dict[str, Any]:
 def view(state: State) -> dict[str, Any]:
     """The points come even with an error, so that they can be moved to mend it."""
     scene = scene_of(state)
-    result = {"view": state.view, "points": scene.points, "box": scene.box}
+    result = {
+        "view": state.view,
+        "points": scene.points,
+        "box": scene.box,
+        "sourceNote": source_note(state),
+    }
     try:
         return result | VIEWS[state.view].show(state, scene)
     except InputError as error:
@@ -67,16 +73,14 @@ def view(state: State) -> dict[str, Any]:
 
 
 def _upload(request: dict[str, Any]) -> dict[str, Any]:
-    from perceptron_lab.data.readers import read_bytes
-    from perceptron_lab.data.table import ReadOptions
-    from perceptron_lab.playground.uploads import choose_points
+    from perceptron_lab.playground.uploads import read_upload
 
     name, choice = str(request.get("name", "the file"))[:100], request.get("choice")
     try:
         content = base64.b64decode(str(request["upload"]), validate=True)
     except (binascii.Error, ValueError):
         raise InputError("The upload was damaged on the way.") from None
-    if not 0 < len(content) <= MAX_UPLOAD_BYTES:
-        raise InputError(f"{name} is empty, or over the limit of {MAX_UPLOAD_BYTES // 10**6} MB.")
-    table = read_bytes(content, ReadOptions(), name)
-    return choose_points(table, choice if isinstance(choice, dict) else {})
+    if len(content) > MAX_UPLOAD_BYTES:
+        raise InputError(f"{name} is over the limit of {MAX_UPLOAD_BYTES // 10**6} MB.")
+    given = choice.items() if isinstance(choice, dict) else ()
+    return read_upload(content, name, {key: text for key, text in given if isinstance(text, str)})

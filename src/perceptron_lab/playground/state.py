@@ -1,6 +1,7 @@
 """Everything that a link holds, and the points it stands for. Every field is checked."""
 
 import json
+import math
 import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -11,13 +12,13 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data import builtin
 from perceptron_lab.errors import InputError
-from perceptron_lab.rules.numbers import exact, exact_or_none
+from perceptron_lab.rules.numbers import exact, exact_or_none, nearest_float, spell
 from perceptron_lab.rules.update import TIES
 from perceptron_lab.tracing.problem import PRESETS, RULES
 
 VERSION = 2
 MAX_POINTS, MAX_LAYERS, MAX_UNITS, MAX_EPOCH = 1000, 4, 8, 3000
-MAX_SIZE = 1e100  # of a number
+MAX_SIZE, MAX_DIGITS = 1e100, 100  # of a number
 VIEWS = ("hand", "learn", "prove", "deeper")
 DATA = ("or", "and", "nand", "xor", "blobs", "circles", "moons", "spirals", "exponential")
 FEATURES = ("x1", "x2", "x1^2", "x2^2", "x1*x2", "sin(x1)", "sin(x2)")
@@ -25,6 +26,12 @@ HIDEABLE = ("views", "data", "settings", "downloads")
 _CONVENTIONS = PRESETS | {"mistake": ("signed", "mistake")}
 
 Typed = float | str  # text where a float would not be exact, as in "1/3"
+
+
+def as_typed(value: Any) -> Typed:
+    number = exact(value)
+    rounded = nearest_float(number)
+    return rounded if math.isfinite(rounded) and exact(rounded) == number else spell(number)
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class State:
     data: str = "or"
     noise: float = 0
     points: tuple[tuple[Any, ...], ...] | None = None
-    source: tuple[Any, ...] | None = None
+    source: tuple[Any, ...] | None = None  # the fields of a source.Source
     box: tuple[float, ...] | None = None
     names: tuple[str, ...] = ("x1", "x2")
     classes: tuple[str, ...] = ("0", "1")
@@ -97,11 +104,13 @@ def _optional(check: Check) -> Check:
     return lambda v: v is None or check(v)
 
 
-def _typed(v: Any) -> bool:
+def is_typed(v: Any) -> bool:
     if not isinstance(v, str):
         return bool(_number()(v))
     # Fraction would read an exponent of any size.
-    number = exact_or_none(v) if _text(40)(v) and not ("/" in v and "e" in v.lower()) else None
+    number = (
+        exact_or_none(v) if _text(MAX_DIGITS)(v) and not ("/" in v and "e" in v.lower()) else None
+    )
     return number is not None and (not number or 1 / MAX_SIZE <= abs(number) <= MAX_SIZE)
 
 
@@ -110,7 +119,14 @@ def _flag(v: Any) -> bool:
 
 
 def _point(v: Any) -> bool:
-    return bool(_list(_typed, 3, 4)(v) and v[2] in (0, 1) and all(map(_whole(1, 10**12), v[3:])))
+    return bool(_list(is_typed, 3, 4)(v) and v[2] in (0, 1) and all(map(_whole(1, 10**12), v[3:])))
+
+
+def _source(v: Any) -> bool:
+    rows = _whole(0, 10**12)
+    checks = (_text(300), _text(20), rows, rows, rows, _flag)
+    fits = isinstance(v, tuple) and len(v) == len(checks)
+    return fits and all(check(field) for check, field in zip(checks, v, strict=True))
 
 
 def _keyed_weight(v: Any) -> bool:
@@ -129,23 +145,23 @@ _CHECKS: dict[str, Check] = {
     "data": DATA.__contains__,
     "noise": _number(0, 1),
     "points": _optional(_list(_point, 0, MAX_POINTS)),
-    "source": lambda v: v is None,
+    "source": _optional(_source),
     "box": _optional(lambda v: _list(_number(), 4, 4)(v) and v[0] < v[1] and v[2] < v[3]),
     "names": _pair_of_names,
     "classes": _pair_of_names,
     "grid": _optional(_number(0)),
-    "line": _list(_typed, 3, 3),
+    "line": _list(is_typed, 3, 3),
     "rule": tuple(RULES).__contains__,
     "tie": tuple(TIES).__contains__,
     "signed_labels": _flag,
     # Version 1 kept a rate that was no number, and Learn explained it.
-    "rate": lambda v: _typed(v) or (_text(12)(v) and "e" not in v.lower()),
-    "margin": _typed,
+    "rate": lambda v: is_typed(v) or (_text(12)(v) and "e" not in v.lower()),
+    "margin": is_typed,
     "order": ("given", "shuffle", "mistake").__contains__,
     "batch_updates": _flag,
     "learn_bias": _flag,
     "start": ("zero", "random", "hand", "typed").__contains__,
-    "start_weights": _list(_typed, 3, 3),
+    "start_weights": _list(is_typed, 3, 3),
     "practise": _flag,
     "epochs": _whole(1, 1000),
     "step": _whole(0, 10**6),

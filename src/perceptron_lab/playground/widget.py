@@ -7,8 +7,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.playground import pages
 from perceptron_lab.playground.links import from_link
 from perceptron_lab.playground.service import respond
-from perceptron_lab.playground.state import MAX_POINTS, as_json, checked
-from perceptron_lab.proofs.points import as_points
+from perceptron_lab.playground.state import MAX_POINTS, as_json, as_typed, checked
 
 try:
     import anywidget
@@ -62,9 +61,11 @@ def _own_points(X: Any, y: Any, positive: object) -> dict[str, Any]:
     classes = given.sorted_classes(labels, positive)
     if len(classes) != 2:
         raise InputError(f"The playground takes two classes, not {len(classes)}.")
-    rows = zip(as_points(given.cells(X)).floats.tolist(), labels, strict=True)
+    rows = [given.exact_row(row, i) for i, row in enumerate(given.cells(X))]
     return {
-        "points": [[*x, classes.index(label)] for x, label in rows],
+        "points": [
+            [*map(as_typed, x), classes.index(label)] for x, label in zip(rows, labels, strict=True)
+        ],
         "names": given.column_names(X) or ["x1", "x2"],
         "classes": list(map(str, classes)),
     }

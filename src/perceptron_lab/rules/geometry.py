@@ -1,7 +1,7 @@
 """The boundary that a set of weights draws."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Context
 from fractions import Fraction
 from itertools import product
@@ -18,6 +18,23 @@ _MAX_WHOLE = 1000  # whole coefficients below this read better than the decimals
 
 def default_names(size: int) -> list[str]:
     return ["x"] if size == 1 else [f"x{j + 1}" for j in range(size)]
+
+
+def hull_corners(points: Iterable[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    """The convex hull in a plane, by Andrew's chains, which allow points all in a line."""
+    ordered = sorted(set(points))
+    corners = []
+    for sweep in (ordered, ordered[::-1]):
+        chain: list[tuple[Any, ...]] = []
+        for x, y in sweep:
+            while len(chain) > 1:
+                (x0, y0), (x1, y1) = chain[-2:]
+                if (x1 - x0) * (y - y0) > (y1 - y0) * (x - x0):
+                    break
+                chain.pop()
+            chain.append((x, y))
+        corners += chain[:-1]
+    return corners or ordered
 
 
 class Boundary:

@@ -84,6 +84,11 @@ def read_cells(data: bytes, options: ReadOptions, source: str) -> list[Row]:
     return [_as_texts(row) for row in sheet.rows]
 
 
+def visible_sheets(data: bytes, source: str) -> list[str]:
+    with _explained(source):
+        return _Workbook(data, source).visible
+
+
 def _check_calculated(sheet: _Sheet, first_row: int, source: str) -> None:
     if cell := next((name for row, name in sheet.uncalculated if row >= first_row), ""):
         raise InputError(
@@ -134,6 +139,7 @@ def read_workbook(data: bytes, options: ReadOptions, source: str) -> RawTable:
         cell_options=CellOptions(options.decimal, own_markers(options.missing), typed=True),
         notes=notes,
         line_word="row",
+        sheet=sheet.name,
     )
     return without_repeated_header(without_units(raw, [skip + i + 1 for i in start.units]))
 
@@ -174,18 +180,18 @@ class _Workbook:
             check_unpacked_size(unpacked, len(data), source)
         self._book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         self.names = self._book.sheet_names
+        self.visible = [
+            sheet.name
+            for sheet in self._book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        ]
 
     def choose_sheet(self, wanted: str | None) -> _Sheet:
         """The sheet asked for, or else the only visible one that holds a table."""
         if wanted is not None:
             return self._load(_find_sheet(self.names, str(wanted), self._source))
-        visible = [
-            sheet.name
-            for sheet in self._book.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-        ]
         fullest, most, tables = _Sheet("", [], [], []), (False, -1), []
-        for name in sorted(visible, key=lambda name: name.casefold() != "data"):
+        for name in sorted(self.visible, key=lambda name: name.casefold() != "data"):
             sheet = self._load(name)
             filled = list(map(_count_filled, sheet.rows))
             is_table = sum(count > 1 for count in filled) > 3  # A cover sheet has less.
@@ -198,7 +204,7 @@ class _Workbook:
             if len(tables) > 1:
                 raise InputError(
                     f"{self._source} has a table on sheet {tables[0]!r} and another on "
-                    f"{tables[1]!r}. Give --sheet one of {', '.join(map(repr, visible))}."
+                    f"{tables[1]!r}. Give --sheet one of {', '.join(map(repr, self.visible))}."
                 )
         return fullest
 

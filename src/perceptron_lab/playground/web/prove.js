@@ -2,6 +2,8 @@
 import { element } from "./dom.js";
 import { COLOURS, INK } from "./plot.js";
 
+const AROUND = [[0, -1], [0, 1], [1, 0], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1, 1]];
+
 function blockElement({ text, lines, table }) {
   if (lines) return element("div", { class: "formula" }, lines.map((line) => element("div", {}, line)));
   if (!table) return element("p", {}, text);
@@ -9,20 +11,46 @@ function blockElement({ text, lines, table }) {
   return element("div", { class: "scrolls" }, element("table", {}, table.map(cells)));
 }
 
+// Puts each name at the first place round its point that is clear of the points and the other names.
+function labelApart(plot, points, names, radius) {
+  const { pen, unit } = plot;
+  const [left, top, width, height] = plot.frame;
+  const [reach, halfHeight] = [(1.7 * radius + 3) * unit, 8 * unit];
+  const centres = points.map((point) => plot.toScreen(point));
+  const taken = centres.map(([x, y]) => [x, y, reach - 1, reach - 1]); // centres and half sizes
+  const isClear = ([x, y, w, h]) =>
+    x - w >= left && x + w <= left + width && y - h >= top && y + h <= top + height &&
+    taken.every((other) => Math.abs(x - other[0]) >= w + other[2] || Math.abs(y - other[1]) >= h + other[3]);
+  centres.forEach(([x, y], k) => {
+    pen.font = `600 ${13 * unit}px system-ui`;
+    const halfWidth = pen.measureText(names[k]).width / 2 + 2;
+    const places = [1, 3, 5, 7].flatMap((far) =>
+      AROUND.map(([dx, dy]) => [x + dx * (reach + halfWidth), y + dy * (reach + far * 1.05 * halfHeight), halfWidth, halfHeight]),
+    );
+    const index = Math.max(places.findIndex(isClear), 0);
+    const [atX, atY] = places[index];
+    taken.push(places[index]);
+    if (index >= AROUND.length) plot.path([points[k], plot.toData([atX, atY])], { width: 0.8 });
+    plot.label(plot.toData([atX, atY]), names[k], -4.5);
+  });
+}
+
 export function proveView(app) {
   const proof = element("div", { class: "proof" });
   let written = null;
+  app.watch(() => (proof.ariaBusy = app.overdue || app.result.view !== "prove"));
   return {
     title: "Prove",
     panel: element("div", {}, element("h2", {}, "Can any line do it?"), proof),
-    update({ separable, blocks }) {
-      let verdict;
-      if (separable === null) verdict = ["", "Undecided"];
-      else verdict = [separable ? "good" : "bad", separable ? "✓ A line exists" : "✗ No line exists"];
+    update({ separable, scope, blocks }) {
       if (written !== blocks) proof.replaceChildren(...(written = blocks).map(blockElement));
-      return verdict;
+      if (separable === null) return ["", "Undecided"];
+      const [tone, verdict] = separable ? ["good", "✓ A line exists"] : ["bad", "✗ No line exists"];
+      return [tone, scope ? `${verdict} for ${scope}` : verdict];
     },
-    paint(plot, { line, conflict, meeting, points }) {
+    // Evidence is drawn only with the points that it is about.
+    paint(plot, { line, conflict, places, meeting, points }) {
+      if (app.overdue) return plot.points(app.points);
       if (line) {
         plot.regions(line);
         plot.line(line);
@@ -32,9 +60,9 @@ export function proveView(app) {
         plot.path(hull, { fill: colour, opacity: 0.15 });
         plot.path(hull, { colour, closed: true });
       });
-      const radius = plot.points(app.points, { ringed: conflict });
-      for (const i of conflict) plot.label(points[i], `point ${i + 1}`, 1.7 * radius + 8);
+      const radius = plot.points(points, { ringed: conflict });
       if (meeting) plot.disc(meeting, 4, { fill: "#ffd84d", colour: INK });
+      labelApart(plot, conflict.map((i) => points[i]), places, radius);
     },
   };
 }
