@@ -25,7 +25,7 @@ def any_state(random):
     pick = random.choice
 
     def typed(size):
-        return random.choices([*NUMBERS, "1/3", "-1e-100", "0." + "3" * 90], k=size)
+        return random.choices([*NUMBERS, "1/3", "-1e-99", "0." + "3" * 90], k=size)
 
     state = {
         "data": pick(DATA),

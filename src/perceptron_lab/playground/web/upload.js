@@ -26,7 +26,11 @@ function readAsBase64(file) {
 function filePickers(choose) {
   let reading = null;
   const fields = Object.entries(PICKERS).map(([name, title]) => {
-    const onchange = () => choose(reading.file, withChoice(reading.choice, name, select.value));
+    function onchange() {
+      // A second choice builds on the first, even before that is answered.
+      reading = { ...reading, choice: withChoice(reading.choice, name, select.value) };
+      choose(reading.file, reading.choice);
+    }
     const select = element("select", { onchange, "aria-label": title });
     return { name, select, node: field(title, select) };
   });
@@ -76,7 +80,8 @@ export function uploader(app, use) {
     if (turn !== turns) return;
     if (!state) return refuse(answer.error ?? answer.refusal, { file, ...answer });
     use(state);
-    readings.set(app.state.source, { file, ...answer });
+    source = app.state.source;
+    readings.set(source, { file, ...answer });
     dismiss();
   }
   const input = element("input", {
