@@ -36,8 +36,8 @@ def test_xors_cycle_and_proof_and_a_live_verdict(page, address):
     expect(page.locator(".proof")).to_contain_text("w1 + w2 + 2·b < 0")
     drag(page, (1, 1), (0.2, 0.2))
     expect(banner(page)).to_contain_text("A line exists")
-    for key in ["n", "n", "n", *["ArrowUp"] * 20]:
-        page.locator(".main-plot").press(key)
+    for _ in range(10):
+        page.locator(".main-plot").press("ArrowUp")
     expect(banner(page)).to_contain_text("No line exists")
 
 

@@ -102,7 +102,7 @@ def script(state: State, scene: Scene) -> list[str]:
     code = [
         *(f"print({words!r})" for words in _about_the_file(state, proof)),
         f"proof = lab.separability(X, y, names=names{positive})",
-        "print(proof)",
+        "print(proof)  # proof.save('proof.json') would write its certificate",
     ]
     if proof.rows:
         words = f"Those rows of X are the playground's {proof.question.line_word}s"

@@ -1,6 +1,6 @@
 // The data panel: built-in sets, drawing tools and uploads.
 import { slider } from "./controls.js";
-import { button, element, row } from "./dom.js";
+import { button, element } from "./dom.js";
 import { uploader } from "./upload.js";
 
 const GATES = ["or", "and", "nand", "xor"];
@@ -47,13 +47,13 @@ export function dataPanel(app) {
     element("div", { class: "chips" }, sets),
     noise,
     element("h2", {}, "Your own"),
-    element("div", { class: "chips" }, tools),
-    row(button("Clear", clear), upload.button),
+    element("div", { class: "chips" }, tools.slice(0, 3)),
+    element("div", { class: "chips" }, tools[3], button("Clear", clear), upload.button),
+    upload.node,
     element(
       "p",
       { class: "hint keys" },
       "On the plot: N and P pick a point, arrows move it, C changes its class, A adds, Delete erases.",
     ),
-    upload.node,
   );
 }

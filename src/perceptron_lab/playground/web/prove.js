@@ -51,10 +51,7 @@ export function proveView(app) {
     // Evidence is drawn only with the points that it is about.
     paint(plot, { line, conflict, places, meeting, points }) {
       if (app.overdue) return plot.points(app.points);
-      if (line) {
-        plot.regions(line);
-        plot.line(line);
-      }
+      if (line) plot.boundary(line);
       COLOURS.forEach((colour, label) => {
         const hull = conflict.map((i) => points[i]).filter((point) => point[2] === label);
         plot.path(hull, { fill: colour, opacity: 0.15 });
