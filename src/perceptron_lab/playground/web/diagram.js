@@ -82,8 +82,8 @@ export function networkDiagram(onSelect, onEnlarge) {
     tiles.forEach((layer, k) =>
       layer.forEach((tile, u) => {
         const { name, bias, button, caption } = tile;
+        if (tile.picture !== pictures[k][u]) button.replaceChildren(shadesToCanvas(pictures[k][u], UNIT_PALETTE));
         tile.picture = pictures[k][u];
-        button.replaceChildren(shadesToCanvas(tile.picture, UNIT_PALETTE));
         button.title = k ? `${name}, with a bias of ${tidy(toFloat(weights[bias]))}` : name;
         button.ariaPressed = tile === enlarged;
         button.classList.toggle("selected", bias === selected);
