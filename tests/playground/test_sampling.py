@@ -68,3 +68,8 @@ def test_the_downloaded_python_says_the_same(y, words, capsys):
     printed = capsys.readouterr().out
     assert respond({"state": state})["blocks"][0]["text"] in printed
     assert words in printed
+
+
+def test_a_notebooks_fractions_stay_exact():
+    state = lab.Playground([[0, 0], [Fraction(1, 3), 1], [1, 3]], [0, 1, 0], view="prove").state
+    assert respond({"state": state})["separable"] is False

@@ -165,7 +165,7 @@ def _state(table: Table, schema: Schema, names: list[str], positive: str) -> dic
             "Choose other columns."
         )
 
-    if points.peaks.max() > MAX_SIZE:
+    if np.abs(points.floats).max() > MAX_SIZE:
         raise refusal(int(np.abs(points.floats).max(axis=1).argmax()))
     rows, has_hulls = sample(points, is_positive)
     plotted = []
