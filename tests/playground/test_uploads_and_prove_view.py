@@ -127,7 +127,7 @@ def test_a_refused_file_costs_nothing_and_may_be_mended_by_a_choice(page, addres
 def test_undo_brings_back_a_file_with_its_note_and_pickers(page, address, file):
     upload(opened(page, address, view="prove"), file(*GOOD))
     picker(page, "Up").select_option("c")
-    expect(page.locator(".proof")).to_contain_text("In a and c")
+    expect(page.locator(".proof")).to_contain_text("columns a and c")
     for name in ["XOR", "Clear"]:
         press(page, name)
         expect(picker(page, "Up")).to_be_hidden()
@@ -139,14 +139,14 @@ def test_undo_brings_back_a_file_with_its_note_and_pickers(page, address, file):
             "aria-pressed", "true"
         )
     picker(page, "Up").select_option("a")
-    expect(page.locator(".proof")).to_contain_text("In c and a")
+    expect(page.locator(".proof")).to_contain_text("columns c and a")
 
 
 @pytest.mark.parametrize("odd", [["01/02/2024"] * 4, ["20", "21", "twenty", "23"]])
 def test_a_bad_cell_matters_only_in_a_chosen_column(page, address, file, odd):
     rows = [f"{cell},{row}" for cell, row in zip(["odd", *odd], GOOD, strict=True)]
     upload(opened(page, address, view="prove"), file(*rows))
-    expect(page.locator(".proof")).to_contain_text("In a and b")
+    expect(page.locator(".proof")).to_contain_text("columns a and b")
     expect(page.locator(".upload")).to_contain_text("Not plotted: data.csv, line")
     picker(page, "Across").select_option("odd")
     expect(refused(page)).to_contain_text(odd[2])

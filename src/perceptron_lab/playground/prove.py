@@ -44,7 +44,7 @@ def _about_the_file(state: State, proof: Proof) -> list[str]:
     if source is None or proof.separable is None:
         return []
     columns = " and ".join(state.names)
-    verdict = f"In {columns}, {'a' if proof.separable else 'no'} line separates {source.rows}."
+    verdict = f"In the columns {columns}, {'a' if proof.separable else 'no'} line separates {source.rows}."
     if not source.is_sampled:
         reason = ""
     elif not proof.separable:

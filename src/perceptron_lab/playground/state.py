@@ -130,7 +130,7 @@ def _source(v: Any) -> bool:
 
 
 def _keyed_weight(v: Any) -> bool:
-    return isinstance(v, tuple) and len(v) == 2 and _text(2000)(v[0]) and _typed(v[1])
+    return isinstance(v, tuple) and len(v) == 2 and _text(2000)(v[0]) and is_typed(v[1])
 
 
 def _pair_of_names(v: Any) -> bool:
@@ -174,7 +174,7 @@ _CHECKS: dict[str, Check] = {
     "strength": _number(0, 10),
     "batch": _whole(1, MAX_POINTS),
     "test": _number(0, 0.9),
-    "weights": _optional(lambda v: _list(_keyed_weight, 1, 1000)(v) or _list(_typed, 1, 1000)(v)),
+    "weights": _optional(lambda v: _list(_keyed_weight, 1, 1000)(v) or _list(is_typed, 1, 1000)(v)),
     "epoch": _whole(0, MAX_EPOCH),
 }
 
