@@ -43,8 +43,8 @@ def _about_the_file(state: State, proof: Proof) -> list[str]:
     source = unedited_source(state)
     if source is None or proof.separable is None:
         return []
-    columns = " and ".join(state.names)
-    verdict = f"In the columns {columns}, {'a' if proof.separable else 'no'} line separates {source.rows}."
+    columns, article = " and ".join(state.names), "a" if proof.separable else "no"
+    verdict = f"In the columns {columns}, {article} line separates {source.rows}."
     if not source.is_sampled:
         reason = ""
     elif not proof.separable:
