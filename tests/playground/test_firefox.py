@@ -163,6 +163,14 @@ def test_learn(tab, address):
     tab.shows("Converged after 5 mistakes")
 
 
+def test_practise(tab, address):
+    tab.open(link(address, view="learn", practise=True, step=3))
+    tab.type_in("Score", "0")
+    tab.shows("score is 0, not 0.1", ".feedback")
+    tab.type_in("Score", "1/10")
+    tab.shows("Step 4 is right", ".feedback")
+
+
 def test_prove_with_undo_back_and_reload(tab, address):
     tab.open(link(address, view="prove"))
     tab.press("XOR")

@@ -136,7 +136,7 @@ def test_the_address_to_share_is_printed(perceptron, file, interfaces, monkeypat
     perceptron(*play)
     assert "Share" not in perceptron.err
     perceptron(*play, file("a,b,label", "0,0,no", "1,2,yes"), "--host", "0.0.0.0")
-    assert "Share this address: http://192.0.2.7:" in perceptron.err
+    assert re.search(r"\nShare this address: http://192\.0\.2\.7:\d+/ .*\)\n", perceptron.err)
     assert "see the points" in perceptron.err
     in_order = ["192.0.2.7", "2001:db8::7", "203.0.113.1", "198.51.100.9"]
     assert addresses.network_addresses(ipv6=True) == in_order

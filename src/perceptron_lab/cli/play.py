@@ -106,7 +106,7 @@ def _serve(state: "State", host: str, port: int, browser: bool) -> None:
     note(f"The playground is at {own} (Ctrl-C stops it).")
     if not addresses.is_loopback(bound):
         names |= addresses.own_names()
-        note(_invitation(shared, state))
+        _invite(shared, state)
     elif not addresses.is_loopback(host):
         note(f"{host} stands for {bound}, so only this machine can open it. Try --host 0.0.0.0.")
     if browser:
@@ -135,15 +135,12 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _invitation(shared: list[str], state: "State") -> str:
+def _invite(shared: list[str], state: "State") -> None:
     if shared:
         others = f" (or else {', '.join(shared[1:])})" if shared[1:] else ""
-        lines = [
-            f"Share this address: {shared[0]}{others}",
-            "If it does not open, check this machine's firewall, and that the network lets its "
-            "devices reach each other.",
-        ]
+        note(f"Share this address: {shared[0]}{others}")
+        note("If it does not open, a firewall here or the network itself may be blocking it.")
     else:
-        lines = ["This machine is on no network, so there is no address to share."]
+        note("This machine is on no network, so there is no address to share.")
     data = ", and see the points that it starts with" if state.points else ""
-    return "\n".join([*lines, f"There is no login: anyone who can reach it can use it{data}."])
+    note(f"There is no login: anyone who can reach it can use it{data}.")
