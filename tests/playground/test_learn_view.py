@@ -168,6 +168,12 @@ def test_points_are_named_by_their_row_in_the_file(page, address):
     expect(banner(page)).to_contain_text("on row 7 changed nothing")
 
 
+def test_a_proof_about_a_sample_says_so(page, address):
+    points, source = [[4, 0, 0, 7], [5, 0, 1, 9]], ["big.csv", "row", 1200, 2, 0, False]
+    opened(page, address, view="learn", points=points, source=source, epochs=1, step=2)
+    expect(banner(page)).to_contain_text("on the plotted points")
+
+
 def test_no_control_moves_as_the_steps_go_by(page, address):
     page.set_viewport_size({"width": 390, "height": 800})
     opened(page, address, view="learn", data="xor", epochs=3)

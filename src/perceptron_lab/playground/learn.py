@@ -2,12 +2,14 @@
 
 from bisect import bisect_left
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.playground.line_model import line_model
+from perceptron_lab.playground.source import unedited_source
 from perceptron_lab.playground.state import Scene, State
 from perceptron_lab.rules.numbers import exact_or_none, spell
 from perceptron_lab.tracing import report
@@ -71,7 +73,8 @@ def traced(state: State, scene: Scene) -> Trace:
     """Exact, unless the delta rule's fractions would grow too long."""
     classes = _codes(state) or state.classes
     labels = [classes[k] for k in scene.y]
-    settings = trace_settings(state, scene) | {"classes": classes, "names": state.names}
+    settings = trace_settings(state, scene)
+    settings.update(classes=classes, names=state.names)
     if state.rule != "delta":
         return trace(scene.cells, labels, **settings)
     if settings["epochs"] * len(labels) <= MAX_EXACT_DELTA_STEPS:
@@ -96,6 +99,9 @@ def show(state: State, scene: Scene) -> dict[str, Any]:
     codes = [convention.code(sign) for sign in (-1, 1)]
     neither = "undecided" if convention.margin else "tie"
     row_names, limit = _row_names(state, n), _limit(state, run)
+    source = unedited_source(state)
+    if state.source and (source is None or source.is_sampled):
+        run = replace(run, scope="on the plotted points")
     reason = report.reason(run, row_names)
     result = {
         "convention": "".join(convention_line(problem)),

@@ -1,8 +1,6 @@
 // Learn's table. It scrolls through every step, but only the rows in view are on the page.
-import { element, setText } from "./dom.js";
+import { element } from "./dom.js";
 import { stepOf } from "./formula.js";
-
-const POOL = 24; // more rows than fit in the table's height
 
 // In digits' widths. A point or a minus is narrower.
 const widthOf = (text) => text.length - 0.4 * (text.match(/[-.]/g)?.length ?? 0);
@@ -21,48 +19,68 @@ function cellsOf({ epoch, row, x, y, score, guess, error, change, after }, run) 
 export function updateTable(onPick) {
   const [head, body] = [element("tr"), element("tbody")];
   const table = element("table", {}, element("thead", {}, head), body);
-  const node = element("div", { class: "scrolls updates", tabindex: 0, role: "group", "aria-label": "Every step", onscroll: fill }, table);
-  let [run, size, current, first] = [null, 0, 0, 1];
-  const rowHeight = () => head.getBoundingClientRect().height;
+  const node = element("div", { class: "scrolls updates", tabindex: 0, role: "group", "aria-label": "Every step", onscroll }, table);
+  const lines = new Map(); // by step, for the rows in view
+  let [run, size, current, widths] = [null, 0, 0, []];
+  let [rowHeight, height, top] = [0, 0, 0]; // kept, since measuring at every frame is slow
+
+  const cellsAs = (tag, texts) => texts.map((text, j) => element(tag, { style: `width: ${widths[j]}ch` }, text));
 
   // Each column is as wide as its longest number, so that none is cut and none shifts.
   function layOut() {
-    const names = columnsOf(run);
-    const longest = [...names];
+    const longest = columnsOf(run);
     for (let number = 1; number <= size; number++) {
       cellsOf(stepOf(run, number), run).forEach((cell, j) => cell.length > longest[j].length && (longest[j] = cell));
     }
-    const widths = longest.map((text, j) => widthOf(text) + (j ? 1.2 : 0.3));
-    const cells = (tag) => widths.map((width) => element(tag, { style: `width: ${width}ch` }));
-    head.replaceChildren(...cells("th"));
-    names.forEach((name, j) => setText(head.children[j], name));
-    const length = Math.min(size, POOL);
-    body.replaceChildren(...Array.from({ length }, (_, k) => element("tr", { onclick: () => onPick(first + k) }, cells("td"))));
+    widths = longest.map((text, j) => widthOf(text) + (j ? 1.2 : 0.3));
     table.style.setProperty("--characters", widths.reduce((sum, width) => sum + width));
+    head.replaceChildren(...cellsAs("th", columnsOf(run)));
+    body.replaceChildren();
+    lines.clear();
+  }
+
+  function lineOf(number) {
+    const step = stepOf(run, number);
+    return element("tr", { class: step.updates && "update", onclick: () => onPick(number) }, cellsAs("td", cellsOf(step, run)));
   }
 
   function fill() {
-    const height = rowHeight();
-    if (!height) return;
-    first = 1 + Math.max(Math.min(Math.floor(node.scrollTop / height) - 2, size - POOL), 0);
-    body.style.paddingTop = `${(first - 1) * height}px`;
-    [...body.children].forEach((line, k) => {
-      const step = stepOf(run, first + k);
-      const time = first + k === current ? "current" : first + k > current ? "later" : "";
-      line.className = `${time} ${step.updates ? "update" : ""}`;
-      cellsOf(step, run).forEach((cell, j) => setText(line.children[j], cell));
-    });
+    if (!rowHeight) return;
+    const [first, last] = [Math.floor(top / rowHeight) + 1, Math.min(Math.ceil((top + height) / rowHeight), size)];
+    for (const [number, line] of lines) {
+      if (number >= first && number <= last) continue;
+      line.remove();
+      lines.delete(number);
+    }
+    for (let number = last; number >= first; number--) {
+      if (!lines.has(number)) lines.set(number, body.insertBefore(lineOf(number), lines.get(number + 1) ?? null));
+      lines.get(number).classList.toggle("current", number === current);
+      lines.get(number).classList.toggle("later", number > current);
+    }
+    body.style.paddingTop = `${(first - 1) * rowHeight}px`;
   }
 
-  // scrollIntoView would move the page too.
-  function follow() {
-    const height = rowHeight();
-    body.style.height = `${size * height}px`;
-    const [least, most] = [(current + 2) * height - node.clientHeight, (current - 1) * height];
-    node.scrollTop = Math.min(Math.max(node.scrollTop, least), most);
+  function onscroll() {
+    top = node.scrollTop;
     fill();
   }
-  new ResizeObserver(follow).observe(head);
+
+  // Keeps the current row and the next in view. scrollIntoView would move the page too.
+  function follow() {
+    const least = (Math.min(current + 1, size) + 1) * rowHeight - height;
+    const most = Math.min((current - 1) * rowHeight, (size + 1) * rowHeight - height);
+    top = Math.max(Math.min(Math.max(top, least), most), 0);
+    body.style.height = `${size * rowHeight}px`;
+    fill();
+    node.scrollTop = top;
+  }
+
+  const sizes = new ResizeObserver(() => {
+    [rowHeight, height] = [head.getBoundingClientRect().height, node.clientHeight];
+    follow();
+  });
+  sizes.observe(head);
+  sizes.observe(node);
 
   // Lists the first `count` steps.
   function show(result, count, step) {
