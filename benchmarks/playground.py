@@ -14,7 +14,7 @@ EDIT = """async (value) => {
   const [noise, start] = [document.querySelector(".data [type=range]"), performance.now()];
   noise.value = value;
   noise.dispatchEvent(new Event("input"));
-  do await frame(); while (document.querySelector("[aria-busy=true]"));
+  do await frame(); while (document.querySelector(".perceptron-lab[aria-busy=true]"));
   return (performance.now() - start) / 1000;
 }"""
 SCRUB = """async () => {
