@@ -5,8 +5,8 @@ from typing import Any
 
 from perceptron_lab.data.given import sorted_classes
 from perceptron_lab.errors import InputError
-from perceptron_lab.playground.state import MAX_POINTS, Typed, checked
-from perceptron_lab.rules.numbers import exact, exact_or_none, nearest_float, spell
+from perceptron_lab.playground.state import MAX_POINTS, Typed, as_typed, checked
+from perceptron_lab.rules.numbers import exact, exact_or_none
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -72,6 +72,5 @@ def _meaning(label: str) -> object:
 def _number(cell: str) -> Typed:
     if _THOUSANDS.fullmatch(cell):
         raise InputError(f"The comma in {cell} may mark decimals or thousands. Write it without.")
-    value = exact(cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell, "A cell")
-    nearest = nearest_float(value)
-    return nearest if exact_or_none(nearest) == value else spell(value)
+    text = cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
+    return as_typed(exact(text, "A cell"))

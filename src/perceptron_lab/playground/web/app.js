@@ -128,6 +128,10 @@ export class App {
   render() {
     this.frame ??= requestAnimationFrame(() => {
       this.frame = null;
+      // A view is shown before it is updated, as it may measure its parts.
+      for (const view of Object.values(this.views)) {
+        for (const part of [view.panel, view.extra]) if (part) part.hidden = view !== this.view;
+      }
       if (this.current) this.verdict = this.view.update(this.result);
       for (const refresh of this.#watchers) refresh();
       this.drawOn(this.plot, true);

@@ -6,10 +6,7 @@ function tabs(app) {
     const open = () => name !== app.state.view && app.change({ view: name, step: app.state.step, epoch: app.state.epoch });
     const tab = button([element("b", {}, k + 1), view.title], open, { "aria-label": view.title });
     tab.hidden = Boolean(app.host.frozen) && name === "hand";
-    app.watch(() => {
-      tab.ariaPressed = app.state.view === name;
-      for (const part of [view.panel, view.extra]) if (part) part.hidden = app.state.view !== name;
-    });
+    app.watch(() => (tab.ariaPressed = app.state.view === name));
     return tab;
   });
 }

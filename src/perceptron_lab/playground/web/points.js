@@ -63,7 +63,7 @@ export function pointsTable(app) {
       setText(number, at() + 1);
       number.title = point()[3] ? `Row ${point()[3]} of the file` : "";
       boxes.forEach((box, column) => {
-        box.show(point()[column]);
+        box.show((box.input.title = point()[column]));
         box.input.ariaLabel = `x${column + 1} of ${name}`;
       });
       setText(flip, label ? "●" : "■");
@@ -97,7 +97,7 @@ export function pointsTable(app) {
   });
   app.watch(() => {
     const { length } = app.points;
-    names.forEach((cell, k) => setText(cell, (cell.title = app.state.names[k])));
+    names.forEach((cell, k) => setText(cell, app.state.names[k]));
     setText(count, plural(length, "point"));
     add.disabled = !app.mayEdit || length >= app.facts.most.points;
     [earlier.disabled, later.disabled] = [!first, first + PAGE_ROWS >= length];
