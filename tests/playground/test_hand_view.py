@@ -56,7 +56,10 @@ def test_a_third_is_exact_and_stays_so_when_scaled(page, address):
     expect(page.locator(".formula:visible")).to_have_text("Blue where x1 > 3")
 
 
-@pytest.mark.parametrize(("data", "line", "wrong"), [("or", [1, 1, 0], 0), ("or", [1, 1, -1], 2)])
+@pytest.mark.parametrize(
+    ("data", "line", "wrong"),
+    [("or", [1, 1, 0], 0), ("or", [1, 1, -1], 2), ("and", [0.1, 0.2, -0.3], 1)],
+)
 def test_the_count_agrees_with_the_model_for_points_on_the_line(page, address, data, line, wrong):
     opened(page, address, data=data, line=line)
     expect(banner(page)).to_contain_text(f"{wrong} of 4" if wrong else "No point is wrong")

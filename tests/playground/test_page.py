@@ -140,3 +140,7 @@ def test_the_plot_stays_in_view_with_any_control(page, address, view, size):
         control.scroll_into_view_if_needed()
         expect(page.locator(".main-plot")).to_be_in_viewport(ratio=0.99)
         expect(banner(page)).to_be_in_viewport(ratio=0.99)
+
+
+def test_there_are_no_pickers_before_an_upload(page, address):
+    expect(opened(page, address).locator(".data select:visible")).to_have_count(0)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from perceptron_lab.models.linear import LinearModel
+from perceptron_lab.playground.line_model import line_model
 from perceptron_lab.playground.state import Scene, State
 from perceptron_lab.rules.geometry import Boundary
-from perceptron_lab.rules.numbers import exact
 
 
 def show(state: State, scene: Scene) -> dict[str, Any]:
@@ -21,8 +21,7 @@ def show(state: State, scene: Scene) -> dict[str, Any]:
 
 
 def predictor(state: State, scene: Scene) -> tuple[LinearModel, list[str]]:
-    *w, b = (float(exact(weight)) for weight in state.line)
-    return LinearModel(np.array([w]), np.array([b]), "negative"), []
+    return line_model(state.line, "negative", scene), []
 
 
 def script(state: State, scene: Scene) -> list[str]:

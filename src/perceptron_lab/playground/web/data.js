@@ -55,5 +55,6 @@ export function dataPanel(app) {
       { class: "hint keys" },
       "On the plot: N and P pick a point, arrows move it, C changes its class, A adds, Delete erases.",
     ),
+    element("p", { class: "hint touch" }, "On the plot, rest a finger on a point or the line to pick it up."),
   );
 }

@@ -42,6 +42,7 @@ function filePickers(choose) {
       setOptions(select, options.map((option) => [option, option]), reading?.choice?.[name]);
     }
   }
+  show(null);
   return { node: element("div", { class: "pickers" }, fields.map(({ node }) => node)), show };
 }
 
