@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from perceptron_lab.networks.synthesis import synthesize as synthesize
     from perceptron_lab.playground.widget import Playground as Playground
     from perceptron_lab.proofs.certificates import verify as verify
+    from perceptron_lab.proofs.logistic.separation import separation as separation
     from perceptron_lab.proofs.proof import separability as separability
     from perceptron_lab.rules.geometry import Boundary as Boundary
     from perceptron_lab.tracing.quiz.assigning import assign as assign
@@ -40,6 +41,7 @@ _HOMES = {
     "assign": "tracing.quiz.assigning",
     "grade": "tracing.quiz.grading",
     "separability": "proofs.proof",
+    "separation": "proofs.logistic.separation",
     "verify": "proofs.certificates",
     "MLP": "estimators.mlp",
     "KernelPerceptron": "estimators.kernel_perceptron",

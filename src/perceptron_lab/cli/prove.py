@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from perceptron_lab.cli.drawing import check_plot, draw
 from perceptron_lab.cli.options import Columns, Data, Output, Reading
 from perceptron_lab.cli.output import emit, note, progress_bar
+from perceptron_lab.errors import InputError
 from perceptron_lab.writing.document import Block, Paragraph, listing
 from perceptron_lab.writing.files import check_destinations
 from perceptron_lab.writing.formats import write
@@ -33,6 +34,9 @@ def prove(
     blame: Annotated[
         bool, Parameter(help="If not: the rows whose removal would make it so.")
     ] = False,
+    logistic: Annotated[
+        bool, Parameter(help="Does a logistic regression have a finite estimate? If not, why not?")
+    ] = False,
     time_limit: Annotated[
         float | None,
         Parameter(help="Seconds for each question; by default 60, and 10 for --blame."),
@@ -53,6 +57,13 @@ def prove(
     check_plot(plot)
     check_destinations([(out.output, "text"), (certificate, "certificate"), (plot, "figure")], data)
     limit = TIME_LIMIT if time_limit is None else time_limit
+    if logistic:
+        from perceptron_lab.cli.prove_logistic import prove_logistic
+
+        if pairs or widest or blame or plot:
+            raise InputError("--logistic does not go with --pairs, --widest, --blame or --plot.")
+        decided = prove_logistic(data, reading, columns, limit, out, certificate)
+        return 0 if decided else UNDECIDED
     findings = []
     with progress_bar("Reading") as show:
         rows = load_exact(data, reading, columns)

@@ -29,6 +29,10 @@ class ExactData(NamedTuple):
     unused: Sequence[str] = ()  # the file's columns that were left out
     derived: Sequence[str] = ()  # in words, the features that are not a column's own numbers
     sources: Sequence[str] = ()  # for each feature, a name that holds no cell's text
+    label: str = "y"
+    header: Sequence[str] = ()  # every column of the file but the label
+    dates: frozenset[int] = frozenset()  # the features that count elapsed time
+    is_whole: Callable[[int], bool] | None = None  # whether one feature is all integers
 
     @property
     def scope(self) -> str:

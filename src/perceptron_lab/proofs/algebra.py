@@ -45,10 +45,16 @@ def independent_columns(A: Integers) -> list[int]:
 
 def dependence(A: Integers, deadline: Deadline) -> list[int] | None:
     """The null vector of A, if there is just one, up to scale."""
+    basis = null_vectors(A, deadline)
+    return basis[0] if len(basis) == 1 else None
+
+
+def null_vectors(A: Integers, deadline: Deadline) -> list[list[int]]:
+    """A basis of the null space. Each vector ends at a column that the others lack."""
     from perceptron_lab.proofs import null_space
 
     if _cost(A) < _LONG_SOLVE:
-        return null_space.null_vector(A.tolist())
+        return null_space.null_vectors(A.tolist())
     # FLINT heeds neither a time limit nor Ctrl-C, but a process of its own can be ended.
     try:
         solved = subprocess.run(

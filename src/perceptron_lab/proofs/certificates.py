@@ -8,10 +8,13 @@ from typing import Any
 from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
 from perceptron_lab.proofs import checker
-from perceptron_lab.proofs.evidence import Conflict, Line, Verdict
+from perceptron_lab.proofs.evidence import Conflict, Line, Question, Verdict
+from perceptron_lab.proofs.logistic.design import needs_reading, read_data
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.writing.files import replacing
+
+_VERSION_1_KEYS = {"positive", "negative", "separable", "w", "b", "rows", "multipliers"}
 
 
 def certificate(proofs: Sequence[Verdict]) -> dict[str, Any]:
@@ -19,10 +22,17 @@ def certificate(proofs: Sequence[Verdict]) -> dict[str, Any]:
     claims = [_claim(proof) for proof in proofs if proof.evidence is not None]
     if not claims:
         raise InputError(f"There is no certificate, because {proofs[0].obstacle}.")
-    question = proofs[0].question
+    return of_claims(proofs[0].question, claims)
+
+
+def of_claims(question: Question, claims: list[dict[str, Any]]) -> dict[str, Any]:
+    """A claim is about the question's classes unless it names its own."""
+    claims = [_classes(question) | claim for claim in claims]
+    # Version 1 serves where it can, so that copies of the older checker still do.
+    plain = all(claim.keys() <= _VERSION_1_KEYS for claim in claims)
     return {
         "format": checker.FORMAT,
-        "version": checker.VERSION,
+        "version": 1 if plain else checker.VERSION,
         "rows": len(question.labels),
         "columns": list(question.names),
         "claims": claims,
@@ -34,13 +44,16 @@ def save(certificate: dict[str, Any], path: str | Path) -> None:
         file.write(json.dumps(certificate, indent=1).encode())
 
 
-def _claim(proof: Verdict) -> dict[str, Any]:
-    question, evidence = proof.question, proof.evidence
-    claim: dict[str, Any] = {
+def _classes(question: Question) -> dict[str, Any]:
+    return {
         "positive": None if question.positive_class is None else str(question.positive_class),
         "negative": None if question.negative_class is None else str(question.negative_class),
-        "separable": proof.separable,
     }
+
+
+def _claim(proof: Verdict) -> dict[str, Any]:
+    evidence = proof.evidence
+    claim = _classes(proof.question) | {"separable": proof.separable}
     if isinstance(evidence, Line):
         claim |= {"w": list(map(spell, evidence.w)), "b": spell(evidence.b)}
     elif isinstance(evidence, Conflict):
@@ -55,12 +68,24 @@ def verify(X: Any, y: Any, certificate: dict[str, Any] | str | Path) -> bool:
     """Whether a certificate, or the file that holds one, proves its claims about X and y."""
     if isinstance(certificate, str | Path):
         certificate = read_certificate(certificate)
-    points = as_points(X)
+    if is_logistic(certificate) and needs_reading(X, y):
+        data = read_data(X, y)
+        written, labels, width = data.written, data.labels, len(data.names)
+    else:
+        points = as_points(X)
+        written, labels, width = points.written, given.label_list(y, len(points)), points.width
     try:
-        checker.check(certificate, points.written, given.label_list(y, len(points)), points.width)
+        checker.check(certificate, written, labels, width)
     except checker.Rejected:
         return False
     return True
+
+
+def is_logistic(certificate: Any) -> bool:
+    match certificate:
+        case {"claims": [{"separation": _}]}:
+            return True
+    return False
 
 
 def read_certificate(path: str | Path) -> dict[str, Any]:
@@ -72,6 +97,6 @@ def read_certificate(path: str | Path) -> dict[str, Any]:
         certificate = None
     if not (isinstance(certificate, dict) and certificate.get("format") == checker.FORMAT):
         raise InputError(f"{path} is not a certificate, or is truncated.")
-    if certificate.get("version") != checker.VERSION:
+    if certificate.get("version") not in range(1, checker.VERSION + 1):
         raise InputError(f"{path} was saved by a newer Perceptron Lab. Upgrade to check it.")
     return certificate

@@ -14,7 +14,7 @@ from fractions import Fraction
 from math import lcm
 from typing import Any
 
-FORMAT, VERSION = "perceptron-lab certificate", 1
+FORMAT, VERSION = "perceptron-lab certificate", 2
 Row = Callable[[int], Iterable[tuple[int, Any]]]  # a row's (column, value) pairs; zeros optional
 
 
@@ -26,9 +26,8 @@ def check(certificate: Any, row: Row, labels: Sequence[Any], width: int) -> list
     """Returns what the certificate proves, a sentence a claim, or raises Rejected."""
     try:
         require(certificate["format"] == FORMAT, "it is of another format")
-        require(
-            certificate["version"] == VERSION, "it is of a newer version than this program reads"
-        )
+        known = certificate["version"] in range(1, VERSION + 1)
+        require(known, "it is of a newer version than this program reads")
         size, claimed = (len(labels), width), (certificate["rows"], len(certificate["columns"]))
         require(size == claimed, f"its rows and columns are {claimed}, but the data's are {size}")
         require(certificate["claims"], "it claims nothing")
@@ -51,6 +50,10 @@ def check_claim(claim: Any, row: Row, labels: Sequence[Any], width: int) -> str:
         "the rest" if c is None else f"class {c}" for c in (positive, negative)
     )
 
+    if "separation" in claim:
+        require(all(signs.values()), "it leaves out a class")
+        return f"{sides} has {check_separation(claim, row, [signs[c] for c in labels], width)}"
+
     if claim["separable"] is True:
         w, b = [number(weight) for weight in claim["w"]], number(claim["b"])
         require(len(w) == width, "it has the wrong number of weights")
@@ -62,16 +65,67 @@ def check_claim(claim: Any, row: Row, labels: Sequence[Any], width: int) -> str:
                 require(signs[label] * score > 0, "a row is not strictly on its side", i)
         return f"{sides} is separable"
 
-    # If Σ multiplier·y·(x, 1) = 0, then so is Σ multiplier·y·score: not every y·score is above 0.
-    require(claim["separable"] is False and claim["rows"], "it has no verdict, or no rows")
+    require(claim["separable"] is False, "it has no verdict")
+    check_conflict(claim, row, [signs[label] for label in labels], width)
+    return f"{sides} is not separable"
+
+
+def check_conflict(claim: Any, row: Row, signs: list[int], width: int) -> None:
+    """If Σ multiplier·y·(x, 1) = 0, so is Σ multiplier·y·score: not every y·score is above 0."""
+    require(claim["rows"], "it lists no rows")
     totals: dict[int, Any] = defaultdict(int)
     for i, multiplier in zip(claim["rows"], map(number, claim["multipliers"]), strict=True):
-        require(0 <= i < len(labels) and signs[labels[i]], "it lists a row of neither class")
+        require(0 <= i < len(signs) and signs[i], "it lists a row of neither class")
         require(multiplier > 0, "a multiplier is not positive")
         for j, value in [*row(i), (width, 1)]:
-            totals[j] += signs[labels[i]] * multiplier * number(value)
+            totals[j] += signs[i] * multiplier * number(value)
     require(not any(totals.values()), "the two classes' weighted sums differ")
-    return f"{sides} is not separable"
+
+
+def check_separation(claim: Any, row: Row, signs: list[int], width: int) -> str:
+    """The perfect rows are separated, and no other row can be without getting some row wrong."""
+    kind, everything = claim["separation"], range(len(signs))
+    perfect = set(everything if kind == "complete" else claim["perfect"])
+    size = "complete" if len(perfect) == len(signs) else "quasi" if perfect else "none"
+    require(kind == size and perfect <= set(everything), "its verdict does not fit its rows")
+    direction, *null_space = (
+        {int(j): number(value) for j, value in vector.items()}
+        for vector in (claim["direction"], *claim["null_space"])
+    )
+    used = set(direction).union(*null_space)
+    require(used <= set(range(width + 1)), "it has a weight for no column")
+    for i in everything if used or perfect else ():
+        x = {j: number(value) for j, value in [*row(i), (width, 1)] if j in used}
+        scores = (sum(v[j] * x[j] for j in v.keys() & x.keys()) for v in (direction, *null_space))
+        if i in perfect:
+            require(signs[i] * next(scores) > 0, "a row is not predicted perfectly", i)
+        else:
+            require(not any(scores), "a row does not overlap", i)
+    if kind != "complete":
+        # The rows of a conflict score 0 under all weights that get no row wrong. So does each row
+        # that is at right angles to their null space, once the ranks show that it is all there.
+        require(not perfect.intersection(claim["rows"]), "a perfect row is in its conflict")
+        check_conflict(claim, row, signs, width)
+        conflict = [dict([*row(i), (width, 1)]) for i in claim["rows"]]
+        require(rank(conflict) + rank(null_space) == width + 1, "its null space is not whole")
+    return {"quasi": "quasi-complete", "none": "no"}.get(kind, kind) + " separation"
+
+
+def rank(vectors: list[dict[int, Any]]) -> int:
+    """Modulo a prime, which can only make it too low."""
+    prime, pivots = 2**61 - 1, dict[int, dict[int, int]]()
+    for vector in vectors:
+        ratios = {j: ratio(value) for j, value in vector.items()}
+        under = lcm(*{bottom for _, bottom in ratios.values()})
+        rest = {j: top * (under // bottom) for j, (top, bottom) in ratios.items()}
+        for column, pivot in pivots.items():
+            if share := rest.get(column, 0) % prime:
+                for j, value in pivot.items():
+                    rest[j] = rest.get(j, 0) - share * value
+        if rest := {j: value % prime for j, value in rest.items() if value % prime}:
+            inverse = pow(rest[column := next(iter(rest))], -1, prime)
+            pivots[column] = {j: value * inverse % prime for j, value in rest.items()}
+    return len(pivots)
 
 
 def require(holds: Any, *otherwise: Any) -> None:

@@ -6,11 +6,11 @@ import sys
 from flint import fmpz_mat
 
 
-def null_vector(matrix: list[list[int]]) -> list[int] | None:
-    """Whole x with matrix·x = 0, if there is just one, up to scale."""
+def null_vectors(matrix: list[list[int]]) -> list[list[int]]:
+    """A basis of the whole x with matrix·x = 0. Each ends at a column that the others lack."""
     basis, nullity = fmpz_mat(matrix).nullspace()
-    return [int(basis[i, 0]) for i in range(basis.nrows())] if nullity == 1 else None
+    return [[int(basis[i, k]) for i in range(basis.nrows())] for k in range(nullity)]
 
 
 if __name__ == "__main__":
-    pickle.dump(null_vector(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    pickle.dump(null_vectors(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

@@ -23,6 +23,7 @@ from perceptron_lab.data.given import ExactData, Written
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.numbers import exact
 from perceptron_lab.writing.document import listing
 
 _SECONDS_A_DAY = 86_400
@@ -56,6 +57,17 @@ def exact_data(table: Table, schema: Schema) -> ExactData:
     rows, names = np.flatnonzero(complete), encoder.names(range(encoder.width))
     whole = all(column.kind not in (Kind.NUMERIC, Kind.SPARSE) for column in schema.inputs)
     by_row, numeric = _written(table, encoder, floats), list(encoder.numeric.values())
+    inputs = {column.name: column for column in schema.inputs}
+    sources = names if table.sparse else _sources(encoder)
+    dates = [name for name, column in inputs.items() if column.kind is Kind.DATE]
+
+    @cache
+    def is_whole(j: int) -> bool:
+        if table.sparse or inputs[sources[j]].kind is not Kind.NUMERIC:
+            return not table.sparse
+        texts = filter(None, set(exact_numbers(table, inputs[sources[j]])))
+        return all(exact(text).denominator == 1 for text in texts)
+
     return ExactData(
         floats=floats if complete.all() else floats[rows],
         written=lambda i: by_row(int(rows[i])),
@@ -72,7 +84,11 @@ def exact_data(table: Table, schema: Schema) -> ExactData:
             for kind, phrase in _DERIVED.items()
             if (columns := [column.name for column in schema.inputs if column.kind is kind])
         ],
-        sources=names if table.sparse else _sources(encoder),
+        sources=sources,
+        label=schema.label,
+        header=[name for name in table.names if name != schema.label],
+        dates=frozenset(map(sources.index, dates)),
+        is_whole=is_whole,
     )
 
 

@@ -1,0 +1,1 @@
+"""Separation in logistic regression: whether the maximum-likelihood estimate exists."""
