@@ -66,8 +66,15 @@ def root(square: Fraction) -> Decimal:
     return context.sqrt(context.divide(square.numerator, square.denominator))
 
 
-def widest_line(points: Points, positive: Mask, deadline: Deadline) -> Widest:
-    support, z, _ = _shortest(points, positive, deadline, extended=False)
+def widest_line(
+    points: Points, positive: Mask, deadline: Deadline, fit_intercept: bool = True
+) -> Widest:
+    """Without `fit_intercept` the line goes through the origin, and one class will do."""
+    if not fit_intercept:
+        support, z, _ = _shortest(points, positive, deadline, bias_input=0)
+        *w, level = smallest_integers([*z[:-1], abs(points.row(support[0]).score(z))])
+        return Widest(Line(w, 0), level, tuple(sorted(support)))
+    support, z, _ = _shortest(points, positive, deadline, bias_input=None)
     low, high = (
         points.row(next(i for i in support if positive[i] == side)).score(z) for side in (0, 1)
     )
@@ -77,10 +84,13 @@ def widest_line(points: Points, positive: Mask, deadline: Deadline) -> Widest:
     return Widest(Line(w, b), level, tuple(sorted(support)))
 
 
-def mistake_bound(points: Points, positive: Mask, deadline: Deadline) -> MistakeBound:
-    _, z, denominator = _shortest(points, positive, deadline, extended=True)
+def mistake_bound(
+    points: Points, positive: Mask, deadline: Deadline, fit_intercept: bool = True
+) -> MistakeBound:
+    """Without `fit_intercept` the inputs are not extended."""
+    _, z, denominator = _shortest(points, positive, deadline, int(fit_intercept))
     return MistakeBound(
-        longest_row(points, deadline) + 1, Fraction(_squared_length(z), denominator**2)
+        longest_row(points, deadline) + fit_intercept, Fraction(_squared_length(z), denominator**2)
     )
 
 
@@ -90,16 +100,16 @@ def _squared_length(vector: list[int]) -> int:
 
 
 def _shortest(
-    points: Points, positive: Mask, deadline: Deadline, extended: bool
+    points: Points, positive: Mask, deadline: Deadline, bias_input: int | None
 ) -> tuple[list[int], list[int], int]:
-    """The rows with λ > 0, and the shortest Σ λ·y·(x, 1) as whole numbers and their denominator.
+    """The rows with λ > 0, and the shortest Σ λ·y·(x, bias_input), times a denominator.
 
-    If `extended` the λ sum to 1. Otherwise they sum to 1 in each class, so the last coordinate
+    The λ sum to 1. With a free bias (None) they sum to 1 in each class, so the last coordinate
     is 0 and the result joins the nearest points of the two classes' hulls.
     """
-    groups = np.zeros(len(points), int) if extended else positive.astype(int)
-    solve = partial(_affine_minimiser, points, positive, groups, deadline)
-    rows = _guess(points, positive, deadline, extended)
+    groups = positive.astype(int) if bias_input is None else np.zeros(len(points), int)
+    solve = partial(_affine_minimiser, points, positive, groups, bias_input != 0, deadline)
+    rows = _guess(points, positive, deadline, bias_input)
     best = solve(rows) if set(groups[rows]) == set(groups) else None
     if best is None:
         best = solve(rows := np.unique(groups, return_index=True)[1].tolist())
@@ -127,19 +137,19 @@ def _step_length(coefficient_and_fall: tuple[int, int]) -> Fraction:
     return Fraction(coefficient_and_fall[0], sum(coefficient_and_fall))
 
 
-def _guess(points: Points, positive: Mask, deadline: Deadline, extended: bool) -> list[int]:
+def _guess(points: Points, positive: Mask, deadline: Deadline, bias_input: int | None) -> list[int]:
     X = points.floats
     with np.errstate(all="ignore"):
-        if not extended and points.dense:
+        if bias_input is None and points.dense:
             X = X - X.mean(axis=0)
         size = math.sqrt(
-            ((X * X).sum() if points.dense else X.data @ X.data) / len(points) + extended
+            ((X * X).sum() if points.dense else X.data @ X.data) / len(points) + bool(bias_input)
         )
     if not 1e-150 < size < 1e150:
         return []
     # A huge constant input makes the bias all but free.
-    bias_input = 1 / size if extended else 1e3
-    return nearest_point(X / size, positive, deadline, bias_input, enough=1 - 1e-9).rows
+    constant = 1e3 if bias_input is None else bias_input / size
+    return nearest_point(X / size, positive, deadline, constant, enough=1 - 1e-9).rows
 
 
 class _Combination(NamedTuple):
@@ -151,11 +161,17 @@ class _Combination(NamedTuple):
 
 
 def _affine_minimiser(
-    points: Points, positive: Mask, groups: Indices, deadline: Deadline, rows: list[int]
+    points: Points,
+    positive: Mask,
+    groups: Indices,
+    extended: bool,
+    deadline: Deadline,
+    rows: list[int],
 ) -> _Combination | None:
     """The λ, of any sign, that make these rows' combination shortest."""
     signed, columns = matrix_of([signed_row(points, positive, i) for i in deadline.watch(rows)])
     scales, k = np.abs(signed[:, -1]), groups.max() + 1
+    signed[:, -1] *= extended
     sums = scales[:, None] * (groups[rows][:, None] == np.arange(k)).astype(object)
     # The unknowns are λ/scale, a Lagrange multiplier for each group, and the denominator.
     system = np.zeros((len(rows) + k, len(rows) + k + 1), object)
@@ -188,7 +204,10 @@ def _violator(
     # The active rows of a class all score alike, so one of each will do.
     spare = set(rows) - set(dict(zip(positive[rows], rows, strict=True)).values())
     others = np.delete(np.arange(len(points)), list(spare))
-    found = gap(points.take(others), positive[others], w, deadline)
+    sides = positive[others]
+    if sides.all() or not sides.any():  # `gap` needs two classes, so the rows serve as both
+        others, sides = np.tile(others, 2), np.append(sides, ~sides)
+    found = gap(points.take(others), sides, w, deadline)
     worst = others[[found.low_row, found.high_row]].tolist()
     violation, row = max((levels[groups[i]] - margin(i), i) for i in worst)
     return row if violation > 0 else None
