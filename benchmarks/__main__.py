@@ -27,6 +27,7 @@ SECTIONS = [
     "proofs",
     "hard_proofs",
     "mnist_proofs",
+    "separation",
     "nonlinear_accuracy",
     "networks",
     "network_inputs",

@@ -206,7 +206,15 @@ def test_dependent_columns_are_named_as_such():
     X = [[1, a, b, a + Fraction(b, 2)] for a, b in GATE]
     found = lab.separation(X, [0, 1, 1, 0], names=["const", "a", "b", "total"])
     assert (found.kind, found.columns, found.dependent) == ("none", (), (0, 3))
-    assert "const is constant; total = a + 0.5·b" in " ".join(str(found).split())
+    assert "const is all ones, so it is the intercept" in str(found)
+    assert "not separation: total = a + 0.5·b." in str(found)
+
+
+def test_many_cells_that_floats_cannot_tell_apart(perceptron, file):
+    rows = [*(f"0.5,{k % 2}" for k in range(300)), "0.50000000000000000001,1", "0.75,1"]
+    assert perceptron.json("prove", file("x,label", *rows), "--logistic")["rows"] == [300, 301]
+    X = np.r_[np.full(300, 0.1), 0.7]
+    assert lab.separation(X, np.r_[np.arange(300) % 2, 0]).rows == (300,)
 
 
 def test_the_command_and_both_checkers(perceptron, file, tmp_path):

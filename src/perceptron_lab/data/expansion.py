@@ -114,8 +114,8 @@ def with_formulas(data: ExactData, formulas: Sequence[Formula], source: str) -> 
         floats=side_by_side(data.floats, np.vectorize(nearest_float)(new)),
         written=lambda i: [*data.written(i), *enumerate(new[i], width)],
         whole=False,
-        is_whole=lambda j: (
-            bool(data.is_whole and data.is_whole(j))
+        is_lossless=lambda j: (
+            bool(data.is_lossless and data.is_lossless(j))
             if j < width
             else all(v % 1 == 0 for v in new[:, j - width])
         ),

@@ -32,7 +32,7 @@ class ExactData(NamedTuple):
     label: str = "y"
     header: Sequence[str] = ()  # every column of the file but the label
     dates: frozenset[int] = frozenset()  # the features that count elapsed time
-    is_whole: Callable[[int], bool] | None = None  # whether one feature is all integers
+    is_lossless: Callable[[int], bool] | None = None  # whether a feature's floats print exactly
 
     @property
     def scope(self) -> str:

@@ -1,6 +1,7 @@
 """A table's features with every digit kept and nothing filled in, for traces and proofs."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -23,7 +24,7 @@ from perceptron_lab.data.given import ExactData, Written
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
-from perceptron_lab.rules.numbers import exact
+from perceptron_lab.rules.numbers import exact, exact_or_none, nearest_float
 from perceptron_lab.writing.document import listing
 
 _SECONDS_A_DAY = 86_400
@@ -62,11 +63,11 @@ def exact_data(table: Table, schema: Schema) -> ExactData:
     dates = [name for name, column in inputs.items() if column.kind is Kind.DATE]
 
     @cache
-    def is_whole(j: int) -> bool:
+    def is_lossless(j: int) -> bool:
         if table.sparse or inputs[sources[j]].kind is not Kind.NUMERIC:
             return not table.sparse
         texts = filter(None, set(exact_numbers(table, inputs[sources[j]])))
-        return all(exact(text).denominator == 1 for text in texts)
+        return all(_is_short(text) or exact(text) == _as_float(text) for text in texts)
 
     return ExactData(
         floats=floats if complete.all() else floats[rows],
@@ -88,8 +89,16 @@ def exact_data(table: Table, schema: Schema) -> ExactData:
         label=schema.label,
         header=[name for name in table.names if name != schema.label],
         dates=frozenset(map(sources.index, dates)),
-        is_whole=is_whole,
+        is_lossless=is_lossless,
     )
+
+
+def _is_short(text: str) -> bool:
+    return len(text) <= 15 and text.replace(".", "").lstrip("+-").isdigit()
+
+
+def _as_float(text: str) -> Fraction | None:
+    return exact_or_none(nearest_float(exact(text)))
 
 
 def _sources(encoder: Encoder) -> list[str]:

@@ -49,8 +49,8 @@ def find_causes(
             if not found:
                 break
             thresholds += found
-            left = np.setdiff1d(left, np.concatenate([each.rows for each in found]))
-    left = np.intersect1d(left, perfect)
+            left = left[~np.isin(left, np.concatenate([each.rows for each in found]))]
+    left = left[np.isin(left, perfect)]
     # One weighted sum says more of complete separation than a list of partial rules.
     if complete and (len(left) or len({design.columns[each.term] for each in thresholds}) > 2):
         thresholds, left = [], perfect

@@ -20,6 +20,7 @@ from perceptron_lab.rules.numbers import exact_or_none
 from perceptron_lab.writing.document import listing
 
 MAX_TERMS = 2000
+_FEW_ROWS = 100  # past this, rows with the same numbers are scored once
 Vector = dict[int, int]  # whole coefficients by term, without the zeros
 
 
@@ -32,7 +33,7 @@ class Design:
     sources: Sequence[str]  # the user's column behind each term but the intercept
     columns: Sequence[int]  # and that column's position
     rows: Indices  # where each row is in the user's data, which may have had rows with gaps
-    is_whole: Callable[[int], bool]  # whether a term with whole floats is exactly those numbers
+    is_lossless: Callable[[int], bool]  # whether a term's floats print as its exact numbers
     dates: frozenset[int] = frozenset()
     unused: Sequence[str] = ()
 
@@ -81,8 +82,7 @@ class Design:
         """These terms alone. Where they are all whole, floats can score them with no error."""
         points, floats = self.question.points, self.floats(terms, rows)
         small = np.abs(floats).max(initial=0) <= 2.0**points.rounding.nmant
-        own = (j for j in terms if j != self.intercept)
-        whole = small and (floats == np.rint(floats)).all() and all(map(self.is_whole, own))
+        whole = small and (floats == np.rint(floats)).all() and self._are_lossless(terms)
 
         def written(i: int) -> Any:
             cells = dict(points.written(int(rows[i]))) | {self.intercept: 1}
@@ -99,10 +99,18 @@ class Design:
             part, block = self.part(list(vector), rows[start : start + size]), found[start:][:size]
             least, most = score_ranges(part, w)
             block[:] = (least > 0).astype(int) - (most < 0)
-            for i in deadline.watch(np.flatnonzero((block == 0) & (least < most)).tolist()):
-                score = part.row(i).whole_score(w)
-                block[i] = (score > 0) - (score < 0)
+            doubtful = np.flatnonzero((block == 0) & (least < most))
+            firsts = copies = np.arange(len(doubtful))
+            if len(doubtful) > _FEW_ROWS and self._are_lossless(list(vector)):
+                _, firsts, copies = np.unique(
+                    part.floats[doubtful], return_index=True, return_inverse=True, axis=0
+                )
+            scores = (part.row(i).whole_score(w) for i in deadline.watch(doubtful[firsts].tolist()))
+            block[doubtful] = np.array([(v > 0) - (v < 0) for v in scores], int)[copies]
         return found
+
+    def _are_lossless(self, terms: list[int]) -> bool:
+        return all(self.is_lossless(j) for j in terms if j != self.intercept)
 
 
 def design_of(
@@ -167,8 +175,10 @@ def design_from(data: given.ExactData, positive: object = None, from_zero: bool 
     sources = list(data.sources or data.names)
     places = {name: k for k, name in enumerate(dict.fromkeys([*data.header, *sources]))}
     columns = [places[source] for source in sources]
-    is_whole = data.is_whole or (lambda _: data.whole)
-    return Design(question, data.label, sources, columns, rows, is_whole, data.dates, data.unused)
+    is_lossless = data.is_lossless or (lambda _: data.whole)
+    return Design(
+        question, data.label, sources, columns, rows, is_lossless, data.dates, data.unused
+    )
 
 
 def _kind(column: Any) -> str | None:

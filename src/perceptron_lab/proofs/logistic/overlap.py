@@ -31,11 +31,9 @@ class Overlap(NamedTuple):
 
 
 def find_overlap(design: Design, deadline: Deadline) -> Overlap:
-    points, positive = design.question.points, design.question.positive
-    rows, basis = np.arange(len(points)), {j: {j: 1} for j in design.order}
+    rows, basis = np.arange(len(design.rows)), {j: {j: 1} for j in design.order}
     conflicts: list[Conflict] = []
-    first = decide(points, positive, deadline)
-    found = _vector([*first.w, first.b]) if isinstance(first, Line) else first
+    found = _decided(design, list(range(design.intercept)), rows, deadline)
     while isinstance(found, Conflict):
         conflicts.append(found)
         basis = null_basis(design, {i for each in conflicts for i in each.rows}, deadline)
@@ -103,6 +101,10 @@ def strict_direction(
     if not len(rows):
         return {}
     points, positive = design.question.points, design.question.positive
+    terms = [j for j in basis if j != design.intercept]
+    are_plain_columns = len(basis) > len(terms) > 0 and all(len(v) == 1 for v in basis.values())
+    if are_plain_columns and not widely:
+        return _decided(design, terms, rows, deadline)
     size = 4 * len(basis) + 20
     pool = _spread(rows, size)
     while True:
@@ -223,8 +225,18 @@ def _wide_conflict(P: Integers, floats: Floats, deadline: Deadline) -> dict[int,
     return None
 
 
-def _vector(values: list[int]) -> Vector:
-    return {j: value for j, value in enumerate(values) if value}
+def _decided(
+    design: Design, terms: list[int], rows: Indices, deadline: Deadline
+) -> Vector | Conflict:
+    """Whether a line in these terms separates the rows."""
+    points = design.question.points
+    if (len(rows), terms) != (len(points), list(range(points.width))):
+        points = design.part(terms, rows)
+    found = decide(points, design.question.positive[rows], deadline)
+    if isinstance(found, Line):
+        weights = zip([*terms, design.intercept], [*found.w, found.b], strict=True)
+        return {j: weight for j, weight in weights if weight}
+    return Conflict(rows[found.rows].tolist(), found.multipliers)
 
 
 def _combination(vectors: list[Vector], weights: list[int]) -> Vector:

@@ -81,8 +81,8 @@ def causes(design: Design, found: Causes) -> Iterator[str]:
     names = [_in_sum(design, j) for j in terms]
     for positive, line in [(True, Boundary(w, b)), (False, Boundary(w, b) * -1)]:
         if covered := int((question.positive[found.rows] == positive).sum()):
-            outcome = _outcome(design, positive)
-            yield f"{opening} with {line.inequality(names)} has {outcome} ({count(covered, 'row')})."
+            outcome, size = _outcome(design, positive), count(covered, "row")
+            yield f"{opening} with {line.inequality(names)} has {outcome} ({size})."
 
 
 def _outcome(design: Design, positive: bool) -> str:
@@ -132,6 +132,14 @@ def _coefficients(design: Design, estimates: list[str]) -> Iterator[Block]:
 
 def _dependent(design: Design, estimates: list[str], relations: Basis) -> Iterator[Paragraph]:
     terms = [j for j in design.order if estimates[j] == "dependent"]
+    ones = [
+        j
+        for j in terms
+        if relations[j].keys() == {j, design.intercept} and not sum(relations[j].values())
+    ]
+    if ones:
+        terms.remove(ones[0])
+        yield Paragraph(f"The column {design.name(ones[0])} is all ones, so it is the intercept.")
     if terms:
         described = [_relation(design, j, relations[j]) for j in terms[:_MOST_RELATIONS]]
         more = f"; and {len(terms) - _MOST_RELATIONS:,} more" * (len(terms) > _MOST_RELATIONS)
