@@ -199,7 +199,9 @@ def test_the_api_page_lists_only_real_members(tmp_path):
         "train": lab.train("xor"),
         "synthesize": lab.synthesize("0110"),
         "Network": lab.Network.named("xor-gates"),
-    } | {name: getattr(lab, name)(*XOR) for name in ("trace", "separability", "solve")}
+    } | {
+        name: getattr(lab, name)(*XOR) for name in ("trace", "separability", "solve", "separation")
+    }
     made["assign"] = lab.assign(["A"], "a long secret", tmp_path / "hw")[0]
     made["grade"] = lab.grade(tmp_path / "hw", tmp_path / "hw/sheets/csv")
     for first, *rest in rows("docs/api.md"):
