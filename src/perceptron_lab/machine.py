@@ -1,10 +1,12 @@
 """The machine's cores and memory: how much there is, and work shared among threads."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from threading import Event
 from typing import Any, TypeVar
@@ -31,6 +33,31 @@ def thread_count(n_jobs: int | None, work: int) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     allowed = n_jobs if n_jobs and n_jobs > 0 else (cores or 1) + 1 + (n_jobs or -1)
     return max(1, min(allowed, work // _WORTH_A_THREAD))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """On busy cores, each of many small matrix products would wait for a thread that is not running.
+
+    A library already at one thread is left alone, so calls that overlap cannot leave it there.
+    """
+    libraries = _blas_libraries("scipy.linalg" in sys.modules)
+    counts = [(library, count) for library in libraries if (count := library.num_threads or 1) > 1]
+    try:
+        for library, _ in counts:
+            library.set_num_threads(1)
+        yield
+    finally:
+        for library, count in counts:
+            library.set_num_threads(count)
+
+
+@cache
+def _blas_libraries(scipy_is_loaded: bool) -> Any:
+    """Looking takes milliseconds, so it is done again only when SciPy has brought its own."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 def result_of(future: Future[Result]) -> Result:

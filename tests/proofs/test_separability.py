@@ -1,5 +1,6 @@
 import copy
 import json
+import pickle
 import tracemalloc
 from decimal import Decimal
 from fractions import Fraction as F
@@ -13,11 +14,13 @@ from scipy import sparse
 from scipy.optimize import linprog
 from sklearn.datasets import load_breast_cancer, load_digits, load_iris
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import perceptron_lab as lab
-from perceptron_lab.proofs import algebra, deciding
+from perceptron_lab.proofs import algebra, deciding, evidence
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
 from perceptron_lab.proofs.evidence import simplest_between
+from perceptron_lab.proofs.points import as_points
 from perceptron_lab.proofs.report import chance_separable
 
 HARD = {
@@ -124,6 +127,73 @@ def test_real_data_agrees_with_a_linear_program():
         A = -signs(y).astype(float)[:, None] * np.c_[X, np.ones(len(X))]
         program = linprog(np.zeros(A.shape[1]), A, -np.ones(len(X)), bounds=(None, None))
         assert judged(X, y).separable == (program.status == 0)
+
+
+@pytest.mark.parametrize("storage", [np.array, np.float32, sparse.csr_array, pd.DataFrame])
+def test_multipliers_wait_until_asked_for_and_outlast_changes_to_x(storage, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = np.c_[rng.normal(size=(90, 9)).round(3), np.zeros(90)], rng.integers(2, size=90)
+    given = storage(X.copy())
+    with monkeypatch.context() as patch:
+        patch.setattr(evidence, "dependence", None)
+        proof = lab.separability(given, y)
+    given *= 0
+    assert lab.verify(X, y, pickle.loads(pickle.dumps(proof)).certificate())
+
+
+@pytest.mark.parametrize("storage", [np.float32, np.float64, list])
+def test_error_bounds_never_prove_a_false_conflict(storage):
+    """One row lies just inside or just outside a face of the simplex that the others make."""
+    rng, proved = np.random.default_rng(0), []
+    for power, side, _ in product(range(1, 25), [-1, 0, 1], range(3)):
+        corners = rng.integers(-99, 100, (8, 7)).astype(object) * F(1, 10) + 10 ** (power % 4)
+        shares = np.array([side * F(1, 10**power), *rng.integers(1, 9, 7).tolist()])
+        X, positive = storage([*corners, shares @ corners / sum(shares)]), np.arange(9) == 8
+        found = evidence.enclosed_conflict(as_points(X), positive, list(range(9)), Deadline(None))
+        if found:
+            proved.append(power)
+            assert min(found.multipliers) > 0
+            assert not (found.multipliers * signs(positive) @ fractions(X)).any()
+    assert min(proved) == 1
+    assert max(proved) < 16
+
+
+def test_a_column_that_rounds_to_zero_still_counts():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(99, size=(60, 8)).tolist(), rng.integers(2, size=60).tolist()
+    assert not judged(X, y).separable
+    assert judged([[*x, F(label, 10**400)] for x, label in zip(X, y, strict=True)], y).separable
+
+
+@pytest.mark.parametrize("noise", [0, 0.5])
+@pytest.mark.parametrize("whole", [False, True])
+def test_very_sparse_rows_need_no_active_set(noise, whole, monkeypatch):
+    monkeypatch.setattr(deciding, "nearest_point", None)
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((1200, 320), density=0.01, format="csr", rng=rng)
+    X = X[np.diff(X.indptr) > 1]
+    X.data = np.ceil(X.data * 9) / (1 if whole else 10)
+    y = (X @ rng.normal(size=320) > 0) ^ (rng.random(X.shape[0]) < noise)
+    proof = lab.separability(X, y)
+    assert proof.separable == (not noise)
+    assert lab.verify(X, y, proof.certificate())
+
+
+def test_blas_has_one_thread_during_a_proof_and_its_own_number_after(monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    during, search = [], deciding.nearest_point
+
+    def watched(*arguments, **options):
+        during.append(threads())
+        return search(*arguments, **options)
+
+    monkeypatch.setattr(deciding, "nearest_point", watched)
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        lab.separability(*load_breast_cancer(return_X_y=True))
+        assert (during, threads()) == ([{1}], before)
 
 
 @pytest.mark.parametrize("conflict", [False, True])

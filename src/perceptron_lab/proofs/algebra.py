@@ -11,7 +11,7 @@ import numpy as np
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
 from perceptron_lab.proofs.points import Integers
 
-_LONG_SOLVE = 3e11  # about a second, in the units of `_cost`
+_LONG_SOLVE = 1  # second
 _PRIME = 2**61 - 1
 
 
@@ -53,7 +53,8 @@ def null_vectors(A: Integers, deadline: Deadline) -> list[list[int]]:
     """A basis of the null space. Each vector ends at a column that the others lack."""
     from perceptron_lab.proofs import null_space
 
-    if _cost(A) < _LONG_SOLVE:
+    height, width = A.shape
+    if solve_seconds(height, width, max(A.max(), -A.min()).bit_length()) < _LONG_SOLVE:
         return null_space.null_vectors(A.tolist())
     # FLINT heeds neither a time limit nor Ctrl-C, but a process of its own can be ended.
     try:
@@ -71,5 +72,6 @@ def null_vectors(A: Integers, deadline: Deadline) -> list[list[int]]:
     return pickle.loads(solved.stdout)  # type: ignore[no-any-return]
 
 
-def _cost(A: Integers) -> int:
-    return int(min(A.shape) * A.size * (max(A.max(), -A.min()).bit_length() + 40) ** 2)
+def solve_seconds(height: int, width: int, bits: int) -> float:
+    """Roughly how long `null_vectors` takes on a matrix of numbers of so many bits."""
+    return min(height, width) * height * width * (bits + 40) ** 2 / 3e11

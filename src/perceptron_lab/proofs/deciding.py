@@ -1,24 +1,28 @@
 """Decide one two-class problem: cheap proposals first, the exact method when they fail."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
+from perceptron_lab.machine import one_blas_thread
 from perceptron_lab.proofs.algebra import independent_columns, matrix_of, product
 from perceptron_lab.proofs.deadline import Deadline
 from perceptron_lab.proofs.evidence import (
     Conflict,
     Line,
     conflict_among,
-    gap,
-    line_through,
+    enclosed_conflict,
+    line_with,
     signed_row,
 )
 from perceptron_lab.proofs.float_search import (
     Conditioned,
+    Proposal,
     conditioned,
     nearest_point,
+    sparse_conflict,
     squared_hinge,
 )
 from perceptron_lab.proofs.points import Floats, Indices, Integers, Mask, Matrix, Points
@@ -27,11 +31,13 @@ from perceptron_lab.rules.numbers import smallest_integers
 
 _FEW_COLUMNS, _FEW_ROWS = 6, 32  # up to here, on whole numbers, the exact method is the quickest
 _WIDE = 1000
+_THREADED = 10_000  # with fewer values than this, BLAS has little to share among threads
 # The sizes to try for the largest weight: every small one, then ever larger steps.
 _SIZES = np.unique(np.r_[1:33, np.rint(32 * 1.3 ** np.arange(110))])
 _NEAR_ROWS = 200
 _MOST_VALUES = 2_000_000
 _MOST_CHANGES = 8  # each brings out some 15 more digits
+_NEGLIGIBLE = 1e-13  # beside coefficients that sum to 1, this is probably a rounded 0
 _CLEAR = 1e-7  # a direction this thin, beside the widest, is plain to floats
 
 
@@ -40,6 +46,13 @@ def decide(points: Points, positive: Mask, deadline: Deadline) -> Line | Conflic
     deadline.check()
     if np.count_nonzero(positive) in (0, len(positive)):
         return Line([0] * points.width, 1 if positive.all() else -1)
+    # The playground's proofs are below this size, so they need nothing but NumPy.
+    large = points.width > _FEW_COLUMNS and len(points) * points.width > _THREADED
+    with one_blas_thread() if large else nullcontext():
+        return _decide(points, positive, deadline)
+
+
+def _decide(points: Points, positive: Mask, deadline: Deadline) -> Line | Conflict:
     known, small = None, points.width <= _FEW_COLUMNS and len(points) <= _FEW_ROWS
     if small and points.whole:
         known = solve_exactly(points, positive, deadline, range(len(points)))
@@ -48,15 +61,43 @@ def decide(points: Points, positive: Mask, deadline: Deadline) -> Line | Conflic
 
     # Even where a line is known, the float search finds a wider one, with smaller weights.
     data = conditioned(points)
-    wide = min(len(data.columns), len(points)) > _WIDE
-    if wide and (found := _decide_wide(points, positive, data, deadline)):
+    if min(data.Z.shape) > _WIDE and (found := _decide_wide(points, positive, data, deadline)):
         return found
-    rows, _, w = nearest_point(data.Z, positive, deadline, enough=0.99 if small else 0.3)
+    if _is_very_sparse(data.Z) and (found := _decide_sparse(points, positive, data, deadline)):
+        return found
+    proposal = nearest_point(data.Z, positive, deadline, enough=0.99 if small else 0.3)
+    rows, _, w = proposal
     found = None if w is None else exact_line(points, positive, data, w, deadline)
     if not found and points.width > _FEW_COLUMNS:  # else the exact method does without FLINT
-        found = conflict_among(points, positive, rows, deadline)
+        found = _checked_conflict(points, positive, proposal, deadline)
         found = found or decide_rebased(points, positive, rows, deadline)
     return found or known or solve_exactly(points, positive, deadline, rows)
+
+
+def _checked_conflict(
+    points: Points, positive: Mask, proposal: Proposal, deadline: Deadline
+) -> Conflict | None:
+    rows, coefficients, _ = proposal
+    needed = np.compress(coefficients > _NEGLIGIBLE, rows).tolist()
+    found = enclosed_conflict(points, positive, needed, deadline)
+    return found or conflict_among(points, positive, rows, deadline)
+
+
+def _is_very_sparse(Z: Matrix) -> bool:
+    """Where a linear program was measured to beat the active set."""
+    n, d = Z.shape
+    if isinstance(Z, np.ndarray) or min(n, d) < 300:
+        return False
+    return bool(Z.nnz <= min(4 * n, 20 * d, 30_000))
+
+
+def _decide_sparse(
+    points: Points, positive: Mask, data: Conditioned, deadline: Deadline
+) -> Line | Conflict | None:
+    if proposal := sparse_conflict(data.Z, positive, deadline):
+        return _checked_conflict(points, positive, proposal, deadline)
+    w, _ = squared_hinge(data.Z, positive, deadline)
+    return exact_line(points, positive, data, w, deadline)
 
 
 def _decide_wide(
@@ -70,7 +111,7 @@ def _decide_wide(
         rows = np.sort(worst_first[:size])
         found = decide(points.take(rows), positive[rows], deadline)
         if isinstance(found, Conflict):
-            return Conflict(rows[found.rows].tolist(), found.multipliers)
+            return found.renumbered(rows)
     return None
 
 
@@ -81,9 +122,8 @@ def exact_line(
     if not (np.isfinite(w).all() and w.any()):
         return None
     for whole in _candidates(positive, data, w / np.abs(w).max()):
-        found = gap(points, positive, whole, deadline)
-        if found.separates:
-            return line_through(whole, found)
+        if line := line_with(points, positive, whole, deadline):
+            return line
     return None
 
 
@@ -132,8 +172,8 @@ def decide_rebased(
             return conflict_among(points, positive, rows[found].tolist(), deadline)
         w = np.zeros(points.width + 1, object)
         w[columns] = to_weights(v)
-        if (between := gap(points, positive, w[:-1].tolist(), deadline)).separates:
-            return line_through(w[:-1].tolist(), between)
+        if line := line_with(points, positive, w[:-1].tolist(), deadline):
+            return line
         if min(A @ w[columns]) <= 0:  # the trouble is not in the columns
             break
     return None

@@ -4,14 +4,16 @@ A line is checked at nearly the price of one float product: each float score is 
 bound of the true one, so exact arithmetic is needed only for the rows within that bound.
 """
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from perceptron_lab.proofs.algebra import dependence, matrix_of
+from perceptron_lab.proofs.algebra import dependence, matrix_of, solve_seconds
 from perceptron_lab.proofs.deadline import Deadline
 from perceptron_lab.proofs.points import Floats, Indices, Mask, Points
 from perceptron_lab.rules.geometry import Boundary
@@ -59,7 +61,7 @@ def score_ranges(points: Points, w: Sequence[int]) -> tuple[Floats, Floats]:
     Stability of Numerical Algorithms, section 3.1), plus the rounding of x and w to floats. It is
     doubled, which more than covers the rounding in working it out.
     """
-    excess = max(max(map(abs, w)).bit_length() - 53, 0)
+    excess = _excess_bits(w)
     weights = np.array([value / (1 << excess) for value in w] if excess else w, np.float64)
     sizes, rounding = np.abs(weights), points.rounding
     with np.errstate(over="ignore", invalid="ignore"):
@@ -76,6 +78,10 @@ def score_ranges(points: Points, w: Sequence[int]) -> tuple[Floats, Floats]:
         error = 2 * (relative * magnitude + underflow)
         known = np.isfinite(scores) & np.isfinite(error)
         return np.where(known, scores - error, -np.inf), np.where(known, scores + error, np.inf)
+
+
+def _excess_bits(w: Sequence[int]) -> int:
+    return max(max(max(w), -min(w)).bit_length() - 53, 0)
 
 
 def _may_be_highest(least: Floats, most: Floats, among: Mask) -> Indices:
@@ -120,17 +126,49 @@ class Line(NamedTuple):
     b: int
 
 
-class Conflict(NamedTuple):
-    """Rows with positive whole multipliers, under which both classes have the same sum and mean."""
+class Conflict:
+    """Rows with positive whole multipliers, under which both classes have the same sum and mean.
 
-    rows: list[int]
-    multipliers: list[int]
+    Multipliers that are proved to exist may be given as a function, to be called on first use.
+    """
+
+    def __init__(self, rows: list[int], multipliers: list[int] | Callable[[], list[int]]) -> None:
+        self.rows, self._multipliers = rows, multipliers
+
+    @property
+    def multipliers(self) -> list[int]:
+        if callable(self._multipliers):
+            self._multipliers = self._multipliers()
+        return self._multipliers
+
+    def __iter__(self) -> Iterator[list[int]]:
+        return iter((self.rows, self.multipliers))
+
+    def renumbered(self, rows: Indices) -> "Conflict":
+        """A conflict found in `points.take(rows)`, as one in `points`."""
+        return Conflict(rows[self.rows].tolist(), self._multipliers)
+
+
+def line_with(points: Points, positive: Mask, w: list[int], deadline: Deadline) -> Line | None:
+    """These weights and a bias, if they separate. Only a close call needs any exact row."""
+    least, most = score_ranges(points, w)
+    low, high = np.where(positive, -np.inf, most).max(), np.where(positive, least, np.inf).min()
+    if low < high:
+        scale = 1 << _excess_bits(w)
+        return _line_between(w, Fraction(low) * scale, Fraction(high) * scale)
+    found = gap(points, positive, w, deadline)
+    return line_through(w, found) if found.separates else None
 
 
 def line_through(w: list[int], gap: Gap) -> Line:
     """Complete weights that separate with the simplest bias that fits their gap."""
-    *whole, b = smallest_integers([*w, -simplest_between(gap.low, gap.high)])
-    return Line(whole, b)
+    return _line_between(w, gap.low, gap.high)
+
+
+def _line_between(w: list[int], low: int | Fraction, high: int | Fraction) -> Line:
+    top, bottom = simplest_between(low, high).as_integer_ratio()
+    divisor = math.gcd(top, *w) or 1
+    return Line([value // divisor * bottom for value in w], -top // divisor)
 
 
 def signed_row(points: Points, positive: Mask, i: int) -> dict[int, int]:
@@ -151,6 +189,60 @@ def conflict_among(
     if coefficients is None or min(coefficients) < 0 < max(coefficients):
         return None
     return conflict_from(points, zip(rows, map(abs, coefficients), strict=True))
+
+
+def enclosed_conflict(
+    points: Points, positive: Mask, rows: list[int], deadline: Deadline
+) -> Conflict | None:
+    """The conflict among these rows, if error bounds prove that it has positive multipliers.
+
+    Their digits cost far more than that proof, so they wait until they are asked for. Nothing can
+    time them then, so a solve that would outlast the time limit is not put off.
+    """
+    rows = sorted(rows)
+    part, sides = points.copy_of(rows), positive[rows]
+    columns = part.used_columns()
+    if len(rows) != len(columns) + 2:  # an equation for each column, the bias and the sum
+        return None
+    first = part.row(0)
+    bits = max([first.denominator, *map(abs, first.numerators)]).bit_length()
+    if solve_seconds(len(rows), len(rows), bits) > deadline.remaining:
+        return None
+    X = part.floats[:, columns] if part.dense else part.floats[:, columns].toarray()
+    signs = np.where(sides, 1.0, -1.0)
+    equations = np.vstack([X.T * signs, signs, np.ones(len(rows))])
+    if not _has_positive_solution(equations, points.rounding):
+        return None
+    return Conflict(rows, partial(_multipliers, part, sides))
+
+
+def _has_positive_solution(A: Floats, rounding: np.finfo[Any]) -> bool:
+    """True only if Ax = (0, ..., 0, 1) has one solution, all positive, for any A that rounds so.
+
+    For any R and guess g, the error e = x − g obeys e = R(b − Ag) + (I − RA)e. So if g > 0 and
+    |R||b − Ag| + |I − RA|g < g, then A is invertible and |e| < g (Rump, Verification methods, Acta
+    Numerica 19, section 10). Rounding is bounded, and the bound doubled, as in `score_ranges`.
+    """
+    size = len(A)
+    with np.errstate(all="ignore"):
+        try:
+            R = np.linalg.inv(A)
+        except np.linalg.LinAlgError:
+            return False
+        guess, identity = R[:, -1].copy(), np.identity(size)
+        relative = (size + 4) * _UNIT_ROUNDOFF + float(rounding.eps)
+        underflow = max(float(rounding.smallest_subnormal), _TINY) * (1 + guess.sum())
+        # Counted twice: once for the product Ag, and once for RA.
+        rounded = 2 * (relative * (np.abs(A) @ guess) + underflow)
+        residual = np.abs(identity[-1] - A @ guess)
+        error = np.abs(R) @ (residual + rounded) + np.abs(identity - R @ A) @ guess + underflow
+        return bool((guess > 0).all() and (2 * error < guess).all())
+
+
+def _multipliers(points: Points, positive: Mask) -> list[int]:
+    found = conflict_among(points, positive, list(range(len(points))), Deadline(None))
+    assert found is not None
+    return found.multipliers
 
 
 def conflict_from(points: Points, coefficients: Iterable[tuple[int, int | Fraction]]) -> Conflict:

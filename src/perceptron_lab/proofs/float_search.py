@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from perceptron_lab.machine import one_blas_thread
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
 from perceptron_lab.proofs.points import Floats, Indices, Mask, Matrix, Points
 
 _HUGE = 1e304
 _AT_ORIGIN = 1e-13
 MAX_VALUES = 250_000_000  # 2 GB
+_LONGEST_LP = 1.0  # seconds, since HiGHS does not heed Ctrl-C
+_CLASS_TOTAL = 1e4  # lifts the smallest coefficients clear of HiGHS's absolute tolerance
 _BLOCK_VALUES = 20_000  # what stays in the cache
 
 
@@ -97,7 +100,7 @@ def nearest_point(
         rows[:, :d] = Z[pool] if isinstance(Z, np.ndarray) else Z[pool].toarray()
         rows[:, d] = bias_input
         rows[:, :-1] *= signs[pool, None]
-        usable = ~np.isin(pool, active.rows)
+        usable = violations[pool] != 0  # which leaves out the active rows
         for _ in range(pool_size if len(pool) == n else pool_size // 4):
             deadline.check()
             violations = (rows @ active.residual) * usable
@@ -212,6 +215,41 @@ def _subtract_outer(matrix: Floats, column: Floats, row: Floats) -> None:
         matrix[start : start + step] -= column[start : start + step, None] * row
 
 
+def sparse_conflict(Z: Matrix, positive: Mask, deadline: Deadline) -> Proposal | None:
+    """A vertex of the linear program for a conflict, or None if HiGHS finds none.
+
+    This is for rows so sparse that its factors stay sparse, where the active set's fill up.
+    """
+    from scipy import sparse
+    from scipy.optimize import linprog
+
+    signed = sparse.diags_array(np.where(positive, 1.0, -1.0)) @ Z
+    rows = _able_to_cancel(signed)
+    if not len(rows):
+        return None
+    classes = sparse.csr_array(np.array([positive[rows], ~positive[rows]], float))
+    found = linprog(
+        np.zeros(len(rows)),
+        A_eq=sparse.vstack([signed[rows].T, classes]),
+        b_eq=np.r_[np.zeros(Z.shape[1]), _CLASS_TOTAL, _CLASS_TOTAL],
+        method="highs-ds",
+        options={"presolve": False, "time_limit": np.clip(deadline.remaining, 0, _LONGEST_LP)},
+    )
+    if not found.success:
+        return None
+    used = found.x > 0
+    return Proposal(rows[used].tolist(), found.x[used] / (2 * _CLASS_TOTAL), None)
+
+
+def _able_to_cancel(signed: Matrix) -> Indices:
+    """The rows left after dropping, again and again, those that use a column of one sign."""
+    above, below, sizes = (signed > 0).T, (signed < 0).T, abs(signed)
+    kept = np.ones(signed.shape[0], bool)
+    while (one_signed := (above @ kept) != (below @ kept)).any():
+        kept &= sizes @ one_signed == 0
+    return np.flatnonzero(kept)
+
+
 def squared_hinge(Z: Matrix, positive: Mask, deadline: Deadline) -> tuple[Floats, Floats]:
     """Weights that leave little of Σ max(0, 1 − y·score)², and each row's y·score.
 
@@ -236,7 +274,8 @@ def squared_hinge(Z: Matrix, positive: Mask, deadline: Deadline) -> tuple[Floats
             raise StopIteration
 
     start, options = np.zeros(Z.shape[1] + 1), {"maxiter": 1000}
-    v = minimize(
-        loss, start, jac=True, method="L-BFGS-B", callback=stop_when_clear, options=options
-    ).x
+    with one_blas_thread():  # SciPy has a BLAS of its own, which may only now have loaded
+        v = minimize(
+            loss, start, jac=True, method="L-BFGS-B", callback=stop_when_clear, options=options
+        ).x
     return v[:-1], margins(v)

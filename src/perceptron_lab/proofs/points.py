@@ -77,6 +77,20 @@ class Points:
         part._floats, part._limits, part.source_rows = None, None, self.source_rows[rows]
         return part
 
+    def copy_of(self, rows: list[int]) -> "Points":
+        """Some of the rows, safe from later changes to the user's array."""
+        sources = self.source_rows[rows]
+        cells = [list(self.written(i)) for i in sources.tolist()]
+        return Points(self._all_floats[sources], cells.__getitem__, self.whole, self._rounded_to)
+
+    def used_columns(self) -> Indices:
+        """Those that are not exactly zero in every row."""
+        used = self.peaks > 0
+        if not (self.whole or used.all()):  # a tiny number may have been rounded to zero
+            for i in self.source_rows.tolist():
+                used[[j for j, v in self.written(i) if v and not used[j] and _ratio(v)[0]]] = True
+        return np.flatnonzero(used)
+
     @property
     def floats(self) -> Matrix:
         if self._floats is None:
@@ -106,10 +120,11 @@ class Points:
             if self.dense:
                 # NumPy reduces long rows far faster than short ones, so join rows up first.
                 joined = 2000 // self.width + 1
-                blocks, rest = np.split(X, [len(X) // joined * joined])
-                blocks = blocks.reshape(-1, joined * self.width)
-                ends = [blocks.min(axis=0), blocks.max(axis=0)] if len(blocks) else []
-                X = np.vstack([rest, np.reshape(ends, (-1, self.width))])
+                if len(X) > joined > 1:
+                    blocks, rest = np.split(X, [len(X) // joined * joined])
+                    blocks = blocks.reshape(-1, joined * self.width)
+                    ends = [blocks.min(axis=0), blocks.max(axis=0)]
+                    X = np.vstack([rest, np.reshape(ends, (-1, self.width))])
                 self._limits = X.min(axis=0), X.max(axis=0)
             else:
                 self._limits = X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
