@@ -152,8 +152,9 @@ def test_error_bounds_never_prove_a_false_conflict(storage):
         found = evidence.enclosed_conflict(as_points(X), positive, list(range(9)), Deadline(None))
         if found:
             proved.append(power)
-            assert min(found.multipliers) > 0
-            assert not (found.multipliers * signs(positive) @ fractions(X)).any()
+            amounts = np.array(found.multipliers, object)
+            assert min(amounts) > 0
+            assert not (amounts * signs(positive) @ fractions(X)).any()
     assert min(proved) == 1
     assert max(proved) < 16
 
