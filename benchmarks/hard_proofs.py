@@ -4,6 +4,10 @@ The same race on generated data of other shapes, and the other questions that a 
 Our answers are exact and the peers' are float64, except for the loop of Fractions. The exact answer
 for 100 dense support rows or a conflict of 150 holds numbers of thousands of digits, and that is
 where a peer wins; so does `linprog`'s sparse factorisation on a large, very sparse conflict.
+
+"Widest margin" times `proof.widest()`: the line in floats and its proven bounds, but not the proof
+of separability before it. "Its exact fractions" times that and reading `w`. `SVC` stops at its
+default tolerance of 0.001, and proves nothing.
 """
 
 from fractions import Fraction
@@ -25,7 +29,8 @@ def report(folder):
     yield header("Question", "Data", "Peer", "Ours", "Peer's", "Ratio")
     for question, peer, cases in [
         ("Is there a line?", "`linprog`", _decisions()),
-        ("Widest margin", "`SVC(C=1e10)`", _margins()),
+        ("Widest margin", "`SVC(C=1e10)`", _margins(_in_floats)),
+        ("Its exact fractions", "`SVC(C=1e10)`", _margins(_in_fractions)),
         ("Fewest to blame", "`milp`", _blames()),
         ("Verify", "Fractions", _checks()),
     ]:
@@ -60,7 +65,16 @@ def _decisions():
     )
 
 
-def _margins():
+def _in_floats(proof):
+    proof.question.points.release()  # or a second turn would find the exact rows ready
+    return proof.widest()
+
+
+def _in_fractions(proof):
+    return _in_floats(proof).w
+
+
+def _margins(find):
     X, digits = load_digits(return_X_y=True)
     cases = {"Digits, 0 against the rest": (X, digits == 0)}
     for n, d in [(2000, 20), (50_000, 10), (1000, 100), (100, 2000)]:
@@ -69,7 +83,7 @@ def _margins():
         cases[f"About {n:,} × {d:,}"] = X, X.sum(axis=1) > 0
     for name, data in cases.items():
         svm = SVC(kernel="linear", C=1e10)
-        yield name, lab.separability(*data).widest, partial(svm.fit, *data)
+        yield name, partial(find, lab.separability(*data)), partial(svm.fit, *data)
 
 
 def _blames():

@@ -269,9 +269,9 @@ def test_a_long_exact_solve_heeds_the_time_limit_and_ctrl_c(monkeypatch, interru
 def test_the_margins_are_the_same_with_no_guess_from_floats(seed, monkeypatch):
     X = np.random.default_rng(seed).normal(size=(40, 4)).round(2)
     proof = lab.separability(X, X @ [1, -2, 3, 1] > 0.305)
-    guessed = proof.widest(), proof.mistake_bound()
-    monkeypatch.setattr("perceptron_lab.proofs.widest._guess", lambda *_: [])
-    assert (proof.widest(), proof.mistake_bound()) == guessed
+    guessed = proof.widest().exact(), proof.mistake_bound().exact()
+    monkeypatch.setattr("perceptron_lab.proofs.widest.estimate", lambda *_: ([], None))
+    assert (proof.widest().exact(), proof.mistake_bound().exact()) == guessed
 
 
 def test_xor_is_refuted_in_writing():

@@ -12,8 +12,9 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.proofs import report
 from perceptron_lab.proofs.blame import Blame
 from perceptron_lab.proofs.deadline import TIME_LIMIT, Deadline, OutOfReach
+from perceptron_lab.proofs.exact_margin import root
 from perceptron_lab.proofs.proof import Proof, Proofs
-from perceptron_lab.proofs.widest import MistakeBound, Widest, root
+from perceptron_lab.proofs.widest import MistakeBound, Widest
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.writing.document import Block, Heading, Paragraph, count
 
@@ -32,6 +33,7 @@ class Findings(NamedTuple):
     bound: MistakeBound | None = None
     run: RealRun | None = None
     blame: Blame | None = None
+    time_limit: float = TIME_LIMIT  # for the exact fractions, which only JSON asks for
 
 
 def look_further(proof: Proof, widest: bool, blame: bool, time_limit: float | None) -> Findings:
@@ -40,7 +42,8 @@ def look_further(proof: Proof, widest: bool, blame: bool, time_limit: float | No
         return Findings(proof, blame=proof.blame(**limit))
     if widest and any(proof.w or ()):
         run = _real_run(proof, min(time_limit or TIME_LIMIT, _RUN_SECONDS))
-        return Findings(proof, True, proof.widest(**limit), proof.mistake_bound(**limit), run)
+        margins = proof.widest(**limit), proof.mistake_bound(**limit)
+        return Findings(proof, True, *margins, run, **limit)
     return Findings(proof)
 
 
@@ -89,11 +92,15 @@ def _summary(found: Findings) -> dict[str, Any]:
         values["multipliers"] = list(map(spell, proof.multipliers))
     else:
         values["obstacle"] = proof.obstacle
-    if widest := found.widest:
+    if found.widest:
+        values["margin_bounds"] = [str(end) for end in found.widest.margin_bounds]
+    if found.bound:
+        values["updates_bounds"] = list(map(spell, found.bound.updates_bounds))
+    if found.widest and (widest := found.widest.exact(found.time_limit)):
         support = report.numbered(question, widest.support)
         margin = str(root(widest.margin_squared))
         values["widest"] = _line(widest.w, widest.b) | {"margin": margin, "support_lines": support}
-    if bound := found.bound:
+    if found.bound and (bound := found.bound.exact(found.time_limit)):
         values["bound"] = {
             "R": str(root(bound.radius_squared)),
             "gamma": str(root(bound.margin_squared)),

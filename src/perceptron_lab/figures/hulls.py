@@ -14,9 +14,9 @@ from perceptron_lab.figures import regions, style
 from perceptron_lab.figures.models import of_line
 from perceptron_lab.figures.points import Indices, PlotData, plot_data, ring, scatter
 from perceptron_lab.figures.view import View, view_of
+from perceptron_lab.proofs.exact_margin import SupportedLine
 from perceptron_lab.proofs.points import Floats
 from perceptron_lab.proofs.proof import Proof
-from perceptron_lab.proofs.widest import Widest
 from perceptron_lab.rules.geometry import Boundary, hull_corners
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.writing.document import short
@@ -46,10 +46,11 @@ def proof(
 
 def best_line(
     proof: Proof, seconds: float = _MARGIN_SECONDS
-) -> tuple[Boundary | None, Widest | None]:
+) -> tuple[Boundary | None, SupportedLine | None]:
     """The widest line and its margin if that is found in time, or else the proof's own line."""
     positive = proof.question.positive
-    widest = proof.widest(seconds) if proof.separable and np.ptp(positive * 1) else None
+    found = proof.widest(seconds) if proof.separable and np.ptp(positive * 1) else None
+    widest = found.to_show()[0] if found else None
     return (Boundary(*widest.line) if widest else proof.boundary), widest
 
 
@@ -110,7 +111,7 @@ def hull(places: Floats) -> Floats:
     return np.array(hull_corners(map(tuple, places.tolist())))
 
 
-def _margin(ax: Axes, view: View, widest: Widest) -> list[Any]:
+def _margin(ax: Axes, view: View, widest: SupportedLine) -> list[Any]:
     edges = []
     for score in (-widest.level, widest.level):
         ends = view.corners(*view.cut(Boundary(widest.line.w, widest.line.b - score)))

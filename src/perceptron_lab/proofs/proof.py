@@ -1,7 +1,6 @@
 """`lab.separability`: from rows and labels to two-class questions, and their proofs."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,9 +28,8 @@ class Proof(Verdict):
     """Printing a proof, or showing it in a notebook, writes it out."""
 
     def widest(self, time_limit: float | None = TIME_LIMIT) -> Widest | None:
-        """The line with the widest margin and its support rows, or None if time runs out."""
-        found = self._about_the_margin(widest_line, time_limit)
-        return found and replace(found, support=self._in_x(found.support))
+        """The line with the widest margin, between proven bounds, or None if time runs out."""
+        return self._about_the_margin(widest_line, time_limit)
 
     def mistake_bound(self, time_limit: float | None = TIME_LIMIT) -> MistakeBound | None:
         """The convergence theorem's (R/γ)², or None if time runs out."""

@@ -1,7 +1,7 @@
 """Proofs in words."""
 
 from collections.abc import Iterator, Sequence
-from decimal import Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from math import exp, fsum, lgamma, log
 
@@ -10,8 +10,9 @@ import numpy as np
 from perceptron_lab.data.given import column_numbers
 from perceptron_lab.proofs.blame import Blame
 from perceptron_lab.proofs.evidence import Conflict, Line, Question, Verdict
+from perceptron_lab.proofs.exact_margin import root
 from perceptron_lab.proofs.points import Mask, Points
-from perceptron_lab.proofs.widest import MistakeBound, Widest, root
+from perceptron_lab.proofs.widest import MistakeBound, Widest
 from perceptron_lab.rules.geometry import Boundary, default_names
 from perceptron_lab.rules.numbers import spell, spell_sum
 from perceptron_lab.writing.document import (
@@ -126,16 +127,33 @@ def widest(question: Question, found: Widest | None) -> Iterator[Block]:
     if found is None:
         yield Paragraph("The widest margin is undecided: the time limit ran out.")
         return
-    support = _places(question, found.support)
-    yield Paragraph(f"The widest margin is {root(found.margin_squared):.6g}, held by {support}.")
-    yield _weights(question, *found.line, found.level)
+    shown, is_exact = found.to_show()
+    support = _places(question, shown.support)
+    if is_exact:
+        margin = root(shown.margin_squared)
+        yield Paragraph(f"The widest margin is {margin:.6g}, held by {support}.")
+    else:
+        lower = Context(prec=12, rounding=ROUND_FLOOR).create_decimal(found.margin_bounds.lower)
+        upper = Context(prec=12, rounding=ROUND_CEILING).create_decimal(found.margin_bounds.upper)
+        yield Paragraph(
+            f"The widest margin is {found.margin:.6g}: proved to be at least {lower:g} and at most "
+            f"{upper:g}. Its rows and weights are estimates in floats; --json gives the exact "
+            f"ones. It is held by {support}."
+        )
+    yield _weights(question, *shown.line, shown.level)
 
 
 def bound(found: MistakeBound | None) -> Paragraph:
     if found is None:
         return Paragraph("The convergence theorem's bound is undecided: the time limit ran out.")
-    radius, margin = root(found.radius_squared), root(found.margin_squared)
-    most = f"{found.updates:,}" if found.updates < 10**15 else _rough(found.updates)
+    if exact := found.exact_if_quick():
+        radius, margin = map(root, exact)
+        ends = exact.updates, exact.updates
+    else:
+        radius, margin = Decimal(found.radius_bounds.middle), Decimal(found.margin_bounds.middle)
+        ends = found.updates_bounds
+    lower, upper = (f"{end:,}" if end < 10**15 else _rough(end) for end in ends)
+    most = upper if lower == upper else f"proved to be between {lower} and {upper}"
     return Paragraph(
         "With each input extended by the bias's 1, ",
         Math(f"R = {radius:.6g}"),

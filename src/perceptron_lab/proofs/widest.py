@@ -1,213 +1,169 @@
-"""The widest margin, and the convergence theorem's bound. Both are exact.
-
-Each is the shortest vector in a convex hull, found by Wolfe's algorithm (1976) in whole numbers.
-Floating point suggests the rows to start from, so one exact solve usually confirms the optimum.
-"""
+"""The widest margin, and the convergence theorem's bound: floats at once, fractions on request."""
 
 import math
-from dataclasses import dataclass
-from decimal import Context, Decimal
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property, partial
-from typing import NamedTuple
+from functools import partial
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from perceptron_lab.proofs.algebra import dependence, matrix_of, product
-from perceptron_lab.proofs.deadline import Deadline
-from perceptron_lab.proofs.evidence import Line, gap, longest_row, signed_row
-from perceptron_lab.proofs.float_search import nearest_point
-from perceptron_lab.proofs.points import Indices, Mask, Points
-from perceptron_lab.rules.numbers import smallest_integers
+from perceptron_lab.proofs.deadline import TIME_LIMIT, Deadline, OutOfReach
+from perceptron_lab.proofs.evidence import Line
+from perceptron_lab.proofs.exact_margin import (
+    ExactBound,
+    SupportedLine,
+    exact_bound,
+    exact_widest,
+    root,
+)
+from perceptron_lab.proofs.float_margin import Bounds, estimate, radius, rounded
+from perceptron_lab.proofs.points import Floats, Mask, Points
+from perceptron_lab.rules.numbers import nearest_float, smallest_integers
+
+Exact = TypeVar("Exact")
+_FEW_VALUES = 1000  # in the support rows, so that fractions take a few milliseconds
+_EXACT_WIDTH = 3  # lessons keep every digit: a margin of ½ is 0.5
 
 
-@dataclass(frozen=True)
+class _Lazy(Generic[Exact]):
+    """An exact answer, worked out once."""
+
+    def __init__(self, solve: Callable[[Deadline], Exact], values: int) -> None:
+        self._solve, self._values = solve, values
+        self._answer: Exact | None = None
+
+    def get(self, deadline: Deadline | None = None) -> Exact:
+        if self._answer is None:
+            self._answer = self._solve(deadline or Deadline(None))
+        return self._answer
+
+    def within(self, seconds: float | None) -> Exact | None:
+        with suppress(OutOfReach):
+            self.get(Deadline(seconds))
+        return self._answer
+
+    def if_quick(self) -> Exact | None:
+        return self.within(1) if self._values <= _FEW_VALUES else self._answer
+
+
+@dataclass(frozen=True, eq=False)
 class Widest:
-    """The line furthest from every row. The nearest rows score exactly +1 and -1."""
+    """The line furthest from every row. The nearest rows score +1 and -1.
 
-    line: Line  # the same in whole numbers, under which the nearest rows score ±`level`
-    level: int
-    support: tuple[int, ...]  # rows on the margin that alone fix the line
+    The fields are floats. `w`, `b`, `support` and `margin_squared` are exact, and the first one
+    to be read takes as long as it needs; `exact` does that work within a time limit.
+    """
 
-    @cached_property
+    margin: float  # the distance from the line to the nearest row, to at least nine digits
+    margin_bounds: Bounds  # proven
+    coef: Floats
+    intercept: float
+    _rows: tuple[int, ...] = field(repr=False)
+    _exact: _Lazy[SupportedLine] = field(repr=False)
+
+    def exact(self, time_limit: float | None = TIME_LIMIT) -> SupportedLine | None:
+        """An object with `w`, `b`, `support` and `margin_squared`, or None if time runs out."""
+        return self._exact.within(time_limit)
+
+    def to_show(self) -> tuple[SupportedLine, bool]:
+        """The exact line if that is quick, or else that of the floats; and whether it is exact."""
+        if found := self._exact.if_quick():
+            return found, True
+        *w, b, level = smallest_integers(list(map(Fraction, [*self.coef, self.intercept, 1])))
+        return SupportedLine(Line(w, b), level, self._rows), False
+
+    @property
     def w(self) -> tuple[Fraction, ...]:
-        return tuple(Fraction(weight, self.level) for weight in self.line.w)
+        return self._exact.get().w
 
     @property
     def b(self) -> Fraction:
-        return Fraction(self.line.b, self.level)
-
-    @cached_property
-    def margin_squared(self) -> Fraction:
-        return Fraction(self.level**2, _squared_length(self.line.w))
+        return self._exact.get().b
 
     @property
-    def margin(self) -> float:
-        """The distance from the line to the nearest row."""
-        return float(root(self.margin_squared))
+    def support(self) -> tuple[int, ...]:
+        """Rows of X on the margin that alone fix the line."""
+        return self._exact.get().support
+
+    @property
+    def margin_squared(self) -> Fraction:
+        return self._exact.get().margin_squared
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MistakeBound:
-    """Novikoff's theorem, for inputs extended by the bias's 1 and a start at zero."""
+    """Novikoff's theorem, for a start at zero and inputs extended by the bias's 1, if there is one.
 
-    radius_squared: Fraction  # R², of the longest extended input
-    margin_squared: Fraction  # γ², of the widest margin through the origin among them
+    The bounds are proven. The rest is exact, and worked out when first read, as in `Widest`.
+    """
+
+    radius_bounds: Bounds  # R, the length of the longest input
+    margin_bounds: Bounds  # γ, the widest margin through the origin among them
+    updates_bounds: tuple[int, int]
+    _exact: _Lazy[ExactBound] = field(repr=False)
+
+    def exact(self, time_limit: float | None = TIME_LIMIT) -> ExactBound | None:
+        """An object with `radius_squared`, `margin_squared` and `updates`, or None if too slow."""
+        return self._exact.within(time_limit)
+
+    def exact_if_quick(self) -> ExactBound | None:
+        return self._exact.if_quick()
+
+    @property
+    def radius_squared(self) -> Fraction:
+        return self._exact.get().radius_squared
+
+    @property
+    def margin_squared(self) -> Fraction:
+        return self._exact.get().margin_squared
 
     @property
     def updates(self) -> int:
         """(R/γ)², rounded down: no order and no rate can take more updates."""
-        return math.floor(self.radius_squared / self.margin_squared)
-
-
-def root(square: Fraction) -> Decimal:
-    """To 17 digits, even far outside the range of a float."""
-    context = Context(prec=17)
-    return context.sqrt(context.divide(square.numerator, square.denominator))
+        least, most = self.updates_bounds
+        return least if least == most else self._exact.get().updates
 
 
 def widest_line(
     points: Points, positive: Mask, deadline: Deadline, fit_intercept: bool = True
 ) -> Widest:
     """Without `fit_intercept` the line goes through the origin, and one class will do."""
-    if not fit_intercept:
-        support, z, _ = _shortest(points, positive, deadline, bias_input=0)
-        *w, level = smallest_integers([*z[:-1], abs(points.row(support[0]).score(z))])
-        return Widest(Line(w, 0), level, tuple(sorted(support)))
-    support, z, _ = _shortest(points, positive, deadline, bias_input=None)
-    low, high = (
-        points.row(next(i for i in support if positive[i] == side)).score(z) for side in (0, 1)
-    )
-    times = 2 * math.lcm(low.denominator, high.denominator)
-    halves = [times // 2 * end for end in (-high - low, high - low)]
-    *w, b, level = smallest_integers([*(times * value for value in z[:-1]), *halves])
-    return Widest(Line(w, b), level, tuple(sorted(support)))
+    rows, found = estimate(rounded(points, deadline), positive, fit_intercept, deadline)
+    solve = partial(exact_widest, points, positive, fit_intercept, rows)
+    lazy = _Lazy(solve, len(rows) * points.width)
+    if found and points.width > _EXACT_WIDTH:
+        support = tuple(sorted(points.source_rows[rows].tolist()))
+        return Widest(found.margin.middle, found.margin, found.w, found.b, support, lazy)
+    exact = lazy.get(deadline)
+    coef, intercept = np.array(list(map(nearest_float, exact.w))), nearest_float(exact.b)
+    bounds = _root_bounds(exact.margin_squared)
+    return Widest(exact.margin, bounds, coef, intercept, exact.support, lazy)
 
 
 def mistake_bound(
     points: Points, positive: Mask, deadline: Deadline, fit_intercept: bool = True
 ) -> MistakeBound:
     """Without `fit_intercept` the inputs are not extended."""
-    _, z, denominator = _shortest(points, positive, deadline, int(fit_intercept))
-    return MistakeBound(
-        longest_row(points, deadline) + fit_intercept, Fraction(_squared_length(z), denominator**2)
-    )
+    data = rounded(points, deadline, extended=fit_intercept)
+    rows, found = estimate(data, positive, False, deadline)
+    solve = partial(exact_bound, points, positive, fit_intercept, rows)
+    lazy = _Lazy(solve, len(rows) * points.width)
+    if found:
+        R, margin = radius(data), found.margin
+        least = Fraction(R.lower) ** 2 // Fraction(margin.upper) ** 2
+        most = Fraction(R.upper) ** 2 // Fraction(margin.lower) ** 2
+        return MistakeBound(R, margin, (least, most), lazy)
+    exact = lazy.get(deadline)
+    R, margin = map(_root_bounds, exact)
+    return MistakeBound(R, margin, (exact.updates, exact.updates), lazy)
 
 
-def _squared_length(vector: list[int]) -> int:
-    row = np.array([vector], object)
-    return int(product(row, row.T)[0, 0])
-
-
-def _shortest(
-    points: Points, positive: Mask, deadline: Deadline, bias_input: int | None
-) -> tuple[list[int], list[int], int]:
-    """The rows with λ > 0, and the shortest Σ λ·y·(x, bias_input), times a denominator.
-
-    The λ sum to 1. With a free bias (None) they sum to 1 in each class, so the last coordinate
-    is 0 and the result joins the nearest points of the two classes' hulls.
-    """
-    groups = positive.astype(int) if bias_input is None else np.zeros(len(points), int)
-    solve = partial(_affine_minimiser, points, positive, groups, bias_input != 0, deadline)
-    rows = _guess(points, positive, deadline, bias_input)
-    best = solve(rows) if set(groups[rows]) == set(groups) else None
-    if best is None:
-        best = solve(rows := np.unique(groups, return_index=True)[1].tolist())
-    sizes = np.bincount(groups[rows]).tolist()
-    # Only the λ's proportions matter here, so they too are whole.
-    coefficients = [math.prod(sizes) // sizes[groups[i]] for i in rows]
-    while True:
-        deadline.check()
-        assert best is not None  # Wolfe's rows stay affinely independent
-        if min(best.coefficients) > 0:
-            entering = _violator(points, positive, groups, rows, best.z, deadline)
-            if entering is None:
-                return rows, best.z, best.denominator
-            rows, coefficients = [*rows, entering], [*best.coefficients, 0]
-        else:  # go towards the best coefficients until one of them is used up
-            pairs = list(zip(coefficients, best.coefficients, strict=True))
-            first, fall = min(((a, -b) for a, b in pairs if b <= 0), key=_step_length)
-            moved = [fall * old + first * new for old, new in pairs]
-            rows = [i for i, coefficient in zip(rows, moved, strict=True) if coefficient]
-            coefficients = list(filter(None, moved))
-        best = solve(rows)
-
-
-def _step_length(coefficient_and_fall: tuple[int, int]) -> Fraction:
-    return Fraction(coefficient_and_fall[0], sum(coefficient_and_fall))
-
-
-def _guess(points: Points, positive: Mask, deadline: Deadline, bias_input: int | None) -> list[int]:
-    X = points.floats
-    with np.errstate(all="ignore"):
-        if bias_input is None and points.dense:
-            X = X - X.mean(axis=0)
-        size = math.sqrt(
-            ((X * X).sum() if points.dense else X.data @ X.data) / len(points) + bool(bias_input)
-        )
-    if not 1e-150 < size < 1e150:
-        return []
-    # A huge constant input makes the bias all but free.
-    constant = 1e3 if bias_input is None else bias_input / size
-    return nearest_point(X / size, positive, deadline, constant, enough=1 - 1e-9).rows
-
-
-class _Combination(NamedTuple):
-    """The λ and Σ λ·y·(x, 1), both times the denominator."""
-
-    coefficients: list[int]
-    z: list[int]
-    denominator: int
-
-
-def _affine_minimiser(
-    points: Points,
-    positive: Mask,
-    groups: Indices,
-    extended: bool,
-    deadline: Deadline,
-    rows: list[int],
-) -> _Combination | None:
-    """The λ, of any sign, that make these rows' combination shortest."""
-    signed, columns = matrix_of([signed_row(points, positive, i) for i in deadline.watch(rows)])
-    scales, k = np.abs(signed[:, -1]), groups.max() + 1
-    signed[:, -1] *= extended
-    sums = scales[:, None] * (groups[rows][:, None] == np.arange(k)).astype(object)
-    # The unknowns are λ/scale, a Lagrange multiplier for each group, and the denominator.
-    system = np.zeros((len(rows) + k, len(rows) + k + 1), object)
-    system[:-k, :-1] = np.hstack([product(signed, signed.T), sums])
-    system[-k:, : len(rows)], system[-k:, -1] = sums.T, -1
-    solution = dependence(system, deadline)
-    if solution is None or not solution[-1]:
-        return None
-    shares = np.array([solution[: len(rows)]], object) * (1 if solution[-1] > 0 else -1)
-    z = np.zeros(points.width + 1, object)
-    z[columns] = product(shares, signed)[0]
-    return _Combination((shares[0] * scales).tolist(), z.tolist(), abs(solution[-1]))
-
-
-def _violator(
-    points: Points,
-    positive: Mask,
-    groups: Indices,
-    rows: list[int],
-    z: list[int],
-    deadline: Deadline,
-) -> int | None:
-    """A row that scores lower along z than the active rows of its group, if there is one."""
-    *w, b = z
-
-    def margin(i: int) -> int | Fraction:
-        return (points.row(i).score(w) + b) * (1 if positive[i] else -1)
-
-    levels = {group: margin(i) for group, i in dict(zip(groups[rows], rows, strict=True)).items()}
-    # The active rows of a class all score alike, so one of each will do.
-    spare = set(rows) - set(dict(zip(positive[rows], rows, strict=True)).values())
-    others = np.delete(np.arange(len(points)), list(spare))
-    sides = positive[others]
-    if sides.all() or not sides.any():  # `gap` needs two classes, so the rows serve as both
-        others, sides = np.tile(others, 2), np.append(sides, ~sides)
-    found = gap(points.take(others), sides, w, deadline)
-    worst = others[[found.low_row, found.high_row]].tolist()
-    violation, row = max((levels[groups[i]] - margin(i), i) for i in worst)
-    return row if violation > 0 else None
+def _root_bounds(square: Fraction) -> Bounds:
+    """Two floats each way cover both roundings: to 17 digits, and to a float."""
+    lower = upper = float(root(square))
+    for _ in range(2):
+        lower, upper = math.nextafter(lower, 0), math.nextafter(upper, math.inf)
+    return Bounds(lower, upper)
