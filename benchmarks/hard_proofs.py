@@ -1,9 +1,8 @@
-"""Proofs on other shapes
+"""Proofs of other things
 
-The same race on generated data of other shapes, and the other questions that a proof answers.
-Our answers are exact and the peers' are float64, except for the loop of Fractions. The exact answer
-for 100 dense support rows or a conflict of 150 holds numbers of thousands of digits, and that is
-where a peer wins; so does `linprog`'s sparse factorisation on a large, very sparse conflict.
+The other questions that a proof answers. Our answers are proved and the peers' are not, except for
+the loop of Fractions. The exact answer for 100 dense support rows holds numbers of thousands of
+digits, and that is where a peer wins.
 
 "Widest margin" times `proof.widest()`: the line in floats and its proven bounds, but not the proof
 of separability before it. "Its exact fractions" times that and reading `w`. `SVC` stops at its
@@ -22,13 +21,11 @@ from sklearn.svm import SVC
 import perceptron_lab as lab
 from benchmarks import datasets
 from benchmarks.measuring import header, race, row, seconds, times
-from benchmarks.proofs import linear_program
 
 
 def report(folder):
     yield header("Question", "Data", "Peer", "Ours", "Peer's", "Ratio")
     for question, peer, cases in [
-        ("Is there a line?", "`linprog`", _decisions()),
         ("Widest margin", "`SVC(C=1e10)`", _margins(_in_floats)),
         ("Its exact fractions", "`SVC(C=1e10)`", _margins(_in_fractions)),
         ("Fewest to blame", "`milp`", _blames()),
@@ -38,40 +35,6 @@ def report(folder):
             mine, theirs = race(*calls, turns=2)
             ratio = times(theirs / mine) if theirs > mine / 10 else f"{theirs / mine:.1g}×"
             yield row(question, name, peer, seconds(mine), seconds(theirs), ratio)
-
-
-def _decisions():
-    rng = np.random.default_rng(0)
-    X, y = datasets.dense(2000, 40)
-    levels = np.eye(10)[rng.integers(10, size=(5000, 15))].reshape(5000, -1)
-    counts = rng.integers(10, size=(20_000, 30))
-    for name, data in {
-        "30 × 5": datasets.dense(30, 5, noise=0),
-        "Tall, 100,000 × 2": datasets.dense(100_000, 2, noise=0),
-        "Wide, 100 × 5,000": datasets.dense(100, 5000),
-        "Integers, 20,000 × 30": (counts, counts @ rng.normal(size=30) > 0),
-        "One-hot, 5,000 × 150": (levels, levels @ rng.normal(size=150) > 0),
-        "2,000 × 40 and their float total": (np.c_[X, X.sum(axis=1)], y),
-        "Random labels, 400 × 150": datasets.dense(400, 150, noise=0.5),
-        "Sparse, 2,000 × 50,000": datasets.wide_sparse(2000, 50_000, 20),
-        "Random labels, 1,500 × 600, 3 a row": datasets.wide_sparse(1500, 600, 3, noise=0.5),
-    }.items():
-        yield name, partial(lab.separability, *data), partial(linear_program, *data)
-    X, y = rng.normal(size=(3000, 20)), rng.integers(30, size=3000)
-    yield (
-        "30 classes, 3,000 × 20",
-        partial(lab.separability, X, y),
-        lambda: [linear_program(X, y == k) for k in range(30)],
-    )
-
-
-def _in_floats(proof):
-    proof.question.points.release()  # or a second turn would find the exact rows ready
-    return proof.widest()
-
-
-def _in_fractions(proof):
-    return _in_floats(proof).w
 
 
 def _margins(find):

@@ -21,6 +21,7 @@ from perceptron_lab.proofs.float_search import (
     Conditioned,
     Proposal,
     conditioned,
+    highest,
     nearest_point,
     sparse_conflict,
     squared_hinge,
@@ -129,13 +130,12 @@ def exact_line(
 
 def _candidates(positive: Mask, data: Conditioned, w: Floats) -> Iterator[list[int]]:
     scores = data.Z @ w
-    if not scores[~positive].max() < scores[positive].min():
-        return
     # Screen the roundings on the rows nearest the line, where they would fail first.
-    negatives, positives = (
-        data.Z[rows[np.argsort(sign * scores[rows])[:_NEAR_ROWS]]]
-        for sign, rows in [(-1, np.flatnonzero(~positive)), (1, np.flatnonzero(positive))]
-    )
+    below = highest(scores, np.flatnonzero(~positive), _NEAR_ROWS)
+    above = highest(-scores, np.flatnonzero(positive), _NEAR_ROWS)
+    if not scores[below].max() < scores[above].min():
+        return
+    negatives, positives = data.Z[below], data.Z[above]
     with np.errstate(all="ignore"):
         units = data.units / data.units.max()
         direction = w / units

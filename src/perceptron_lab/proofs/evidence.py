@@ -156,6 +156,8 @@ def line_with(points: Points, positive: Mask, w: list[int], deadline: Deadline) 
     if low < high:
         scale = 1 << _excess_bits(w)
         return _line_between(w, Fraction(low) * scale, Fraction(high) * scale)
+    if least[~positive].max() >= most[positive].min():
+        return None
     found = gap(points, positive, w, deadline)
     return line_through(w, found) if found.separates else None
 

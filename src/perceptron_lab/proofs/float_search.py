@@ -5,6 +5,7 @@ Nothing here is trusted; it only proposes.
 """
 
 import math
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -78,6 +79,7 @@ def nearest_point(
     """
     n, d = Z.shape
     signs = np.where(positive, 1.0, -1.0)
+    classes = np.flatnonzero(positive), np.flatnonzero(~positive)
     active = ActiveSet(d + 2)
     pool_size, shortest, idle_rounds = min(n, max(200, min(d, 1000))), np.inf, 0
     while idle_rounds < 3:
@@ -87,7 +89,10 @@ def nearest_point(
         if length < _AT_ORIGIN:
             return Proposal(active.rows, active.coefficients, None)
         # A row's violation is 0 on the active rows' margin, and length² on the line itself.
-        violations = signs * (Z @ residual[:d] + bias_input * residual[d]) + residual[-1]
+        violations = Z @ residual[:d]
+        violations += bias_input * residual[d]
+        violations *= signs
+        violations += residual[-1]
         violations[active.rows] = 0
         tolerated = (1 - enough) * length**2
         if violations.max() <= tolerated:
@@ -95,7 +100,7 @@ def nearest_point(
         idle_rounds = 0 if length < shortest else idle_rounds + 1
         shortest = min(length, shortest)
 
-        pool = _worst_of_each_class(violations, positive, pool_size)
+        pool = _worst_of_each_class(violations, classes, pool_size)
         rows = np.ones((len(pool), d + 2))
         rows[:, :d] = Z[pool] if isinstance(Z, np.ndarray) else Z[pool].toarray()
         rows[:, d] = bias_input
@@ -113,15 +118,15 @@ def nearest_point(
     return Proposal(active.rows, active.coefficients, -active.residual[:d])
 
 
-def _worst_of_each_class(violations: Floats, positive: Mask, size: int) -> Indices:
+def _worst_of_each_class(violations: Floats, classes: Iterable[Indices], size: int) -> Indices:
     if size >= len(violations):
         return np.arange(len(violations))
-    halves = []
-    for rows in (np.flatnonzero(positive), np.flatnonzero(~positive)):
-        if len(rows) > size // 2:
-            rows = rows[np.argpartition(violations[rows], -size // 2)[-size // 2 :]]
-        halves.append(rows)
-    return np.concatenate(halves)
+    return np.concatenate([highest(violations, rows, (size + 1) // 2) for rows in classes])
+
+
+def highest(values: Floats, rows: Indices, count: int) -> Indices:
+    """So many of these rows, with the highest values, in no order."""
+    return rows if len(rows) <= count else rows[np.argpartition(values[rows], -count)[-count:]]
 
 
 class ActiveSet:
@@ -205,14 +210,16 @@ class ActiveSet:
         capacity = k + max(32, k // 8)
         if capacity * (self._size + capacity) > MAX_VALUES:
             raise OutOfReach(f"the search would need over {8 * MAX_VALUES / 1e9:g} GB")
-        self._factors = np.pad(self._factors, [(0, capacity - k), (0, capacity - k)])
+        grown = np.zeros((capacity, self._size + capacity))
+        grown[:k, : self._size + k] = self._factors
+        self._factors = grown
 
 
 def _subtract_outer(matrix: Floats, column: Floats, row: Floats) -> None:
     # SciPy's BLAS has this in one call, but its threads and NumPy's fight, at six times the cost.
     step = _BLOCK_VALUES // len(row) + 1
     for start in range(0, len(column), step):
-        matrix[start : start + step] -= column[start : start + step, None] * row
+        matrix[start : start + step] -= np.dot(column[start : start + step, None], row[None])
 
 
 def sparse_conflict(Z: Matrix, positive: Mask, deadline: Deadline) -> Proposal | None:
