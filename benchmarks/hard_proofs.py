@@ -37,6 +37,15 @@ def report(folder):
             yield row(question, name, peer, seconds(mine), seconds(theirs), ratio)
 
 
+def _in_floats(proof):
+    proof.question.points.release()  # or a second turn would find the exact rows ready
+    return proof.widest()
+
+
+def _in_fractions(proof):
+    return _in_floats(proof).w
+
+
 def _margins(find):
     X, digits = load_digits(return_X_y=True)
     cases = {"Digits, 0 against the rest": (X, digits == 0)}

@@ -37,7 +37,7 @@ def thread_count(n_jobs: int | None, work: int) -> int:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """On busy cores, each of many small matrix products would wait for a thread that is not running.
+    """On busy cores, each of many small products would wait for a thread that is not running.
 
     A library already at one thread is left alone, so calls that overlap cannot leave it there.
     """

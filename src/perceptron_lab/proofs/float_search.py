@@ -51,10 +51,15 @@ def conditioned(points: Points) -> Conditioned:
     columns = np.flatnonzero(low < high)
     if points.dense:
         units = np.maximum(high - low, 1 / _HUGE)[columns]
-        sample = X[:: len(X) // 500 + 1, columns]
-        centre = sample.mean(axis=0)
-        Z = X - centre if len(columns) == points.width else X.take(columns, axis=1) - centre
-        length = np.sqrt(np.square((sample - centre) / units).sum() / len(sample))
+        step = len(X) // 500 + 1
+        centre = X[::step].mean(axis=0)
+        if len(columns) == points.width:
+            Z = X - centre
+        else:
+            Z = X.take(columns, axis=1)
+            Z -= centre[columns]
+        sample = Z[::step] / units
+        length = np.sqrt(np.einsum("ij,ij->", sample, sample) / len(sample))
         Z *= 1 / (units * max(length, 1e-3))
     else:
         units = np.maximum(np.maximum(high, -low), 1 / _HUGE)[columns]
