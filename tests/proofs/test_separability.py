@@ -129,7 +129,7 @@ def test_real_data_agrees_with_a_linear_program():
         assert judged(X, y).separable == (program.status == 0)
 
 
-@pytest.mark.parametrize("storage", [np.array, np.float32, sparse.csr_array, pd.DataFrame])
+@pytest.mark.parametrize("storage", [np.array, np.float32, sparse.csr_array, pd.DataFrame, list])
 def test_multipliers_wait_until_asked_for_and_outlast_changes_to_x(storage, monkeypatch):
     rng = np.random.default_rng(0)
     X, y = np.c_[rng.normal(size=(90, 9)).round(3), np.zeros(90)], rng.integers(2, size=90)
@@ -137,7 +137,8 @@ def test_multipliers_wait_until_asked_for_and_outlast_changes_to_x(storage, monk
     with monkeypatch.context() as patch:
         patch.setattr(evidence, "dependence", None)
         proof = lab.separability(given, y)
-    given *= 0
+    for part in given if storage is list else [given]:
+        part *= 0
     assert lab.verify(X, y, pickle.loads(pickle.dumps(proof)).certificate())
 
 

@@ -243,6 +243,7 @@ def _has_positive_solution(A: Floats, rounding: np.finfo[Any]) -> bool:
 
 def _multipliers(points: Points, positive: Mask) -> list[int]:
     found = conflict_among(points, positive, list(range(len(points))), Deadline(None))
+    points.release()
     assert found is not None
     return found.multipliers
 

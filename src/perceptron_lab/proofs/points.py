@@ -54,6 +54,7 @@ class Points:
         written: Written,
         whole: bool = False,
         rounding: DTypeLike = np.float64,
+        user_arrays: Sequence[Matrix] = (),
     ) -> None:
         self.written, self.whole = written, whole
         self._all_floats, self._floats = floats, floats
@@ -61,6 +62,7 @@ class Points:
         self.dense = isinstance(floats, np.ndarray)
         self.source_rows = np.arange(floats.shape[0])  # where each row was before any `take`
         self.width: int = floats.shape[1]
+        self._user_arrays = user_arrays  # those that `written` reads, which are not copies
         self._exact: dict[int, ExactRow] = {}
         self._limits: tuple[Floats, Floats] | None = None
 
@@ -78,10 +80,11 @@ class Points:
         return part
 
     def copy_of(self, rows: list[int]) -> "Points":
-        """Some of the rows, safe from later changes to the user's array."""
-        sources = self.source_rows[rows]
-        cells = [list(self.written(i)) for i in sources.tolist()]
-        return Points(self._all_floats[sources], cells.__getitem__, self.whole, self._rounded_to)
+        """Some of the rows, safe from later changes to the user's arrays."""
+        if not self._user_arrays:
+            return self.take(np.array(rows))
+        parts = [array[self.source_rows[rows]] for array in self._user_arrays]
+        return _rounded(parts) if self.dense else _from_sparse(parts[0])
 
     def used_columns(self) -> Indices:
         """Those that are not exactly zero in every row."""
@@ -152,10 +155,9 @@ def as_points(X: Any) -> Points:
     if hasattr(X, "tocsr"):
         return _from_sparse(X)
     if isinstance(X, np.ndarray) and _is_plain(X):
-        array = np.asarray(X).reshape(n, width)
-        return _rounded([array], partial(_array_row, array))
+        return _rounded([np.asarray(X).reshape(n, width)])
     if hasattr(X, "columns") and all(map(_is_plain, columns := given.frame_columns(X))):
-        return _rounded(columns, partial(_frame_row, columns))
+        return _rounded(columns)
 
     rows = given.cells(X)
     kinds = set(map(type, chain.from_iterable(rows)))
@@ -167,7 +169,7 @@ def as_points(X: Any) -> Points:
         floats = np.array([[nearest_float(value) for value in row] for row in rows])
     if float in kinds and not np.isfinite(floats).all():
         rows = [given.exact_row(row, i) for i, row in enumerate(rows)]  # names any NaN
-    return Points(floats, partial(_listed_row, rows), whole=kinds == {int})
+    return Points(floats, partial(_listed_row, list(map(tuple, rows))), whole=kinds == {int})
 
 
 def _is_plain(array: Any) -> bool:
@@ -197,9 +199,13 @@ def _sparse_row(X: Matrix, i: int) -> Iterable[tuple[int, Any]]:
     return zip(X.indices[entries].tolist(), _cells(X.data[entries]), strict=True)
 
 
-def _rounded(parts: list[NDArray[Any]], written: Written) -> Points:
-    floats = np.asarray(parts[0] if parts[0].ndim == 2 else np.column_stack(parts), np.float64)
-    return _checked(floats, floats, [part.dtype for part in parts], written)
+def _rounded(parts: list[NDArray[Any]]) -> Points:
+    """From one matrix, or from columns."""
+    if parts[0].ndim == 2:
+        floats, written = np.asarray(parts[0], np.float64), partial(_array_row, parts[0])
+    else:
+        floats, written = np.asarray(np.column_stack(parts), np.float64), partial(_frame_row, parts)
+    return _checked(floats, floats, parts, written)
 
 
 def _from_sparse(X: Matrix) -> Points:
@@ -213,13 +219,13 @@ def _from_sparse(X: Matrix) -> Points:
         X.sum_duplicates()
 
     floats = X.astype(np.float64, copy=False)
-    return _checked(floats, floats.data, [X.dtype], partial(_sparse_row, X))
+    return _checked(floats, floats.data, [X], partial(_sparse_row, X))
 
 
-def _checked(floats: Matrix, values: NDArray[Any], dtypes: list[Any], written: Written) -> Points:
-    inexact = [dtype for dtype in dtypes if dtype.kind == "f"]
+def _checked(floats: Matrix, values: NDArray[Any], parts: list[Matrix], written: Written) -> Points:
+    inexact = [part.dtype for part in parts if part.dtype.kind == "f"]
     if not inexact:
-        return Points(floats, written, whole=True)
+        return Points(floats, written, whole=True, user_arrays=parts)
     check_finite(floats)
     rounding = min(inexact, key=lambda dtype: dtype.itemsize)
     # Past this size a float's shortest decimal is no longer its value.
@@ -228,4 +234,4 @@ def _checked(floats: Matrix, values: NDArray[Any], dtypes: list[Any], written: W
         (part == np.rint(part)).all() and np.abs(part).max(initial=0) <= largest_exact
         for part in (values[:8], values)
     )
-    return Points(floats, written, whole, rounding)
+    return Points(floats, written, whole, rounding, parts)
