@@ -2,8 +2,10 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.optimize import LinearConstraint, milp
 
 import perceptron_lab as lab
+from perceptron_lab.networks import searching
 
 
 def inputs(n):
@@ -74,3 +76,83 @@ def test_inputs_that_do_not_matter_cost_nothing():
 def test_any_function_is_built_however_little_the_time(n, seconds):
     network = built(np.random.default_rng(n).integers(2, size=2**n), time_limit=seconds)
     assert network.sizes[1] < (2**n if n == 12 else 2**n / 4)
+
+
+def numbers(*widths):
+    """The values of binary numbers of these widths, written side by side, for every input."""
+    parts = np.split(inputs(sum(widths)), np.cumsum(widths)[:-1], axis=1)
+    return [part @ 2 ** np.arange(part.shape[1])[::-1] for part in parts]
+
+
+@pytest.mark.parametrize("bits", [2, 3, 4, 6])
+@pytest.mark.parametrize("compare", [np.equal, np.not_equal])
+def test_equality_takes_two_units_with_small_weights(bits, compare):
+    network = built(compare(*numbers(bits, bits)) * 1, time_limit=None)
+    assert (network.sizes[1], network.minimal) == (2, True)
+    assert np.abs(network.layers[0][0]).max() == 2 ** (bits - 1)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        np.isin(numbers(6)[0], range(3, 10)),
+        np.isin(inputs(6) @ [4, 1, 32, 2, 16, 8], range(11, 42)),
+        inputs(7).sum(axis=1) == 3,
+        np.add(*numbers(3, 3)) == 6,
+        np.abs(np.subtract(*numbers(3, 3))) <= 1,
+    ],
+)
+def test_a_band_of_one_weighted_sum_takes_two_units(table):
+    network = built(table * 1, time_limit=None)
+    assert (network.sizes[1], network.minimal) == (2, True)
+
+
+def is_and_of_two_units(table):
+    """By MILP: a 0/1 variable says which unit is off, for each row that must be off."""
+    X = np.c_[inputs(len(table).bit_length() - 1), np.ones(len(table))]
+    on, off = X[table], X[~table]
+    choice, both = 1000 * np.eye(len(off)), np.eye(2)
+    stay_on = np.c_[np.kron(both, on), np.zeros((2 * len(on), len(off)))]
+    one_off = np.c_[np.kron(both, off), np.r_[-choice, choice]]
+    whole = np.r_[np.zeros(2 * X.shape[1]), np.ones(len(off))]
+    constraints = [
+        LinearConstraint(stay_on, 0),
+        LinearConstraint(one_off, ub=np.repeat([-1, 999], len(off))),
+    ]
+    bounds = np.where(whole, 0, -50), np.where(whole, 1, 50)
+    return milp(0 * whole, constraints=constraints, integrality=whole, bounds=bounds).success
+
+
+@pytest.mark.parametrize(
+    "table",
+    [np.add(*numbers(3, 3)) & 4 > 0, *(np.random.default_rng(0).random((4, 32)) < 0.4)],
+)
+def test_the_least_size_agrees_with_a_milp(table):
+    network = built(table * 1, time_limit=None)
+    least = 2 if is_and_of_two_units(table) or is_and_of_two_units(~table) else 3
+    assert (network.sizes[1], network.minimal) == (least, True)
+
+
+def test_two_units_are_never_ruled_out_wrongly():
+    units = searching.catalogue(4).bits
+    by_two = np.zeros(2**16, bool)
+    by_two[units[:, None] & units] = by_two[units[:, None] | units] = True
+    functions = np.random.default_rng(0).integers(1, 2**16 - 1, 500)
+    ruled_out = [searching._two_cannot_do(inputs(4), f >> np.arange(16) & 1 > 0) for f in functions]
+    assert not by_two[functions][ruled_out].any()
+    assert sum(ruled_out) > 0.95 * (~by_two[functions]).sum()
+
+
+def test_a_planted_network_is_matched_and_the_same_each_time():
+    weights = np.random.default_rng(0).integers(-3, 4, (8, 3))
+    table = (((2 * inputs(8) - 1) @ weights >= 0).sum(axis=1) >= 2) * 1
+    first, second = (built(table, time_limit=seconds) for seconds in (None, 60))
+    assert first.sizes[1] <= 3
+    assert first.minimal
+    assert str(first) == str(second)
+
+
+def test_a_multiplexer_takes_a_unit_a_line():
+    address, lines = numbers(2, 4)
+    network = built(lines >> address & 1, time_limit=0.2)
+    assert (network.sizes[1], network.minimal) == (4, False)

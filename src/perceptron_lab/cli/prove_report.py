@@ -43,7 +43,7 @@ def look_further(proof: Proof, widest: bool, blame: bool, time_limit: float | No
     if widest and any(proof.w or ()):
         run = _real_run(proof, min(time_limit or TIME_LIMIT, _RUN_SECONDS))
         margins = proof.widest(**limit), proof.mistake_bound(**limit)
-        return Findings(proof, True, *margins, run, **limit)
+        return Findings(proof, True, *margins, run, time_limit=time_limit or TIME_LIMIT)
     return Findings(proof)
 
 

@@ -1,19 +1,24 @@
 """Small networks of step units for a truth table: exhaustive to four inputs, heuristic beyond."""
 
+import math
 from collections.abc import Iterator
 from functools import cache, reduce
-from itertools import combinations, product
+from itertools import combinations, count, product
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from perceptron_lab.data.logic import all_inputs
+from perceptron_lab.networks.shrinking import Layers, trained
+from perceptron_lab.proofs.algebra import null_vectors
 from perceptron_lab.proofs.deadline import Deadline
+from perceptron_lab.rules.numbers import smallest_integers
 
 MAX_EXHAUSTIVE_INPUTS = 4
-Layers = list[tuple[Any, Any]]
-_IDLE_ROUNDS = 12
+_IDLE_ROUNDS = 12  # these end a search that has no time limit
+_MOST_TRAINED = 500_000  # hidden units × rows
+_MOST_INPUTS_PAIRED = 10
 
 
 class Catalogue(NamedTuple):
@@ -116,24 +121,119 @@ def lightest_unit(
     return known, False
 
 
-def small_network(X: NDArray[Any], table: NDArray[np.bool_], deadline: Deadline) -> Layers:
-    """The best of two constructions, tried from random starts until they stop improving."""
+def small_network(
+    X: NDArray[Any], table: NDArray[np.bool_], deadline: Deadline, at_least: int = 2
+) -> tuple[Layers, bool]:
+    """The fewest hidden units found in the time, and whether that is proved to be the least.
+
+    The attempts are seeded and come in a fixed order, so a faster machine only gets further.
+    """
     random, points = np.random.default_rng(0), X.astype(np.float32)
     # Two that always work: stars, and weights of 1, 2, 4, ..., which give each row its own sum.
     stars = _decision_list(points, table, random, 2, len(X), Deadline(0))
     counting = _staircase(X, table, 1 << np.arange(X.shape[1])[::-1])
-    best = min(filter(None, (counting, stars)), key=lambda layers: len(layers[0][1]))
+    best = min(filter(None, (counting, stars)), key=_size)
+    if at_least < 3 and _size(best) > 2 and _two_cannot_do(X, table):
+        at_least = 3
+    if np.ptp((X.sum(axis=1) + table) % 2) == 0:  # parity, where no search has beaten this
+        best = _staircase(X, table, np.ones(X.shape[1], np.int64)) or best
+        return best, _size(best) == at_least
+    patience = math.inf if math.isfinite(deadline.remaining) else _IDLE_ROUNDS
     idle = round_ = 0
-    while idle < _IDLE_ROUNDS and len(best[0][1]) > 2 and (round_ == 0 or deadline.remaining > 0):
-        direction = _best_direction(points, table, random, all_ones=round_ == 0)
-        decision_list = _decision_list(
-            points, table, random, 2 - round_ % 3, len(best[0][1]), deadline
-        )
-        idle, round_ = idle + 1, round_ + 1
-        for found in (_staircase(X, table, direction), decision_list):
-            if found and len(found[0][1]) < len(best[0][1]):
-                best, idle = found, 0
+    while _size(best) > at_least and idle < patience and (round_ == 0 or deadline.remaining > 0):
+        before = _size(best)
+        best = min([best, *_constructions(X, table, random, round_, before, deadline)], key=_size)
+        best = _shrunk(X, table, best, at_least, random, deadline)
+        idle, round_ = idle + 1 if _size(best) == before else 0, round_ + 1
+    return best, _size(best) == at_least
+
+
+def _shrunk(
+    X: NDArray[Any],
+    table: NDArray[np.bool_],
+    best: Layers,
+    at_least: int,
+    random: np.random.Generator,
+    deadline: Deadline,
+) -> Layers:
+    """Train smaller networks, for as long as that succeeds."""
+    most = _MOST_TRAINED // len(X)
+    while (size := _size(best)) > at_least and deadline.remaining > 0:
+        # A function with a pattern may need far fewer units, so try a leap first.
+        leap = int(at_least * (min(size, most) / at_least) ** random.random())
+        found = trained(X, table, leap, random, deadline)
+        if not found and size <= most:
+            found = trained(X, table, size - 1 - size // 16, random, deadline, best)
+            found = found or trained(X, table, size - 1, random, deadline)
+        if not found:
+            break
+        best = found
     return best
+
+
+def _size(layers: Layers) -> int:
+    return len(layers[0][1])
+
+
+def _two_cannot_do(X: NDArray[Any], table: NDArray[np.bool_]) -> bool:
+    """True only with a proof that two hidden units are too few.
+
+    The output would be an AND or an OR of them, so each would cut off rows of one output alone.
+    No cut takes two rows whose midpoint is also that of two rows of the other output. If the
+    graph of such pairs is not bipartite, two cuts cannot take all the rows.
+    """
+    if X.shape[1] > _MOST_INPUTS_PAIRED:
+        return False
+    codes = X @ 3 ** np.arange(X.shape[1])  # in base 3, two rows add with no carry
+    on, off = (np.add.outer(codes[side], codes[side]) for side in (table, ~table))
+    return not _is_bipartite(np.isin(on, off)) and not _is_bipartite(np.isin(off, on))
+
+
+def _is_bipartite(adjacent: NDArray[Any]) -> bool:
+    """By breadth-first search: no edge may join two nodes at the same depth."""
+    unseen = adjacent.sum(axis=0) > 0
+    while unseen.any():
+        level = np.flatnonzero(unseen)[:1]
+        while len(level):
+            unseen[level] = False
+            reached = adjacent[level].any(axis=0)
+            if reached[level].any():
+                return False
+            level = np.flatnonzero(reached & unseen)
+    return True
+
+
+def _constructions(
+    X: NDArray[Any],
+    table: NDArray[np.bool_],
+    random: np.random.Generator,
+    round_: int,
+    most: int,
+    deadline: Deadline,
+) -> list[Layers]:
+    points = X.astype(np.float32)
+    direction = _best_direction(points, table, random, all_ones=round_ == 0)
+    found = [_staircase(X, table, direction)]
+    if round_ == 0:
+        found += [_plane(X, table, side) for side in (table, ~table)]
+    found.append(_decision_list(points, table, random, 2 - round_ % 3, most, deadline))
+    return list(filter(None, found))
+
+
+def _plane(X: NDArray[Any], table: NDArray[np.bool_], side: NDArray[np.bool_]) -> Layers | None:
+    """Two units, if a plane holds just the rows of this side, as for two equal numbers."""
+    offsets = X.astype(np.int64) - X[side][0]
+    gram = offsets[side].T @ offsets[side]
+    if np.linalg.matrix_rank(gram) == X.shape[1]:
+        return None
+    w = np.zeros(X.shape[1], np.int64)
+    for vector in null_vectors(gram.astype(object), Deadline(None)):
+        normal = np.array(smallest_integers(vector))
+        # The least multiple that brings no row back onto the plane.
+        sums, steps = offsets @ w, offsets @ normal
+        times = next(k for k in count(1) if not ((sums + k * steps == 0) & (steps != 0)).any())
+        w += times * normal
+    return _staircase(X, table, w)
 
 
 def _staircase(X: NDArray[Any], table: NDArray[np.bool_], w: NDArray[Any]) -> Layers | None:

@@ -9,7 +9,8 @@ from perceptron_lab.data.logic import all_inputs, outputs_of
 from perceptron_lab.errors import InputError
 from perceptron_lab.networks import searching, tables
 from perceptron_lab.networks.network import Network
-from perceptron_lab.networks.searching import Layers, lightest_unit, small_network
+from perceptron_lab.networks.searching import lightest_unit, small_network
+from perceptron_lab.networks.shrinking import Layers
 from perceptron_lab.proofs import report
 from perceptron_lab.proofs.deadline import Deadline
 from perceptron_lab.proofs.points import as_points
@@ -55,7 +56,8 @@ def synthesize(
     """From an expression, or from the outputs for the inputs 00, 01, 10, 11 and so on.
 
     One unit if that will do, and otherwise two layers with no direct links. Up to four inputs
-    the hidden layer is the least possible; beyond, the smallest found in `time_limit` seconds.
+    the hidden layer is the least possible; beyond, the smallest found in `time_limit` seconds,
+    or sooner if that is proved to be the least.
 
     >>> print(synthesize("a and not b"))
     One unit will do, with the smallest whole weights. Checked on all 4 inputs.
@@ -85,8 +87,7 @@ def synthesize(
         unit, minimal = lightest_unit(all_inputs(len(used)), core, known, deadline)
         layers = [(unit[None, :-1], unit[-1:])]
     else:
-        layers = small_network(all_inputs(len(used)), core, deadline)
-        minimal = len(layers[0][1]) == (4 if few else 2)
+        layers, minimal = small_network(all_inputs(len(used)), core, deadline, 4 if few else 2)
     W = np.zeros((len(layers[0][1]), len(inputs)), np.int64)
     W[:, used] = layers[0][0]
     circuit = Circuit([(W, layers[0][1]), *layers[1:]], inputs, proof, minimal)

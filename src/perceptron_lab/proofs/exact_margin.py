@@ -69,7 +69,7 @@ def exact_widest(
             points.row(next(i for i in support if positive[i] == side)).score(z) for side in (0, 1)
         )
     else:
-        high = abs(points.row(support[0]).score(z))
+        high = points.row(support[0]).score(z) * (1 if positive[support[0]] else -1)
         low = -high
     times = 2 * math.lcm(low.denominator, high.denominator)
     halves = [times // 2 * end for end in (-high - low, high - low)]

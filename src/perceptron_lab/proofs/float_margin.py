@@ -67,7 +67,8 @@ def estimate(
     data: Rounded, positive: Mask, free_bias: bool, deadline: Deadline
 ) -> tuple[list[int], Estimate | None]:
     """The rows that seem to be the support; and the line, if its bounds are tight."""
-    X, rows = data.X, []
+    X = data.X
+    rows: list[int] = []
     with np.errstate(all="ignore"):
         if free_bias and isinstance(X, np.ndarray):
             X = X - X.mean(axis=0)
@@ -128,7 +129,7 @@ def _supported_by(X: Matrix, Z: Matrix, signs: Floats, free_bias: bool) -> tuple
     def equations(values: Floats) -> Floats:
         return values[1:] - values[0] if free_bias else values  # subtraction removes the bias
 
-    factor = np.linalg.qr(equations(_dense(Z)).T, mode="r")
+    factor = np.asarray(np.linalg.qr(equations(_dense(Z)).T, mode="r"))
     w, total = np.zeros(X.shape[1]), np.zeros(len(signs))
     for _ in range(3 if len(factor) == factor.shape[1] else 0):
         step = cho_solve((factor, False), equations(signs - X @ w), check_finite=False)
