@@ -27,6 +27,13 @@ def prove(
     pairs: Annotated[
         bool, Parameter(help="Each pair of classes, not each against the rest.")
     ] = False,
+    joint: Annotated[
+        bool, Parameter(help="All classes at once: can the argmax rule get every row right?")
+    ] = False,
+    bias: Annotated[
+        bool,
+        Parameter(negative="--no-bias", help="Allow a bias, or only lines through the origin."),
+    ] = True,
     widest: Annotated[
         bool,
         Parameter(help="If separable: the widest margin, and the convergence theorem's bound."),
@@ -51,7 +58,15 @@ def prove(
     from perceptron_lab.cli.loading import left_out_note, load_exact
     from perceptron_lab.proofs import certificates
     from perceptron_lab.proofs.deadline import TIME_LIMIT
-    from perceptron_lab.proofs.proof import answer, collected, questions_about
+    from perceptron_lab.proofs.proof import (
+        JointProof,
+        Proofs,
+        answer,
+        answer_jointly,
+        collected,
+        jointly,
+        questions_about,
+    )
 
     format = out.chosen("csv")
     check_plot(plot)
@@ -60,22 +75,32 @@ def prove(
     if logistic:
         from perceptron_lab.cli.prove_logistic import prove_logistic
 
-        if pairs or widest or blame or plot:
-            raise InputError("--logistic does not go with --pairs, --widest, --blame or --plot.")
+        if pairs or widest or blame or plot or joint or not bias:
+            raise InputError(
+                "--logistic does not go with --pairs, --joint, --no-bias, --widest, --blame or "
+                "--plot."
+            )
         decided = prove_logistic(data, reading, columns, limit, out, certificate)
         return 0 if decided else UNDECIDED
+    if joint and (pairs or widest or blame):
+        raise InputError("--joint does not go with --pairs, --widest or --blame.")
     findings = []
+    proofs: Proofs | JointProof
     with progress_bar("Reading") as show:
         rows = load_exact(data, reading, columns)
-        questions = list(questions_about(rows, pairs, columns.positive))
-        for done, question in enumerate(questions):
-            total = len(questions) if len(questions) > 1 else None
-            show(f"Deciding {question.positive_class}", done, total)
-            proof = answer(question, limit)
-            findings.append(prove_report.look_further(proof, widest, blame, time_limit))
-    proofs = collected(found.proof for found in findings)
+        questions = list(questions_about(rows, pairs, columns.positive, bias))
+        if joint:
+            show("Deciding")
+            proofs = answer_jointly(jointly(questions), limit)
+        else:
+            for done, question in enumerate(questions):
+                total = len(questions) if len(questions) > 1 else None
+                show(f"Deciding {question.positive_class}", done, total)
+                proof = answer(question, limit)
+                findings.append(prove_report.look_further(proof, widest, blame, time_limit))
+            proofs = collected(found.proof for found in findings)
 
-    if certificate and any(proof.evidence for proof in proofs.values()):
+    if certificate and any(proof.evidence for proof in proofs.verdicts()):
         how_read = {"reading": vars(reading), "columns": vars(columns)}
         # The features' own names would give away every word and category.
         about = {"columns": list(rows.sources or rows.names), "options": how_read}
@@ -91,7 +116,7 @@ def prove(
             blocks.append(Paragraph(left_out_note(rows)))
         if rows.unused:
             blocks.append(Paragraph(f"Columns not used: {listing(rows.unused)}."))
-        blocks += prove_report.document(findings)
+        blocks += proofs.document() if joint else prove_report.document(findings)
         emit(write(blocks, format, out.standalone), out.output)
     draw(plot, lambda figures: figures.proof(proofs))
-    return UNDECIDED if any(proof.separable is None for proof in proofs.values()) else 0
+    return UNDECIDED if any(proof.separable is None for proof in proofs.verdicts()) else 0

@@ -1,8 +1,7 @@
 """What `prove` found beyond the verdicts, as plain values and in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +10,10 @@ from perceptron_lab.data.given import ExactData
 from perceptron_lab.errors import InputError
 from perceptron_lab.proofs import report
 from perceptron_lab.proofs.blame import Blame
+from perceptron_lab.proofs.certificates import spelled
 from perceptron_lab.proofs.deadline import TIME_LIMIT, Deadline, OutOfReach
 from perceptron_lab.proofs.exact_margin import root
-from perceptron_lab.proofs.proof import Proof, Proofs
+from perceptron_lab.proofs.proof import JointProof, Proof, Proofs
 from perceptron_lab.proofs.widest import MistakeBound, Widest
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.writing.document import Block, Heading, Paragraph, count
@@ -63,16 +63,24 @@ def document(findings: list[Findings]) -> Iterator[Block]:
             took = "did not finish in the time allowed"
             if run := found.run:
                 took = f"took {count(run.updates, 'update')} in {count(run.epochs, 'epoch')}"
-            yield Paragraph(*report.bound(found.bound), f" A real run, in file order, {took}.")
+            yield Paragraph(
+                *report.bound(question, found.bound), f" A real run, in file order, {took}."
+            )
 
 
-def summary(proofs: Proofs, findings: list[Findings], rows: ExactData) -> dict[str, Any]:
+def summary(
+    proofs: Proofs | JointProof, findings: list[Findings], rows: ExactData
+) -> dict[str, Any]:
     about = {
         "separable": proofs.separable,
         "columns": rows.names,
         "left_out_lines": rows.left_out,
         "unused_columns": rows.unused,
+        "fit_intercept": proofs.verdicts()[0].question.fit_intercept,
     }
+    if isinstance(proofs, JointProof):
+        about |= {"classes": proofs.classes, "rows": len(rows.labels)} | _evidence(proofs)
+        return about | ({"rivals": proofs.rivals} if proofs.rivals else {})
     each = list(map(_summary, findings))
     return about | each[0] if len(each) == 1 else about | {"rows": len(rows.labels), "proofs": each}
 
@@ -85,13 +93,7 @@ def _summary(found: Findings) -> dict[str, Any]:
         "rows": len(question.points),
         "separable": proof.separable,
     }
-    if proof.w is not None and proof.b is not None:
-        values |= _line(proof.w, proof.b) | {"chance_separable": report.chance(proof)}
-    elif proof.rows and proof.multipliers:
-        values["conflict_lines"] = report.numbered(question, proof.rows)
-        values["multipliers"] = list(map(spell, proof.multipliers))
-    else:
-        values["obstacle"] = proof.obstacle
+    values |= _evidence(proof)
     if found.widest:
         values["margin_bounds"] = [str(end) for end in found.widest.margin_bounds]
     if found.bound:
@@ -113,8 +115,17 @@ def _summary(found: Findings) -> dict[str, Any]:
     return values
 
 
-def _line(w: Sequence[int | Fraction], b: int | Fraction) -> dict[str, Any]:
-    return {"w": list(map(spell, w)), "b": spell(b)}
+def _evidence(proof: Proof | JointProof) -> dict[str, Any]:
+    if proof.separable:
+        return _line(proof.w, proof.b) | {"chance_separable": report.chance(proof)}
+    if proof.rows:
+        lines = report.numbered(proof.question, proof.rows)
+        return {"conflict_lines": lines, "multipliers": spelled(proof.multipliers)}
+    return {"obstacle": proof.obstacle}
+
+
+def _line(w: Any, b: Any) -> dict[str, Any]:
+    return {"w": spelled(w), "b": spelled(b)}
 
 
 def _real_run(proof: Proof, seconds: float) -> RealRun | None:
@@ -125,6 +136,7 @@ def _real_run(proof: Proof, seconds: float) -> RealRun | None:
 
     points, positive = proof.question.points, proof.question.positive
     settings = Settings(_RUN_EPOCHS, scale=False, shuffle=False, keep="last", stop="converged")
+    settings = settings._replace(fit_intercept=proof.question.fit_intercept)
     deadline = Deadline(seconds)
     with suppress(OutOfReach, InputError):  # numbers may be beyond the range of a float
         codes = positive.astype(np.int32)

@@ -14,9 +14,10 @@ import numpy as np
 
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
 from perceptron_lab.proofs.deciding import decide, exact_line
-from perceptron_lab.proofs.evidence import Conflict, Line
+from perceptron_lab.proofs.evidence import Conflict, Line, Question, score_ranges
 from perceptron_lab.proofs.float_search import conditioned
-from perceptron_lab.proofs.points import Floats, Mask, Matrix, Points
+from perceptron_lab.proofs.origin import decide_through_origin
+from perceptron_lab.proofs.points import Floats, Mask, Matrix
 
 Rows = frozenset[int]
 _FIRST_PASS_SECONDS = 0.3  # an easy case needs no more than a rough guess
@@ -37,8 +38,8 @@ class Blame:
         return len(self.rows) == self.at_least
 
 
-def find_blame(points: Points, positive: Mask, conflict: Rows, seconds: float | None) -> Blame:
-    search = _Search(points, positive, conflict)
+def find_blame(question: Question, conflict: Rows, seconds: float | None) -> Blame:
+    search = _Search(question, conflict)
     deadline = Deadline(seconds)
     _tighten_bounds(search, 20, Deadline(min(max(deadline.remaining, 0) / 10, _FIRST_PASS_SECONDS)))
     _tighten_bounds(search, 300, deadline)
@@ -49,7 +50,8 @@ def find_blame(points: Points, positive: Mask, conflict: Rows, seconds: float | 
 def _tighten_bounds(search: "_Search", steps: int, deadline: Deadline) -> None:
     """Each stage gets a share of the time left, and hands on what it does not use."""
     stages: list[Callable[[Deadline], None]]
-    stages = [partial(search.guess, steps), search.put_back, search.pack_conflicts, search.branch]
+    guess = search.guess if search.bias else search.guess_through_origin
+    stages = [partial(guess, steps), search.put_back, search.pack_conflicts, search.branch]
     for stage, share in zip(stages, (0.3, 0.4, 0.6, 1), strict=True):
         if search.at_least < len(search.removed):
             with suppress(OutOfReach):
@@ -57,12 +59,14 @@ def _tighten_bounds(search: "_Search", steps: int, deadline: Deadline) -> None:
 
 
 class _Search:
-    def __init__(self, points: Points, positive: Mask, conflict: Rows) -> None:
-        self.points, self.positive = points, positive
+    def __init__(self, question: Question, conflict: Rows) -> None:
+        points, positive = question.points, question.positive
+        self.points, self.positive, self.bias = points, positive, question.fit_intercept
         self.conflicts, self.at_least = [conflict], 1
-        majority = 2 * np.count_nonzero(positive) >= len(positive)
-        self.removed = Rows(np.flatnonzero(positive != majority).tolist())
-        self.line = Line([0] * points.width, 1 if majority else -1)
+        # Zero weights get the larger class right with a bias, and no row without.
+        b = self.bias * (1 if 2 * np.count_nonzero(positive) >= len(positive) else -1)
+        self.removed = Rows(np.flatnonzero(np.where(positive, b, -b) <= 0).tolist())
+        self.line = Line([0] * points.width, b)
 
     def guess(self, steps: int, deadline: Deadline) -> None:
         data = conditioned(self.points)
@@ -73,6 +77,20 @@ class _Search:
                 rest = self.points.take(kept), self.positive[kept], data._replace(Z=data.Z[kept])
                 if line := exact_line(*rest, w, deadline):
                     self.removed, self.line = Rows(np.flatnonzero(~right).tolist()), line
+
+    def guess_through_origin(self, steps: int, deadline: Deadline) -> None:
+        """Columns may be rescaled but not shifted. A row stays if its score is provably right."""
+        X, units = self.points.floats, np.maximum(self.points.peaks, 1e-150)
+        if units.max() > 1e150:
+            return
+        Z = X / units if self.points.dense else X.multiply(1 / units).tocsr()
+        for v in _robust_lines(Z, self.positive, steps, deadline, bias_input=0):
+            w = v / units
+            whole = np.rint(w / (np.abs(w).max() or 1) * 2.0**40).astype(np.int64).tolist()
+            least, most = score_ranges(self.points, whole)
+            wrong = np.flatnonzero(np.where(self.positive, least <= 0, most >= 0))
+            if len(wrong) < len(self.removed):
+                self.removed, self.line = Rows(wrong.tolist()), Line(whole, 0)
 
     def put_back(self, deadline: Deadline) -> None:
         """Return each removed row that turns out to fit."""
@@ -120,7 +138,8 @@ class _Search:
     def _conflict_without(self, removed: Rows, deadline: Deadline) -> Rows | None:
         """Decide the rest of the rows, and remember whatever that teaches."""
         kept = np.delete(np.arange(len(self.points)), list(removed))
-        found = decide(self.points.take(kept), self.positive[kept], deadline)
+        solver = decide if self.bias else decide_through_origin
+        found = solver(self.points.take(kept), self.positive[kept], deadline)
         if isinstance(found, Conflict):
             self.conflicts.append(Rows(kept[found.rows].tolist()))
             return self.conflicts[-1]
@@ -139,7 +158,9 @@ def _count_disjoint(conflicts: Iterable[Rows]) -> int:
     return count
 
 
-def _robust_lines(Z: Matrix, positive: Mask, steps: int, deadline: Deadline) -> Iterator[Floats]:
+def _robust_lines(
+    Z: Matrix, positive: Mask, steps: int, deadline: Deadline, bias_input: float = 1
+) -> Iterator[Floats]:
     """Weights from ever sharper sigmoid losses, which give up on rows that are far out."""
     signs = np.where(positive, 1.0, -1.0)
     v = np.zeros(Z.shape[1] + 1)
@@ -151,7 +172,7 @@ def _robust_lines(Z: Matrix, positive: Mask, steps: int, deadline: Deadline) -> 
             error = (1 - np.tanh(signs * (Z @ v[:-1] + v[-1]) / 2)) / 2
             # The logistic loss finds the neighbourhood; the sigmoid then counts errors.
             slopes = signs * (error if stage < 2 else error * (1 - error))
-            gradient = np.append(Z.T @ slopes, slopes.sum())
+            gradient = np.append(Z.T @ slopes, bias_input * slopes.sum())
             # Adam, with a step in proportion to the weights.
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)

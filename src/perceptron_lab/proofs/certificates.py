@@ -8,16 +8,18 @@ from typing import Any
 from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
 from perceptron_lab.proofs import checker
-from perceptron_lab.proofs.evidence import Conflict, Line, Question, Verdict
+from perceptron_lab.proofs.evidence import Conflict, Question
+from perceptron_lab.proofs.joint import JointConflict, JointVerdict
 from perceptron_lab.proofs.logistic.design import needs_reading, read_data
 from perceptron_lab.proofs.points import as_points
+from perceptron_lab.proofs.report import AnyQuestion, AnyVerdict
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.writing.files import replacing
 
 _VERSION_1_KEYS = {"positive", "negative", "separable", "w", "b", "rows", "multipliers"}
 
 
-def certificate(proofs: Sequence[Verdict]) -> dict[str, Any]:
+def certificate(proofs: Sequence[AnyVerdict]) -> dict[str, Any]:
     """The decided proofs about one data set. Numbers go as text, which no reader will round."""
     claims = [_claim(proof) for proof in proofs if proof.evidence is not None]
     if not claims:
@@ -25,7 +27,7 @@ def certificate(proofs: Sequence[Verdict]) -> dict[str, Any]:
     return of_claims(proofs[0].question, claims)
 
 
-def of_claims(question: Question, claims: list[dict[str, Any]]) -> dict[str, Any]:
+def of_claims(question: AnyQuestion, claims: list[dict[str, Any]]) -> dict[str, Any]:
     """A claim is about the question's classes unless it names its own."""
     claims = [_classes(question) | claim for claim in claims]
     # Version 1 serves where it can, so that copies of the older checker still do.
@@ -44,24 +46,33 @@ def save(certificate: dict[str, Any], path: str | Path) -> None:
         file.write(json.dumps(certificate, indent=1).encode())
 
 
-def _classes(question: Question) -> dict[str, Any]:
+def _classes(question: AnyQuestion) -> dict[str, Any]:
+    if not isinstance(question, Question):
+        return {"classes": list(map(str, question.classes))}
     return {
         "positive": None if question.positive_class is None else str(question.positive_class),
         "negative": None if question.negative_class is None else str(question.negative_class),
     }
 
 
-def _claim(proof: Verdict) -> dict[str, Any]:
-    evidence = proof.evidence
+def _claim(proof: AnyVerdict) -> dict[str, Any]:
     claim = _classes(proof.question) | {"separable": proof.separable}
-    if isinstance(evidence, Line):
-        claim |= {"w": list(map(spell, evidence.w)), "b": spell(evidence.b)}
-    elif isinstance(evidence, Conflict):
-        claim |= {
-            "rows": list(proof.rows or ()),
-            "multipliers": list(map(spell, evidence.multipliers)),
-        }
+    if isinstance(proof.evidence, Conflict | JointConflict):
+        multipliers = spelled(proof.evidence.multipliers)
+        claim |= {"rows": list(proof.rows or ()), "multipliers": multipliers}
+    else:
+        claim |= {"w": spelled(proof.w), "b": spelled(proof.b)}
+    if isinstance(proof, JointVerdict) and proof.rivals:
+        claim["rivals"] = list(map(str, proof.rivals))
+    if not proof.question.fit_intercept:
+        claim.pop("b", None)
+        claim["fit_intercept"] = False
     return claim
+
+
+def spelled(numbers: Any) -> Any:
+    """A number, or nested lists of them, as text."""
+    return list(map(spelled, numbers)) if isinstance(numbers, list | tuple) else spell(numbers)
 
 
 def verify(X: Any, y: Any, certificate: dict[str, Any] | str | Path) -> bool:

@@ -34,11 +34,19 @@ def check(certificate: Any, row: Row, labels: Sequence[Any], width: int) -> list
         return [check_claim(claim, row, labels, width) for claim in certificate["claims"]]
     except Rejected:
         raise
-    except (LookupError, TypeError, ValueError, ArithmeticError) as fault:
+    except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError) as fault:
         raise Rejected(f"it is malformed ({fault!r})") from None
 
 
 def check_claim(claim: Any, row: Row, labels: Sequence[Any], width: int) -> str:
+    bias = claim.get("fit_intercept", True)
+    require(type(bias) is bool, "it does not say whether there is a bias")
+    verdict = {True: "separable", False: "not separable"}.get(claim.get("separable"), "")
+    verdict += "" if bias else " with no bias"
+    if "classes" in claim:
+        check_joint(claim, row, labels, width, bias)
+        return f"under the argmax rule the classes are {verdict}"
+
     # A class of None is all the rest. With both named, rows of other classes take no part.
     positive, negative = claim["positive"], claim["negative"]
     rest = -1 if negative is None else 1 if positive is None else 0
@@ -51,35 +59,74 @@ def check_claim(claim: Any, row: Row, labels: Sequence[Any], width: int) -> str:
     )
 
     if "separation" in claim:
-        require(all(signs.values()), "it leaves out a class")
+        require(bias and all(signs.values()), "it leaves out a class or the bias")
         return f"{sides} has {check_separation(claim, row, [signs[c] for c in labels], width)}"
 
     if claim["separable"] is True:
-        w, b = [number(weight) for weight in claim["w"]], number(claim["b"])
-        require(len(w) == width, "it has the wrong number of weights")
+        w = weights(claim["w"], claim["b"] if bias else 0, width)
         for i, label in enumerate(labels):
             if signs[label]:
-                terms = [(w[j], *ratio(value)) for j, value in row(i) if value and w[j]]
-                under = lcm(*{bottom for _, _, bottom in terms})  # far quicker than Fractions
-                score = b * under + sum([u * top * (under // bottom) for u, top, bottom in terms])
+                [score] = scores_of(row(i), [w])
                 require(signs[label] * score > 0, "a row is not strictly on its side", i)
-        return f"{sides} is separable"
+    else:
+        require(claim["separable"] is False, "it has no verdict")
+        check_conflict(claim, row, [signs[label] for label in labels], width, bias)
+    return f"{sides} is {verdict}"
 
-    require(claim["separable"] is False, "it has no verdict")
-    check_conflict(claim, row, [signs[label] for label in labels], width)
-    return f"{sides} is not separable"
+
+def weights(w: Any, b: Any, width: int) -> list[int | Fraction]:
+    require(len(w) == width, "it has the wrong number of weights")
+    return [*map(number, w), number(b)]
 
 
-def check_conflict(claim: Any, row: Row, signs: list[int], width: int) -> None:
+def scores_of(x: Iterable[tuple[int, Any]], units: list[list[Any]]) -> list[Any]:
+    """Each w·x + b, times one positive number that clears the row's fractions, which are slow."""
+    terms = [(j, *ratio(value)) for j, value in x if value and (len(units) > 1 or units[0][j])]
+    under = lcm(*{bottom for _, _, bottom in terms})
+    whole = [(j, top * (under // bottom)) for j, top, bottom in terms]
+    return [w[-1] * under + sum([w[j] * value for j, value in whole]) for w in units]
+
+
+def check_conflict(claim: Any, row: Row, signs: list[int], width: int, bias: bool = True) -> None:
     """If Σ multiplier·y·(x, 1) = 0, so is Σ multiplier·y·score: not every y·score is above 0."""
-    require(claim["rows"], "it lists no rows")
     totals: dict[int, Any] = defaultdict(int)
-    for i, multiplier in zip(claim["rows"], map(number, claim["multipliers"]), strict=True):
-        require(0 <= i < len(signs) and signs[i], "it lists a row of neither class")
-        require(multiplier > 0, "a multiplier is not positive")
-        for j, value in [*row(i), (width, 1)]:
+    for i, multiplier in conflict_rows(claim, len(signs)):
+        require(signs[i], "it lists a row of neither class")
+        for j, value in [*row(i), (width, int(bias))]:
             totals[j] += signs[i] * multiplier * number(value)
     require(not any(totals.values()), "the two classes' weighted sums differ")
+
+
+def conflict_rows(claim: Any, n_rows: int) -> list[tuple[int, Any]]:
+    pairs = list(zip(claim["rows"], map(number, claim["multipliers"]), strict=True))
+    require(pairs, "it lists no rows")
+    require(all(0 <= i < n_rows for i, _ in pairs), "it lists a row that the data does not have")
+    require(all(multiplier > 0 for _, multiplier in pairs), "a multiplier is not positive")
+    return pairs
+
+
+def check_joint(claim: Any, row: Row, labels: Sequence[Any], width: int, bias: bool) -> None:
+    """Each row's own class scores highest, or the rows' leads over their rivals add up to 0."""
+    classes = list(map(name, claim["classes"]))
+    require(sorted(classes) == sorted(set(map(name, labels))), "the data has other classes")
+    if claim["separable"] is True:
+        each = zip(classes, claim["w"], claim["b"] if bias else [0] * len(classes), strict=True)
+        units = [weights(w, b, width) for _, w, b in each]
+        for i, label in enumerate(labels):
+            scores = scores_of(row(i), units)
+            own = scores.pop(classes.index(name(label)))
+            require(all(own > score for score in scores), "a row's class does not score highest", i)
+        return
+    require(claim["separable"] is False, "it has no verdict")
+    totals: dict[tuple[str, int], Any] = defaultdict(int)
+    for (i, multiplier), rival in zip(
+        conflict_rows(claim, len(labels)), claim["rivals"], strict=True
+    ):
+        require(rival in classes and rival != name(labels[i]), "a rival is not another class")
+        for j, value in [*row(i), (width, int(bias))]:
+            totals[name(labels[i]), j] += multiplier * number(value)
+            totals[rival, j] -= multiplier * number(value)
+    require(not any(totals.values()), "the rows' and their rivals' weighted sums differ")
 
 
 def check_separation(claim: Any, row: Row, signs: list[int], width: int) -> str:

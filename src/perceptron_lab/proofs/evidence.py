@@ -272,6 +272,12 @@ class Question(NamedTuple):
     lines: Sequence[int] | None = None  # where each row of X is in the user's file
     line_word: str = "row"
     scope: str = ""  # what the rows and features are, if not the user's own numbers
+    fit_intercept: bool = True  # if not, the line must go through the origin
+
+    @property
+    def trivial(self) -> bool:
+        """Whether a bias alone gets every row right."""
+        return self.fit_intercept and np.count_nonzero(self.positive) in (0, len(self.positive))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -309,13 +315,14 @@ class Verdict:
 
     @property
     def multipliers(self) -> tuple[Fraction, ...] | None:
-        """One for each of `rows`. They sum to 1 in each class, and give both the same mean."""
+        """One for each of `rows`. They sum to 1 in each class, and give both the same mean.
+
+        With no bias they sum to 1 in all, and make the mean of y·x the origin.
+        """
         if not isinstance(self.evidence, Conflict):
             return None
-        both_classes = sum(self.evidence.multipliers)
-        return tuple(
-            Fraction(2 * coefficient, both_classes) for coefficient in self.evidence.multipliers
-        )
+        total, wanted = sum(self.evidence.multipliers), 2 if self.question.fit_intercept else 1
+        return tuple(Fraction(wanted * share, total) for share in self.evidence.multipliers)
 
     def _in_x(self, rows: Sequence[int]) -> tuple[int, ...]:
         return tuple(int(self.question.points.source_rows[i]) for i in rows)

@@ -11,7 +11,9 @@ from perceptron_lab.data.given import column_numbers
 from perceptron_lab.proofs.blame import Blame
 from perceptron_lab.proofs.evidence import Conflict, Line, Question, Verdict
 from perceptron_lab.proofs.exact_margin import root
-from perceptron_lab.proofs.points import Mask, Points
+from perceptron_lab.proofs.joint import JointQuestion, JointVerdict
+from perceptron_lab.proofs.origin import exact_entries
+from perceptron_lab.proofs.points import Points
 from perceptron_lab.proofs.widest import MistakeBound, Widest
 from perceptron_lab.rules.geometry import Boundary, default_names
 from perceptron_lab.rules.numbers import spell, spell_sum
@@ -30,49 +32,71 @@ _WEIGHTS_SHOWN, _ROWS_SHOWN = 12, 40
 _LIKELY = 0.5
 _SMALL_ROWS, _SMALL_COLUMNS, _SMALL_MULTIPLIER = 10, 10, 10**12
 
+AnyQuestion = Question | JointQuestion
+AnyVerdict = Verdict | JointVerdict
 
-def verdict(proof: Verdict) -> str:
+
+def verdict(proof: AnyVerdict) -> str:
     return {True: "separable", False: "not separable", None: "undecided"}[proof.separable]
 
 
-def claim(verdicts: Sequence[Verdict], in_full: bool = False) -> str:
+def claim(verdicts: Sequence[AnyVerdict], in_full: bool = False) -> str:
     """What is proved, in the words of every command. The last verdict must be decided.
 
     Several that are all separable are each class against the rest; otherwise the last one speaks.
     `in_full` names both classes, and the kind of boundary.
     """
-    question, separable = verdicts[-1].question, verdicts[-1].separable
-    assert separable is not None
-    if separable and len(verdicts) > 1:
-        classes = "each class from the rest"
-    elif in_full or question.negative_class is None or len(question.points) < len(question.labels):
-        classes = _classes(question)
-    else:
-        classes = "the classes"
+    last = verdicts[-1]
+    assert last.separable is not None
+    article, question = "a" if last.separable else "no", last.question
     shape = _shape(question) if in_full else "line"
-    words = f"{'a' if separable else 'no'} {shape} separates {classes}"
+    if not question.fit_intercept:
+        shape += " at 0" if shape == "threshold" else " through the origin"
+    if isinstance(last, JointVerdict):
+        scores = "linear scores" if question.fit_intercept else "linear scores with no bias"
+        words = f"{'an' if last.separable else 'no'} argmax of {scores} separates the classes"
+        involved = {*(last.rivals or ()), *(question.labels[i] for i in last.rows or ())}
+        if len(involved) == 2 < len(last.classes):
+            low, high = sorted(involved, key=last.classes.index)
+            cause = f"no {shape} separates class {high} from class {low}"
+            words = f"{words}, as {cause}" if in_full else cause
+    elif last.separable and len(verdicts) > 1:
+        words = f"a {shape} separates each class from the rest"
+    elif (sides := last.question).positive_class is None:
+        words = f"{article} {shape} has all of class {sides.negative_class} on its negative side"
+    elif sides.positive.all():
+        words = f"{article} {shape} has all of class {sides.positive_class} on its positive side"
+    else:
+        named = in_full or sides.negative_class is None or len(sides.points) < len(sides.labels)
+        words = f"{article} {shape} separates {_classes(sides) if named else 'the classes'}"
     return f"{words} ({question.scope})" if question.scope else words
 
 
 def document(proof: Verdict) -> Iterator[Block]:
     question, evidence = proof.question, proof.evidence
-    rows = count(len(question.points), "row")
     if evidence is None:
         yield Paragraph(f"Undecided for {_classes(question)}: {proof.obstacle}.")
-    elif question.positive.all() or not question.positive.any():
+    elif question.trivial:
+        rows = count(len(question.points), "row")
         yield Paragraph(f"Separable, trivially: all {rows} have the same label.")
     elif isinstance(evidence, Line):
-        yield Paragraph(
-            f"Separable: {claim([proof], in_full=True)}, checked exactly on all {rows}."
-        )
+        yield separable(proof)
         yield _weights(question, evidence.w, evidence.b)
         yield from caution(proof)
     else:
-        yield Paragraph(
-            f"Not separable: {claim([proof], in_full=True)}. "
-            f"Of the {rows}, {len(evidence.rows):,} already conflict."
-        )
+        yield not_separable(proof)
         yield from _conflict(proof, evidence)
+
+
+def separable(proof: AnyVerdict) -> Paragraph:
+    rows = count(len(proof.question.points), "row")
+    return Paragraph(f"Separable: {claim([proof], in_full=True)}, checked exactly on all {rows}.")
+
+
+def not_separable(proof: AnyVerdict) -> Paragraph:
+    rows, size = count(len(proof.question.points), "row"), len(set(proof.rows or ()))
+    conflict = f"{size:,} already conflict" if size > 1 else "1 cannot be right even alone"
+    return Paragraph(f"Not separable: {claim([proof], in_full=True)}. Of the {rows}, {conflict}.")
 
 
 def overview(proofs: Sequence[Verdict]) -> Iterator[Block]:
@@ -81,11 +105,12 @@ def overview(proofs: Sequence[Verdict]) -> Iterator[Block]:
     def line(proof: Verdict) -> list[str]:
         question = proof.question
         if proof.rows:
-            evidence = f"{_places(question, proof.rows, 6)} conflict"
+            fault = "conflict" if len(proof.rows) > 1 else "is all zeros"
+            evidence = f"{_places(question, proof.rows, 6)} {fault}"
         elif proof.w:
             largest = max(map(abs, proof.w))
             evidence = (
-                f"whole weights up to {f'{largest:,}' if largest < 10**9 else _rough(largest)}"
+                f"whole weights up to {f'{largest:,}' if largest < 10**9 else rough(largest)}"
             )
         else:
             evidence = proof.obstacle
@@ -102,18 +127,20 @@ def overview(proofs: Sequence[Verdict]) -> Iterator[Block]:
     yield TableBlock(["class", "against", "rows", "verdict", "evidence"], lambda: lines, "llrll")
     if scope := proofs[0].question.scope:
         yield Paragraph(f"For each verdict: {scope}.")
-    separable = [proof for proof in proofs if proof.separable]
-    if separable:
-        yield from caution(min(separable, key=lambda proof: len(proof.question.points)))
+    if not proofs[0].question.fit_intercept:
+        yield Paragraph("Each verdict is about lines through the origin, with no bias.")
+    if apart := [proof for proof in proofs if proof.separable]:
+        yield from caution(min(apart, key=lambda proof: len(proof.question.points)))
 
 
-def chance(proof: Verdict) -> float:
+def chance(proof: AnyVerdict) -> float:
     """Cover's chance that random labels on these rows would be separable."""
-    points = proof.question.points
-    return chance_separable(len(points), _columns_used(proof))
+    # With no bias, a column stands in for it.
+    columns = _columns_used(proof) - (not proof.question.fit_intercept)
+    return chance_separable(len(proof.question.points), columns)
 
 
-def caution(proof: Verdict) -> Iterator[Paragraph]:
+def caution(proof: AnyVerdict) -> Iterator[Paragraph]:
     if (share := chance(proof)) >= _LIKELY:
         rows, columns = len(proof.question.points), _columns_used(proof)
         size = f"{count(rows, 'row')} in {count(columns, 'column')}"
@@ -143,7 +170,7 @@ def widest(question: Question, found: Widest | None) -> Iterator[Block]:
     yield _weights(question, *shown.line, shown.level)
 
 
-def bound(found: MistakeBound | None) -> Paragraph:
+def bound(question: Question, found: MistakeBound | None) -> Paragraph:
     if found is None:
         return Paragraph("The convergence theorem's bound is undecided: the time limit ran out.")
     if exact := found.exact_if_quick():
@@ -152,10 +179,12 @@ def bound(found: MistakeBound | None) -> Paragraph:
     else:
         radius, margin = Decimal(found.radius_bounds.middle), Decimal(found.margin_bounds.middle)
         ends = found.updates_bounds
-    lower, upper = (f"{end:,}" if end < 10**15 else _rough(end) for end in ends)
+    lower, upper = (f"{end:,}" if end < 10**15 else rough(end) for end in ends)
     most = upper if lower == upper else f"proved to be between {lower} and {upper}"
     return Paragraph(
-        "With each input extended by the bias's 1, ",
+        "With each input extended by the bias's 1, "
+        if question.fit_intercept
+        else "With no bias, ",
         Math(f"R = {radius:.6g}"),
         " and ",
         Math(f"γ = {margin:.6g}"),
@@ -173,7 +202,7 @@ def blame(question: Question, found: Blame) -> Paragraph:
     return Paragraph(f"{removal} At least {found.at_least:,} must go; more time may narrow that.")
 
 
-def numbered(question: Question, rows: Sequence[int]) -> list[int]:
+def numbered(question: AnyQuestion, rows: Sequence[int]) -> list[int]:
     """Rows of X as the user would find them: by line in a file, else from 0."""
     return [i if question.lines is None else int(question.lines[i]) for i in rows]
 
@@ -182,23 +211,31 @@ def _conflict(proof: Verdict, conflict: Conflict) -> Iterator[Block]:
     question, rows = proof.question, proof.rows or ()
     places = list(map(str, numbered(question, rows)))
     labels = [str(question.labels[i]) for i in rows]
-    points, positive = question.points, question.positive
-    if _is_small(points, conflict):
+    points = question.points
+    if is_small(points, conflict):
         numbers = column_numbers(question.names)
-        yield from contradiction(
-            points, positive, conflict, question.line_word, places, labels, numbers
-        )
+        yield from _contradiction(question, conflict, places, labels, numbers)
         if list(question.names) != default_names(points.width):
             used = sorted({j for i in conflict.rows for j in points.row(i).columns})
             if meanings := [f"w{numbers[j]} is the weight of {question.names[j]}" for j in used]:
                 yield Paragraph(f"{'; '.join(meanings)}.")
         return
-    yield Paragraph(
-        "With these multipliers both classes have exactly the same weighted mean, and one point "
-        "cannot be on both sides. They are rounded here; the certificate has them exactly."
+    reason = (
+        "both classes have exactly the same weighted mean, and one point cannot be on both sides"
+        if question.fit_intercept
+        else "the rows, each negated if its class is negative, add up to exactly 0, so no weights "
+        "give them all a positive score"
     )
-    table = list(zip(places, labels, map(_rough, proof.multipliers or ()), strict=True))
-    yield TableBlock([question.line_word, "label", "multiplier"], lambda: table[:_ROWS_SHOWN])
+    yield Paragraph(
+        f"With these multipliers {reason}. They are rounded here; the certificate has them exactly."
+    )
+    table = list(zip(places, labels, map(rough, proof.multipliers or ()), strict=True))
+    yield from first_rows([question.line_word, "label", "multiplier"], table)
+
+
+def first_rows(header: Sequence[str], table: Sequence[Sequence[str]]) -> Iterator[Block]:
+    """As much of a long conflict as anyone would read."""
+    yield TableBlock(header, lambda: table[:_ROWS_SHOWN])
     if len(table) > _ROWS_SHOWN:
         yield Paragraph(f"The certificate lists the other {len(table) - _ROWS_SHOWN:,}.")
 
@@ -206,6 +243,8 @@ def _conflict(proof: Verdict, conflict: Conflict) -> Iterator[Block]:
 def _weights(question: Question, w: Sequence[int], b: int, denominator: int = 1) -> Paragraph:
     """Each number is divided by `denominator`."""
     region = f"Class {question.positive_class} is where "
+    if question.positive_class is None:
+        region = "The positive side is where "
     if len(w) <= _WEIGHTS_SHOWN and denominator > 1 and max(map(abs, (*w, denominator))) >= 10**6:
         near = Boundary(w, b).rounded(6).inequality(question.names)
         return Paragraph(f"{region}{near}, rounded to be read.")
@@ -213,24 +252,23 @@ def _weights(question: Question, w: Sequence[int], b: int, denominator: int = 1)
         line = Boundary(w, b) * Fraction(1, denominator)
         return Paragraph(
             Math(f"w = {math(line.w)}"),
-            ", ",
-            Math(f"b = {math(line.b)}"),
+            *((", ", Math(f"b = {math(line.b)}")) if question.fit_intercept else ()),
             f". {region}{line.inequality(question.names)}.",
         )
     heaviest = sorted(range(len(w)), key=lambda j: -abs(w[j]))[:_WEIGHTS_SHOWN]
     largest = ", ".join(
-        f"{_rough(w[j], denominator)} on {question.names[j]}" for j in heaviest if w[j]
+        f"{rough(w[j], denominator)} on {question.names[j]}" for j in heaviest if w[j]
     )
+    bias = f"a bias of {rough(b, denominator)} and " if question.fit_intercept else ""
     return Paragraph(
         region,
-        Math("w·x + b > 0"),
-        f", with a bias of {_rough(b, denominator)} ",
-        f"and {count(sum(map(bool, w)), 'non-zero weight')}. ",
+        Math("w·x + b > 0" if question.fit_intercept else "w·x > 0"),
+        f", with {bias}{count(sum(map(bool, w)), 'non-zero weight')}. ",
         f"The largest: {largest}.",
     )
 
 
-def _rough(value: Fraction | int, denominator: int = 1) -> str:
+def rough(value: Fraction | int, denominator: int = 1) -> str:
     """Six digits, of a number that may be far outside a float's range."""
     return f"{Context(prec=6).divide(value.numerator, value.denominator * denominator):g}"
 
@@ -241,78 +279,91 @@ def _places(question: Question, rows: Sequence[int], most: int = _ROWS_SHOWN) ->
 
 
 def _classes(question: Question) -> str:
+    if question.positive_class is None:
+        return f"class {question.negative_class}"
     negative = "the rest" if question.negative_class is None else f"class {question.negative_class}"
     return f"class {question.positive_class} from {negative}"
 
 
-def _shape(question: Question) -> str:
+def _shape(question: AnyQuestion) -> str:
     return {1: "threshold", 2: "line", 3: "plane"}.get(question.points.width, "hyperplane")
 
 
-def _columns_used(proof: Verdict) -> int:
+def _columns_used(proof: AnyVerdict) -> int:
     return max(int(np.count_nonzero(proof.question.points.peaks)), 1)
 
 
-def _is_small(points: Points, conflict: Conflict) -> bool:
+def is_small(points: Points, conflict: Conflict) -> bool:
     """Whether someone could follow the proof on paper."""
     if len(conflict.rows) > _SMALL_ROWS or max(conflict.multipliers) > _SMALL_MULTIPLIER:
         return False
     return len({j for i in conflict.rows for j in points.row(i).columns}) <= _SMALL_COLUMNS
 
 
-def contradiction(
-    points: Points,
-    positive: Mask,
+def multiple(multiplier: int, k: int) -> str:
+    """So many times inequality k, which counts from 0."""
+    return f"{spell(multiplier)} × ({k + 1})".removeprefix("1 × ")
+
+
+def _contradiction(
+    question: Question,
     conflict: Conflict,
-    place_word: str,
     places: Sequence[str],
     labels: Sequence[str],
     numbers: Sequence[int],
 ) -> Iterator[Block]:
     """`places` and `labels` name each row of the conflict; `numbers` are the weights' own."""
-    sides = [bool(positive[i]) for i in conflict.rows]
+    points, bias = question.points, question.fit_intercept
+    sides = [bool(question.positive[i]) for i in conflict.rows]
     # Each row's score as coefficients of the unknowns; the bias is the last of them.
-    forms = [
-        {j: Fraction(v, x.denominator) for j, v in zip(x.columns, x.numerators, strict=True)}
-        | {points.width: Fraction(1)}
-        for x in map(points.row, conflict.rows)
-    ]
+    forms = [dict(exact_entries(points, i)) | {points.width: int(bias)} for i in conflict.rows]
+    # A bias can be nudged to settle ties. Without one, only strict sides are ruled out.
+    score, above = ("w·x + b", "≥") if bias else ("w·x", ">")
 
-    def inequality(form: dict[int, Fraction], side: bool) -> Math:
+    def inequality(form: dict[int, int | Fraction], side: bool) -> Math:
         names = {j: "b" if j == points.width else f"w{numbers[j]}" for j in form}
         return Math(
-            f"{spell_sum((form[j], names[j]) for j in sorted(form))} {'≥' if side else '<'} 0"
+            f"{spell_sum((form[j], names[j]) for j in sorted(form))} {above if side else '<'} 0"
         )
 
     yield Paragraph(
-        "Suppose that some weights and bias got these rows right, with ",
-        Math("w·x + b ≥ 0"),
+        f"Suppose that some weights{' and bias' * bias} got these rows right, with ",
+        Math(f"{score} {above} 0"),
         " on each positive row and ",
-        Math("w·x + b < 0"),
+        Math(f"{score} < 0"),
         " on each negative one:",
     )
     table = [
         [f"({k + 1})", places[k], labels[k], inequality(forms[k], sides[k])]
         for k in range(len(forms))
     ]
-    yield TableBlock(["", place_word, "label", "needs"], lambda: table)
+    yield TableBlock(["", question.line_word, "label", "needs"], lambda: table)
     sums = []
-    for side in (True, False):
+    for side in sorted(set(sides), reverse=True):
         members = [k for k in range(len(forms)) if sides[k] == side]
-        total: dict[int, Fraction] = {}
+        total: dict[int, int | Fraction] = {}
         for k in members:
             for j, value in forms[k].items():
                 total[j] = total.get(j, 0) + conflict.multipliers[k] * value
-        parts = [
-            f"{spell(conflict.multipliers[k])} × ({k + 1})".removeprefix("1 × ") for k in members
-        ]
+        parts = [multiple(conflict.multipliers[k], k) for k in members]
         verb = "Adding" if len(parts) > 1 else "From"
         sums.append(Paragraph(f"{verb} {listing(parts)}: ", inequality(total, side)))
     yield Lines(sums)
-    yield Paragraph(
-        "The same sum cannot be both at least 0 and below 0, so no such weights exist. "
-        "Counting a score of 0 as negative instead ends in the same conflict."
-    )
+    if bias:
+        yield Paragraph(
+            "The same sum cannot be both at least 0 and below 0, so no such weights exist. "
+            "Counting a score of 0 as negative instead ends in the same conflict."
+        )
+    elif len(sums) == 2:
+        yield Paragraph(
+            "The same sum cannot be both above 0 and below 0, so no such weights exist. "
+            "Giving a score of 0 to either class ends in the same conflict."
+        )
+    else:
+        yield Paragraph(
+            "That is false, so no such weights exist. At best these rows score exactly 0, which "
+            "is right only under a rule that gives a tie to their class."
+        )
 
 
 def chance_separable(n_rows: int, n_columns: int) -> float:

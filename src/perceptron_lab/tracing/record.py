@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.geometry import Boundary
-from perceptron_lab.rules.numbers import nearest_float
+from perceptron_lab.rules.numbers import nearest_float, spell
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.vectors import Row, dot
 from perceptron_lab.tracing.problem import BROKEN_RULES, MAX_WORK, Problem, State, Vector
@@ -137,7 +137,7 @@ class TraceRecord:
 
     @cached_property
     def diagnosis(self) -> "Diagnosis | None":
-        """If the run did not converge: whether a line exists, where that is quick to prove."""
+        """If the run did not converge: whether its model can be right, if quick to prove."""
         if self.outcome == Stop.CONVERGED:
             return None
         from perceptron_lab.proofs.diagnosis import MAX_CLASSES, MAX_FRACTIONS, diagnose
@@ -152,25 +152,38 @@ class TraceRecord:
             or not 1 < len(set(labels)) <= MAX_CLASSES
         ):
             return None
+        biases = [unit[-1] for unit in problem.start]
+        # Only the differences between the classes' scores matter.
+        fixed = not convention.learn_bias and len({*biases, *[0] * problem.binary}) > 1
         if not list(_wrong_rows(self.steps, self.steps.states[-1], rows)):
             advice = ", and the final weights are already right on every row shown."
         elif convention.rule in ("delta", *BROKEN_RULES):
             advice = ", but this rule is not sure to find it."
-        elif not convention.learn_bias:
-            advice = ", though it may need a learned bias."
+        elif fixed:  # the convergence theorem needs weights that are free to grow
+            advice = ", but steps of this size may never find it."
         else:
             advice = ", but rounding has lost it." if self.cycle else MORE_EPOCHS
-        points = as_points([(problem.unrounded or problem.X)[row] for row in rows])
+        X = [(problem.unrounded or problem.X)[row] for row in rows]
         scopes = [self.scope] if self.scope else []
         if len(rows) < len(problem.X):
             scopes.append("on the rows in the order given")
-        return diagnose(
-            lambda pairs: [
-                q._replace(scope="; ".join(scopes)) for q in pose(points, labels, (), pairs)
-            ],
-            argmax=True,
-            advice=lambda _: advice,
+        if fixed and problem.binary:
+            # A line can be scaled to any bias of its own sign, which is the origin's side.
+            X.append((0,) * len(problem.names))
+            labels.append(problem.classes[biases[0] > 0])
+            scopes.append(f"with the bias fixed at {spell(biases[0])}")
+        questions = pose(
+            as_points(X), labels, (), pairs=False, fit_intercept=convention.learn_bias or fixed
         )
+        found = diagnose(
+            [question._replace(scope="; ".join(scopes)) for question in questions],
+            lambda _: advice,
+            argmax=True,
+            tie=convention.tie,
+            classes=problem.classes,
+        )
+        # That some biases would serve many classes says nothing of the fixed ones.
+        return None if found and found.separable and fixed and not problem.binary else found
 
     def updates(self) -> Iterator[Step]:
         """The steps that called for a change: the mistakes or, under the delta rule, any error."""

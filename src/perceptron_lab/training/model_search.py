@@ -34,15 +34,7 @@ from perceptron_lab.networks.synthesis import MAX_INPUTS, synthesize
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
 from perceptron_lab.proofs.evidence import Question
 from perceptron_lab.proofs.points import Floats, Mask, as_points
-from perceptron_lab.proofs.proof import (
-    Proof,
-    Proofs,
-    answer,
-    each_of,
-    one_or_many,
-    pose,
-    separability,
-)
+from perceptron_lab.proofs.proof import JointProof, Proof, answer_for_argmax, pose, separability
 from perceptron_lab.proofs.report import chance_separable
 from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.numbers import nearest_float
@@ -97,7 +89,7 @@ class Trial:
     features: tuple[str, ...] = ()
     hidden: int = 0
     robust: bool = False  # a line fitted so that wrong labels count for less
-    proof: Proof | Proofs | None = None  # of whether a line separates the classes in these features
+    proof: Proof | JointProof | None = None  # of whether a linear model in these features fits
     convincing: bool = False  # separable, where random labels would hardly be
 
     @property
@@ -277,12 +269,10 @@ class ModelSearch:
         epochs = seconds * _PRODUCTS_A_SECOND / len(self._training_sets) / products
         return int(min(max(epochs, 1), 1e9))
 
-    def _prove(self, questions: Sequence[Question]) -> Proof | Proofs:
-        """In a quarter of the time left, however many classes there are."""
-        seconds = max(self._deadline.remaining / 4, _LEAST_PROOF_SECONDS)
-        each = max(min(seconds / len(questions), _MOST_PROOF_SECONDS), _LEAST_PROOF_SECONDS)
-        deadline = Deadline(seconds)
-        return one_or_many(answer(q, max(min(each, deadline.remaining), 0)) for q in questions)
+    def _prove(self, questions: Sequence[Question]) -> Proof | JointProof:
+        """In a quarter of the time left."""
+        seconds = min(self._deadline.remaining / 4, _MOST_PROOF_SECONDS)
+        return answer_for_argmax(questions, max(seconds, _LEAST_PROOF_SECONDS))
 
     def _encoded(
         self, training: Mask, formulas: Sequence[Formula] = ()
@@ -343,11 +333,10 @@ class ModelSearch:
             proof = self._prove([question._replace(scope=scope) for question in questions])
         convincing = False
         if proof is not None and proof.separable:
-            question = each_of(proof)[0].question
-            convincing = (
-                chance_separable(min(len(question.points), self._n_records), question.points.width)
-                < 1e-4
-            )
+            points = proof.question.points
+            # Argmax has weights for each class but one to fit random labels with.
+            width = points.width * (len(classes) - 1)
+            convincing = chance_separable(min(len(points), self._n_records), width) < 1e-4
             if self._table_rows is not None and isinstance(proof, Proof):
                 model = self._better_line(model, proof, X)
                 errors = self._errors(model, X)

@@ -81,7 +81,7 @@ def make_report(
 def diagnosis_of(
     table: Table, stats: TableStats, rows: Dataset, settings: AnySettings, result: FitResult
 ) -> "Diagnosis | None":
-    """Whether a line exists, for a perceptron whose data is all in `table`."""
+    """Whether it can get every row right, for a perceptron whose data is all in `table`."""
     from perceptron_lab.proofs.diagnosis import diagnose_fit
 
     if not (isinstance(rows, MemoryDataset) and isinstance(settings, Settings)):
@@ -94,15 +94,14 @@ def diagnosis_of(
         table,
         stats.options.schema,
         stats.options.formulas,
-        result.predictor.coef,
+        result.predictor,
+        settings,
         n_values=rows.batch.X.size,
         converged=result.converged,
-        argmax=settings.argmax,
-        fit_intercept=settings.fit_intercept,
     )
     # After a clean epoch, more of them is not the advice to give.
     ended_clean = not (result.converged or result.last_mistakes)
-    return None if found and found.separable and ended_clean else found
+    return found._replace(sentence="") if found and found.separable and ended_clean else found
 
 
 def notes(summary: Mapping[str, Any], stats: TableStats, on_reading: list[str]) -> Iterator[str]:

@@ -21,7 +21,7 @@ from perceptron_lab.models.model import Model, TrainingColumns
 from perceptron_lab.proofs import report
 from perceptron_lab.proofs.evidence import Question
 from perceptron_lab.proofs.points import as_points
-from perceptron_lab.proofs.proof import Proof, Proofs, each_of, pose, questions_about
+from perceptron_lab.proofs.proof import JointProof, Proof, pose, questions_about
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.training.model_search import (
     LabelledRows,
@@ -60,9 +60,10 @@ class Solution:
         return self.chosen.features
 
     @property
-    def proof(self) -> Proof | Proofs | None:
+    def proof(self) -> Proof | JointProof | None:
         """Whether a line separates the classes in the original columns, judged exactly.
 
+        For three or more classes it is about the argmax rule, which the models use.
         None for a file with no row that can be, as when each has a gap.
         """
         return self.trials[0].proof
@@ -253,14 +254,12 @@ def _solve(
     )
 
 
-def _line_verdict(proofs: Proof | Proofs | None, sampled: bool) -> str:
-    if proofs is None:
+def _line_verdict(proof: Proof | JointProof | None, sampled: bool) -> str:
+    if proof is None:
         return "Nothing is proved, as `perceptron prove` cannot judge these rows exactly."
-    each = each_of(proofs)
-    if proofs.separable:
-        caution = report.caution(each[0]) if sampled else ()
-        return " ".join([f"Proved: {report.claim(each)}.", *map("".join, caution)])
-    for proof in each:
-        if proof.rows:
-            return f"Proved: {report.claim([proof])}; {len(proof.rows):,} rows already conflict."
+    if proof.separable:
+        caution = report.caution(proof) if sampled else ()
+        return " ".join([f"Proved: {report.claim([proof])}.", *map("".join, caution)])
+    if proof.rows:
+        return f"Proved: {report.claim([proof])}; {len(set(proof.rows)):,} rows already conflict."
     return "Whether a line separates the classes was not decided in the time allowed."
