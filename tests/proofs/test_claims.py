@@ -73,11 +73,12 @@ def test_a_claim_names_new_features_and_hidden_units(perceptron):
     assert "hidden layer" in str(network.separability([[0, 0], [0, 1]], [0, 1]))
 
 
-def test_argmax_converging_is_not_called_separable_where_prove_disagrees(perceptron, file):
+def test_argmax_converging_is_called_separable_as_prove_joint_does(perceptron, file):
     data = file("x,label", *(f"{x},{'abc'[x // 10]}" for x in (0, 1, 2, 10, 11, 12, 20, 21, 22)))
     report = perceptron.json("train", data, "--multiclass", "argmax")
     assert report["converged"]
-    assert (report["separable"], perceptron.json("prove", data)["separable"]) == (None, False)
+    assert report["separable"] is perceptron.json("prove", data, "--joint")["separable"] is True
+    assert perceptron.json("prove", data)["separable"] is False
 
 
 def test_converging_on_rounded_values_is_not_called_separable(perceptron, file):

@@ -20,7 +20,7 @@ GATE = [[0, 0], [0, 1], [1, 0], [1, 1]]
 # Three intervals: no line parts the middle one from the rest, but argmax gets all right.
 INTERVALS = [[0], [1], [4], [5], [8], [9]], list("aabbcc")
 # A line separates each pair of these three sticks, but no three regions hold them.
-PINWHEEL = [[0, 0], [8, 0], [7, 1], [3, 8], [3, 6], [-1, -1]], list("aabbcc")
+PINWHEEL = [[1, 0], [0, 2], [0, 1], [-2, -2], [-1, -1], [2, 0]], list("aabbcc")
 
 
 def feasible(A):
