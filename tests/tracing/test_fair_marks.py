@@ -343,3 +343,33 @@ def test_one_step_in_words_and_without_the_readers():
     assert describe(slip) == "b is 0, not -1; likely a forgotten bias"
     code = "import sys, perceptron_lab.tracing.quiz.step; sys.exit('polars' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("score", "after", "cause"),
+    [
+        ("0.009", ["1.997", "2.000", "-0.001"], None),
+        ("0.009", ["2", "1.997", "0"], "missed"),
+        ("0.009", ["2.00", "2.00", "0.00"], "arithmetic"),
+        ("0.009", ["1.997", "2", "0"], "bias"),
+        ("0.01", ["1.997", "2", "-0.001"], "arithmetic"),
+    ],
+)
+def test_rounding_cannot_hide_a_small_update(score, after, cause):
+    problem = lab.trace(X, Y, rate="0.001", epochs=1).problem
+    slip = mark_step(problem, 1, ["2", "1.997", 0], score, after)
+    assert (slip and slip.cause) == cause
+
+
+def test_a_table_that_never_updates_earns_little_at_a_small_rate(perceptron, file):
+    exercise = ("quiz", "or", "--rate", "0.001")
+    sheet = file("w1,w2,b", *["0,0,0"] * 16)
+    marks = perceptron.json(*exercise, "--mark", sheet)
+    assert marks["credited"] < marks["out_of"] / 4
+
+
+def test_a_score_rounded_to_0_is_no_tie():
+    problem = lab.trace([[1, 0], [0, 1]], [1, -1], rate=1).problem
+    before = ["-0.004", 0, 0]
+    assert mark_step(problem, 0, before, "0.00", ["0.996", 0, 1]) is None
+    assert mark_step(problem, 0, before, "0.00", before).cause == "missed"

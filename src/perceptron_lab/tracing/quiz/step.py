@@ -48,11 +48,13 @@ class Slip(NamedTuple):
     cause: str  # a key of CAUSES or FINDINGS
 
 
-def describe(slip: Slip) -> str:
+def describe(slip: Slip, with_answer: bool = True) -> str:
     cell = f"{slip.column} on {slip.place} is" if slip.place else f"{slip.column} is"
     if slip.cause == "unreadable":
         return f"{cell} {slip.given!r}, which cannot be read"
     reason = FINDINGS.get(slip.cause) or f"likely {CAUSES[slip.cause]}"
+    if not with_answer:
+        return f"{cell} not {slip.given or 'unchanged'}; {reason}"
     return f"{cell} {slip.given or 'blank'}, not {slip.expected}; {reason}"
 
 
@@ -151,6 +153,9 @@ class Student:
         sign, true_x = problem.sign(row), list(map(simplest, problem.X[row]))
         # A row that was miscopied once, and copied on from there, is one slip.
         x = cells.numbers(self._inputs, true_x, self._copies.get(row, true_x))
+        # Two places cannot show an update at a rate of 0.001, so they would pass any weights.
+        on_mistake = self._change(x, sign, sign)
+        cells.smallest_change = min(filter(None, map(abs, on_mistake)), default=None)
         key_before = (*key.w_before, key.b_before)[:size] if key else None
         own = self._written if rounded else self._exact
         before = cells.numbers(self._roles["old "], own, key_before)
@@ -172,7 +177,6 @@ class Student:
             on_mistake = expected = self._change(x, sign, sign - score)
             sound = self._sound and not cells.slip
         else:
-            on_mistake = self._change(x, sign, sign)
             expected = on_mistake if predicted != sign else none
             mistake = predicted_sign(problem, sum(products) + b) != sign
             sound = self._sound and mistake == (predicted != sign)
@@ -245,6 +249,7 @@ class _Cells:
         self._blamed = 0
         self.slip: Slip | None = None
         self.wrong = 0
+        self.smallest_change: Number = None  # rounding must lose less than half of it
         self.as_key = self.plausible = True
 
     def number(self, role: str, own: Number, key: Number, blank: Number = None) -> Number:
@@ -254,11 +259,12 @@ class _Cells:
             return own
         if not cell.text:
             cell = cell._replace(number=blank)
-        if cell.agrees(own):
-            self.as_key &= key is None or cell.agrees(key)
-            return cell.number if self._rounded else own
+        if self._agrees(cell, own):
+            self.as_key &= key is None or self._agrees(cell, key)
+            # A score that is rounded to 0 is still no tie.
+            return cell.number if self._rounded and (cell.number or role != "score") else own
         self._not_own.add(role)
-        if key is not None and cell.agrees(key):
+        if key is not None and self._agrees(cell, key):
             return simplest(key)
         cause = "unreadable" if cell.number is None else ""
         self._note(cell, self._problem.convention.spell(cell.sign * Fraction(own)), cause)
@@ -309,6 +315,10 @@ class _Cells:
         self._blamed = self.wrong
         if self.slip and cause and not self.slip.cause:
             self.slip = self.slip._replace(cause=cause)
+
+    def _agrees(self, cell: Cell, right: Number) -> bool:
+        change = self.smallest_change
+        return cell.agrees(right) and (change is None or 2 * abs(cell.number - right) < change)
 
     def _note(self, cell: Cell, expected: str, cause: str) -> None:
         given = cell.text
