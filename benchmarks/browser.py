@@ -18,7 +18,7 @@ CHROMIUM = next(
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
 
 
 @contextmanager
@@ -36,18 +36,27 @@ def running(*arguments, **options):
             process.terminate()
 
 
-def served(*arguments, port=0):
-    return running("perceptron_lab", "play", *arguments, "--port", port, "--no-browser")
+def served(*arguments):
+    return running("perceptron_lab", "play", *arguments, "--port", 0, "--no-browser")
 
 
 def link(address, **state):
     return f"{address}#{base64.urlsafe_b64encode(json.dumps(state).encode()).decode().rstrip('=')}"
 
 
+SETTLE = """async (timeout) => {
+  const [frame, end] = [() => new Promise(requestAnimationFrame), performance.now() + timeout];
+  await frame();
+  do {
+    await frame();
+    if (performance.now() > end) throw new Error("The playground is still busy.");
+  } while (!document.querySelector(".perceptron-lab[aria-busy=false]"));
+}"""
+
+
 def settled(page, timeout=30_000):
     """Wait until Python has answered and the answer is drawn."""
-    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    page.wait_for_selector(".perceptron-lab[aria-busy=false]", timeout=timeout)
+    page.evaluate(SETTLE, timeout)
     return page
 
 

@@ -1,7 +1,10 @@
 """Using the playground's page as a person would."""
 
+from contextlib import contextmanager
+
 from benchmarks.browser import link, settled
 from perceptron_lab.playground.links import from_link
+from perceptron_lab.playground.state import checked
 
 MARKUP = "<img src=x onerror=alert(1)></script>"
 
@@ -13,7 +16,11 @@ def opened(page, address, **state):
 
 def press(page, *names):
     for name in names:
-        page.locator(".perceptron-lab").get_by_role("button", name=name, exact=True).click()
+        # Several times quicker than a search by role.
+        named = f"[@aria-label='{name}' or (not(@aria-label) and .='{name}')]"
+        page.locator(
+            f"//*[@class='perceptron-lab']//button{named}[not(ancestor::*[@hidden])]"
+        ).click()
         settled(page)
 
 
@@ -42,7 +49,7 @@ def drag(page, start, end):
 
 def type_in(page, label, text):
     page.get_by_label(label, exact=True).fill(text)
-    page.get_by_label(label, exact=True).press("Enter")
+    page.keyboard.press("Enter")
     settled(page)
 
 
@@ -52,21 +59,35 @@ def state_of(page):
     return from_link(page.url)
 
 
+def state_sent(page):
+    """The last state that the server was asked about, which needs no wait for the address."""
+    bodies = (request.post_data_json for request in reversed(settled(page).requests()))
+    return checked(next(body["state"] for body in bodies if body and "state" in body))
+
+
 def downloaded(page, name):
     with page.expect_download() as saved:
         press(page, name)
     return saved.value.path()
 
 
-def slow_answers(page, milliseconds):
+def practise(page, *texts):
+    """Answers a step, and gives the feedback."""
+    for label, text in zip(["Score", "New w₁", "New w₂", "New b"], texts, strict=False):
+        page.get_by_label(label, exact=True).fill(text)
+    press(page, "Check")
+    return page.locator(".feedback")
+
+
+@contextmanager
+def answers_held(page):
+    """Python's answers arrive only once the block ends."""
     page.evaluate(
-        """(delay) => {
-          const real = fetch;
-          window.fetch = async (...request) => {
-            const answer = await real(...request);
-            await new Promise((done) => setTimeout(done, delay));
-            return answer;
-          };
-        }""",
-        milliseconds,
+        """() => {
+          const [real, released] = [fetch, new Promise((done) => (window.release = done))];
+          window.fetch = (...request) => released.then(() => real(...request));
+        }"""
     )
+    yield
+    page.evaluate("release()")
+    settled(page)

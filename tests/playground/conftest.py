@@ -12,15 +12,23 @@ def browser():
 
 
 @pytest.fixture(scope="module")
+def window(browser):
+    """A tab opens in half the time of a window, so a blank one keeps this open."""
+    window = browser.new_context(viewport={"width": 1440, "height": 900})
+    window.new_page()
+    return window
+
+
+@pytest.fixture(scope="session")
 def address():
     with served() as address:
         yield address
 
 
 @pytest.fixture
-def page(browser):
+def page(window):
     """A page that must log no error, open no dialog and ask nothing of the outside world."""
-    page, faults = browser.new_page(viewport={"width": 1440, "height": 900}), []
+    page, faults = window.new_page(), []
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))

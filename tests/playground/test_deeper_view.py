@@ -1,10 +1,9 @@
 """Go deeper, in a real Chromium."""
 
 import re
-from pathlib import Path
 
 import pytest
-from browsing import banner, opened, press, slow_answers, type_in
+from browsing import answers_held, banner, downloaded, opened, press, type_in
 from playwright.sync_api import expect
 
 from benchmarks.browser import settled
@@ -52,9 +51,7 @@ def on_edge(page, index):
 
 
 def downloaded_script(page):
-    with page.expect_download() as saved:
-        press(page, "Python")
-    return Path(saved.value.path()).read_text("utf-8")
+    return downloaded(page, "Python").read_text("utf-8")
 
 
 def test_xor_is_solved_by_a_product_and_by_a_hidden_layer(page, address):
@@ -97,11 +94,11 @@ def test_the_value_box_reads_fractions_and_works_after_errors(page, address):
 @pytest.mark.parametrize("epoch", [0, 20])
 def test_a_second_edit_keeps_the_first_while_answers_are_slow(page, address, epoch):
     before = weights_drawn(opened(page, address, view="deeper", epoch=epoch))
-    slow_answers(page, 500)
-    for name, text in [("x1 → h1", "5"), ("x2 → h1", "7")]:
-        pick(page, name)
-        value(page).fill(text)
-        value(page).press("Enter")
+    with answers_held(page):
+        for name, text in [("x1 → h1", "5"), ("x2 → h1", "7")]:
+            pick(page, name)
+            value(page).fill(text)
+            value(page).press("Enter")
     assert weights_drawn(page) == before | {"x1 → h1": 5, "x2 → h1": 7}
 
 
@@ -211,6 +208,14 @@ def test_controls_stay_put(page, address, width):
     page.get_by_role("combobox", name="Units").select_option("step")
     page.get_by_label("Show error terms δ").check()
     assert places() == before
+
+
+def test_a_low_screen_keeps_the_plot_as_large_as_in_other_views(page, address):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    plot = opened(page, address).locator(".main-plot")
+    before = plot.bounding_box()
+    press(page, "Go deeper")
+    assert plot.bounding_box() == before
 
 
 def test_a_scroll_that_starts_on_an_edge_selects_nothing(page, address):

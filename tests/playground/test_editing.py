@@ -1,7 +1,7 @@
 """Entering points: by mouse, by finger, in the table and by pasting."""
 
 import pytest
-from browsing import MARKUP, at, banner, drag, opened, press, state_of, type_in
+from browsing import MARKUP, at, banner, drag, opened, press, state_sent, type_in
 from playwright.sync_api import expect
 
 from benchmarks.browser import settled
@@ -20,9 +20,9 @@ def test_a_slip_moves_nothing_and_a_drag_snaps_and_is_one_undo(page, address):
     page.mouse.up()
     expect(settled(page).get_by_label("Undo")).to_be_disabled()
     drag(page, (1, 1), (0.52, 0.69))
-    assert state_of(page).points == (*OR[:3], (0.5, 0.7, 1))
+    assert state_sent(page).points == (*OR[:3], (0.5, 0.7, 1))
     press(page, "Undo")
-    assert state_of(page).points == OR
+    assert state_sent(page).points == OR
 
 
 def test_drawn_points_land_on_the_grid_unless_it_is_off(page, address):
@@ -32,7 +32,7 @@ def test_drawn_points_land_on_the_grid_unless_it_is_off(page, address):
     settled(page).mouse.click(*at(page, 0.2, 0.7))
     page.get_by_label("Snap to a grid").select_option("0")
     settled(page).mouse.click(*at(page, 0.43, 0.17))
-    assert state_of(page).points == ((1, 1, 1), (0.25, 0.75, 1), (0.43, 0.17, 1))
+    assert state_sent(page).points == ((1, 1, 1), (0.25, 0.75, 1), (0.43, 0.17, 1))
 
 
 def test_one_click_erases_one_point(page, address):
@@ -44,7 +44,7 @@ def test_one_click_erases_one_point(page, address):
     page.mouse.down()
     page.mouse.move(x + 2, y, steps=2)
     page.mouse.up()
-    assert len(state_of(page).points) == 3
+    assert len(state_sent(page).points) == 3
 
 
 def test_a_finger_scrolls_from_a_point_and_drags_it_after_a_rest(browser, address):
@@ -63,9 +63,9 @@ def test_a_finger_scrolls_from_a_point_and_drags_it_after_a_rest(browser, addres
         settled(page)
 
     swipe((1, 1), (1, 0.5), rest=400)
-    assert (state_of(page).points[3], page.evaluate("scrollY")) == ((1, 0.5, 1), 0)
+    assert (state_sent(page).points[3], page.evaluate("scrollY")) == ((1, 0.5, 1), 0)
     swipe((0, 0), (0.1, 0.9))
-    assert state_of(page).points[0] == (0, 0, 0)
+    assert state_sent(page).points[0] == (0, 0, 0)
     assert page.evaluate("scrollY") > 0
     phone.close()
 
@@ -75,10 +75,21 @@ def test_an_exercise_is_typed_and_put_in_order(page, address):
     type_in(page, "x1 of point 4", "1/3")
     type_in(page, "x2 of point 4", "-7")
     press(page, "Class of point 4: 1", "Move point 4 up")
-    assert state_of(page).points == ((0, 0, 0), (1, 0, 1), ("1/3", -7, 0), (1, 1, 1))
+    assert state_sent(page).points == ((0, 0, 0), (1, 0, 1), ("1/3", -7, 0), (1, 1, 1))
     type_in(page, "x1 of point 1", "0,5")
     expect(page.locator(".refusal:visible")).to_have_text("Write decimals with a point: 0.5")
-    assert state_of(page).points[0] == (0, 0, 0)
+    assert state_sent(page).points[0] == (0, 0, 0)
+
+
+def test_a_page_turn_keeps_a_typed_number_with_its_point(page, address):
+    opened(page, address, points=[[0, k, k % 2] for k in range(8)])
+    page.get_by_label("x2 of point 2").fill("1/")
+    page.get_by_label("x1 of point 2").fill("1/")
+    page.get_by_label("x1 of point 1").fill("5")
+    press(page, "Later points")
+    assert [point[0] for point in state_sent(page).points] == [5] + [0] * 7
+    expect(page.get_by_label("x1 of point 8")).to_have_value("0")
+    expect(page.locator(".refusal:visible")).to_have_count(0)
 
 
 def test_rows_are_pasted_over_the_points_or_from_a_cell_on(page, address):
@@ -92,14 +103,14 @@ def test_rows_are_pasted_over_the_points_or_from_a_cell_on(page, address):
       cell.dispatchEvent(new ClipboardEvent("paste", { clipboardData, cancelable: true }));
     }""")
     expect(page.locator(".points")).to_contain_text("4 points")
-    state = state_of(page)
+    state = state_sent(page)
     assert [(*x, state.classes[k]) for *x, k in state.points] == [
         (1, 2, MARKUP), (3, 4, "b"), (0, 0, "b"), (7, 7, "b")
     ]  # fmt: skip
     box.fill("1 2")
     box.blur()
     expect(page.locator(".points .refused")).to_contain_text("two numbers and a class")
-    assert state_of(page) == state
+    assert state_sent(page) == state
     expect(banner(page)).to_contain_text("line exists")
 
 

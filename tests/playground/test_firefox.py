@@ -166,7 +166,7 @@ def test_learn(tab, address):
 def test_practise(tab, address):
     tab.open(link(address, view="learn", practise=True, step=3))
     tab.type_in("Score", "0")
-    tab.shows("score is 0, not 0.1", ".feedback")
+    tab.shows("score is not 0;", ".feedback")
     tab.type_in("Score", "1/10")
     tab.shows("Step 4 is right", ".feedback")
 

@@ -1,7 +1,7 @@
 """By hand, in a real Chromium."""
 
 import pytest
-from browsing import banner, downloaded, drag, opened, press, slow_answers, state_of, type_in
+from browsing import answers_held, banner, downloaded, drag, opened, press, state_sent, type_in
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -37,13 +37,13 @@ def test_a_field_reads_what_trace_reads_and_refuses_the_rest(page, address):
     good = ["1/2", "1e-2", "−3", " .5 ", "+2.", "-1 / 3", "0.12345678901234567891", "1E3", "-0"]
     for text in good:
         type_in(page, "w1 exactly", text)
-        assert exact(state_of(page).line[0]) == exact(text)
+        assert exact(state_sent(page).line[0]) == exact(text)
     for text in ["0,5", "1/0", "abc", "", "1.5/2", "1 2", "0x10", "Infinity"]:
         assert exact_or_none(text) is None
         type_in(page, "w1 exactly", text)
         expect(field).to_have_attribute("aria-invalid", "true")
         expect(page.locator(".refusal:visible")).to_contain_text("0.5")
-    assert state_of(page).line[0] == 0
+    assert state_sent(page).line[0] == 0
     field.press("Escape")
     expect(field).to_have_value("0")
 
@@ -69,10 +69,11 @@ def test_the_count_agrees_with_the_model_for_points_on_the_line(page, address, d
 
 def test_a_verdict_is_not_green_while_an_answer_is_awaited_or_after_clear(page, address):
     expect(banner(opened(page, address, line=[1, 1, -0.5]))).to_contain_class("good")
-    slow_answers(page, 700)
-    page.get_by_role("button", name="XOR").click()
-    expect(banner(page)).to_have_text("Working…")
-    expect(banner(page)).not_to_contain_class("good")
+    with answers_held(page):
+        page.get_by_role("button", name="XOR").click()
+        expect(banner(page)).to_have_text("Working…")
+        expect(banner(page)).not_to_contain_class("good")
+        expect(page.get_by_role("button", name="Picture")).to_be_disabled()
     press(page, "Prove", "OR", "Clear")
     expect(banner(page)).to_contain_text("Draw some points")
     expect(banner(page)).not_to_contain_class("good")
@@ -87,9 +88,9 @@ def test_a_slider_keeps_its_range_during_a_drag_which_is_one_undo(page, address)
         page.mouse.move(box["x"] + share * box["width"], box["y"] + 10)
         assert settled(page).get_by_label("w1", exact=True).get_attribute("max") == most
     page.mouse.up()
-    assert 3 < state_of(page).line[0] < 6
+    assert 3 < state_sent(page).line[0] < 6
     press(page, "Undo")
-    assert state_of(page).line == (20, 1, 0)
+    assert state_sent(page).line == (20, 1, 0)
 
 
 def test_a_line_out_of_view_gets_a_note(page, address):

@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 import nbformat
 import pytest
 import uvicorn
-from browsing import MARKUP, at, banner, downloaded, opened, press, state_of
+from browsing import MARKUP, at, banner, downloaded, opened, practise, press, state_of
 from playwright.sync_api import expect
 
 import perceptron_lab as lab
@@ -91,9 +91,9 @@ def interfaces(monkeypatch):
 
 
 @contextmanager
-def served_in_this_process(app):
+def served_in_this_process(app, port=0):
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off"))
-    listener = socket.create_server(("127.0.0.1", 0))
+    listener = socket.create_server(("127.0.0.1", port))
     address = addresses.url(*listener.getsockname())
     thread = threading.Thread(target=server.run, args=[[listener]])
     thread.start()
@@ -212,12 +212,12 @@ def test_long_training_keeps_no_one_else_waiting(monkeypatch):
 
 def test_a_page_outlives_its_server(troubled_page):
     page = troubled_page
-    with served() as address:
+    with served_in_this_process(application(State(), [])) as address:
         opened(page, address, view="prove")
     page.get_by_role("button", name="XOR", exact=True).click()
     expect(notice(page)).to_contain_text("The server has stopped")
     expect(banner(page)).not_to_contain_text("A line exists")
-    with served(port=urlsplit(address).port):
+    with served_in_this_process(application(State(), []), urlsplit(address).port):
         expect(banner(page)).to_contain_text("No line exists", timeout=30_000)
         expect(notice(page)).to_be_hidden()
         press(page, "Undo")
@@ -278,15 +278,15 @@ def test_a_site_says_when_pyodide_is_out_of_reach(troubled_page, sites, monkeypa
 
 
 @needs_pyodide
-def test_a_site_names_its_missing_file(browser, site):
+def test_a_site_names_its_missing_file(troubled_page, site):
     folder, address = site
+    troubled_page.route("**/nothing", lambda route: route.abort())  # any route turns the cache off
     needed = [path for path in folder.rglob("*.*") if path.name != "index.html"]
     assert len(needed) == 8
     for path in needed:
         aside = path.rename(folder / "aside")
-        with closing(browser.new_page()) as uncached:
-            uncached.goto(address)
-            expect(notice(uncached)).to_contain_text(f"{path.name} is missing. Write the site")
+        troubled_page.goto(address)
+        expect(notice(troubled_page)).to_contain_text(f"{path.name} is missing. Write the site")
         aside.rename(path)
 
 
@@ -328,8 +328,12 @@ def test_the_static_site_runs_under_pyodide_and_ignores_clicks_until_then(page, 
 
     page.goto(link(site[1], view="learn", step=16))
     expect(banner(page)).to_contain_text("Converged after 5 mistakes")
+    page.get_by_label("Practise").check()
+    expect(practise(settled(page), "0", "0", "0", "0.1")).to_contain_text("likely a wrong sign")
+    expect(practise(page, "0", "0", "0", "-0.1")).to_have_text("Step 1 is right.")
     press(page, "Moons", "Prove")
     expect(banner(page)).to_contain_text("No line exists")
+    assert not json.loads(downloaded(page, "Certificate").read_text())["claims"][0]["separable"]
     press(page, "Go deeper", "Train one epoch")
     expect(page.locator(".position:visible")).to_have_text("Epoch 1")
     assert lab.load(downloaded(page, "Model")).predictor.sizes == [4, 4, 1]

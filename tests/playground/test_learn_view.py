@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from browsing import banner, opened, press, type_in
+from browsing import banner, downloaded, opened, practise, press, type_in
 from playwright.sync_api import expect
 
 import perceptron_lab as lab
@@ -14,10 +14,10 @@ from perceptron_lab.playground.state import State
 
 
 def test_stepping_or_gives_the_numbers_of_trace(page, address):
-    opened(page, address, view="learn")
+    opened(page, address, view="learn").get_by_label("Step", exact=True).focus()
     run = lab.trace([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 1])
     for step in json.loads(run.table("json"))["steps"]:
-        page.get_by_label("Step", exact=True).press("ArrowRight")
+        page.keyboard.press("ArrowRight")
         cells = settled(page).locator("tr.current td").all_text_contents()
         assert [cells[5], *cells[7:]] == [step["score"], *step["w"], step["b"]]
     expect(banner(page)).to_have_text(run.reason)
@@ -25,7 +25,7 @@ def test_stepping_or_gives_the_numbers_of_trace(page, address):
     expect(page.locator(".steps")).to_contain_text("(0, 0.1) + 0.1·(+1)·(1, 0) = (0.1, 0.1)")
     press(page, "Next epoch", "Next epoch")
     expect(page.locator(".position:visible")).to_have_text("Step 12 of 16")
-    press(page, "Play")
+    press(page, *["Next step"] * 3, "Play")
     expect(banner(page)).to_contain_text("Converged")
 
 
@@ -164,6 +164,8 @@ def test_points_are_named_by_their_row_in_the_file(page, address):
     opened(page, address, view="learn", points=points, rule="unsigned", step=1)
     assert [row[0] for row in table_of(page)[:2]] == ["7", "9"]
     expect(page.locator(".steps")).to_contain_text("a mistake on row 7")
+    lines = downloaded(page, "Table").read_text("utf-8-sig").splitlines()
+    assert [line.split(",")[2] for line in lines[:3]] == ["row", "7", "9"]
     press(page, "Next epoch")
     expect(banner(page)).to_contain_text("on row 7 changed nothing")
 
@@ -199,30 +201,29 @@ def test_a_line_out_of_view_gets_a_note(page, address):
     assert "The line is out of view" in page.evaluate("drawn")
 
 
-def answer(page, *texts):
-    for label, text in zip(["Score", "New w₁", "New w₂", "New b"], texts, strict=False):
-        page.get_by_label(label, exact=True).fill(text)
-    press(page, "Check")
-    return page.locator(".feedback")
-
-
 def test_practise_names_a_slip_and_takes_another_try(page, address):
     opened(page, address, view="learn", practise=True, hide=["settings"], step=1)
     expect(page.get_by_label("Practise")).to_be_hidden()
     expect(page.locator(".question")).to_contain_text("Step 2, row 2: x = (0, 1) and y = +1")
-    expect(answer(page, "")).to_have_text("Type the score first.")
-    expect(answer(page, "0")).to_contain_text("score is 0, not -0.1; likely a forgotten bias")
-    expect(answer(page, "-0.1", "0", "0.2", "0.1")).to_contain_text("likely a doubled step")
-    answer(page, "-0.1", "0", "0,1", "0")
+    expect(practise(page, "")).to_have_text("Type the score first.")
+    expect(practise(page, "0")).to_have_text("score is not 0; likely a forgotten bias.")
+    expect(practise(page, "-0.1", "0", "0.2", "0.1")).to_contain_text("likely a doubled step")
+    practise(page, "-0.1", "0", "0,1", "0")
     expect(page.locator(".refusal:visible")).to_contain_text("0.1")
-    expect(answer(page, "-1/10", "", "1e-1", "0")).to_have_text("Step 2 is right.")
+    expect(practise(page, "-1/10", "", "1e-1", "0")).to_have_text("Step 2 is right.")
     expect(page.get_by_label("Score", exact=True)).to_have_value("")
     press(page, "Reveal")
     expect(page.locator(".steps")).to_contain_text("Step 3: score = 0·1 + 0.1·0 + 0 = 0")
     opened(page, address, view="learn", practise=True, step=15)
-    expect(answer(page, "0.1")).to_have_text("Step 16 is right.")
+    expect(practise(page, "0.1")).to_have_text("Step 16 is right.")
     expect(banner(page)).to_contain_text("Converged")
     expect(page.get_by_role("button", name="Check")).to_be_disabled()
+
+
+def test_practise_wants_even_a_small_update(page, address):
+    opened(page, address, view="learn", practise=True, rate=0.001)
+    expect(practise(page, "0", "0", "0", "0")).to_contain_text("b is not 0")
+    expect(practise(page, "0", "0", "0", "-0.001")).to_have_text("Step 1 is right.")
 
 
 def test_practise_gives_nothing_away(page, address):

@@ -3,9 +3,10 @@
 from random import Random
 
 import pytest
-from browsing import at, banner, opened, press, state_of, type_in
+from browsing import answers_held, at, banner, downloaded, opened, press, state_of, type_in
 from playwright.sync_api import expect
 
+import perceptron_lab as lab
 from benchmarks.browser import settled
 from perceptron_lab.playground.links import from_link
 
@@ -32,6 +33,29 @@ def test_a_link_restores_drawn_points_and_edited_weights(page, address):
     )
     expect(banner(page)).to_contain_text("of 5 points")
     expect(page.get_by_label("Penalty")).to_be_hidden()
+
+
+def test_hidden_parts_stay_hidden_in_every_view(page, address):
+    for view in ("hand", "learn", "prove", "deeper"):
+        opened(page, address, view=view, hide=["views", "data", "settings", "downloads"])
+        expect(page.locator(f".perceptron-lab[data-view={view}]")).to_be_visible()
+        expect(page.locator("[data-part]:visible")).to_have_count(0)
+
+
+def test_every_view_downloads_a_model_and_python_for_fractions(page, address, capsys):
+    points = [["1/3", 2, 1], [-1, "1/7", 0], [2, -1, 0], [0.5, 3, 1]]
+    opened(page, address, points=points, classes=["no", "yes"], line=[0, 1, -1], step=99, epoch=99)
+    table = downloaded(page, "Table")
+    for view, words in [
+        ("By hand", "0 wrong"),
+        ("Learn", "Converged"),
+        ("Prove", "Separable"),
+        ("Go deeper", "\n0 wrong"),
+    ]:
+        press(page, view)
+        assert lab.load(downloaded(page, "Model")).score(table) == 1
+        exec(downloaded(page, "Python").read_text("utf-8"), {})
+        assert words in capsys.readouterr().out
 
 
 def test_a_slow_answer_does_not_overwrite_a_newer_one(page, address):
@@ -93,6 +117,31 @@ def test_back_still_works_after_a_reload(page, address):
     )
     page.go_back()
     expect(banner(page)).to_contain_text("of 3 points")
+    assert state_of(page).points == DRAWN
+
+
+def test_back_and_forward_keep_their_order_after_a_reload(page, address):
+    press(opened(page, address, points=DRAWN), "XOR", "AND", "NAND")
+    page.reload()
+    with answers_held(settled(page)):
+        page.go_back()
+        page.go_back()
+    assert state_of(page).data == "xor"
+    page.go_back()
+    assert state_of(page).points == DRAWN
+    press(page, "Redo")
+    page.go_forward()
+    assert state_of(page).data == "and"
+
+
+def test_back_drops_a_half_typed_number_and_the_keys_undo_a_finished_one(page, address):
+    press(opened(page, address, points=DRAWN), "XOR")
+    page.get_by_label("x1 of point 1").fill("77")
+    page.go_back()
+    settled(page).get_by_label("x1 of point 1").blur()
+    assert state_of(page).points == DRAWN
+    type_in(page, "x1 of point 1", "9")
+    page.keyboard.press("Control+Z")
     assert state_of(page).points == DRAWN
 
 

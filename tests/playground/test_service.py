@@ -124,7 +124,7 @@ def test_the_marker_accepts_each_step_as_learn_shows_it(rule, more):
         request = {"state": state | more | {"step": step}}
         assert respond(request | {"mark": [run["scores"][step], *after]}) == {"slip": None}
         assert (
-            "w1 is 77"
+            "w1 is not 77"
             in respond(request | {"mark": [run["scores"][step], "77", *after[1:]]})["slip"]
         )
 

@@ -4,7 +4,7 @@ import gzip
 from itertools import combinations
 
 import pytest
-from browsing import MARKUP, at, banner, drag, opened, press, slow_answers
+from browsing import MARKUP, answers_held, at, banner, downloaded, drag, opened, press
 from playwright.sync_api import expect
 
 from benchmarks.browser import settled
@@ -52,9 +52,7 @@ def test_an_upload_whose_labels_stay_text(page, address, file):
     expect(page.locator(".proof")).to_contain_text(f"Class {MARKUP} is where")
     press(page, "Learn", "Go deeper")
     assert page.locator("img").count() == 0
-    with page.expect_download() as saved:
-        press(page, "Table")
-    assert saved.value.path().read_text("utf-8-sig").splitlines()[0] == "c,<b>b</b>,label"
+    assert downloaded(page, "Table").read_text("utf-8-sig").splitlines()[0] == "c,<b>b</b>,label"
 
 
 def test_a_verdict_covers_every_row_in_a_link_too_until_a_point_is_edited(page, address, file):
@@ -167,9 +165,9 @@ def test_a_data_set_puts_down_the_drawing_tool(page, address):
 
 
 def test_no_proof_is_shown_while_the_next_is_awaited(page, address):
-    slow_answers(opened(page, address, view="prove", data="xor"), 1000)
-    page.locator(".main-plot").press("Delete")
-    expect(page.locator(".proof")).to_be_hidden()
+    with answers_held(opened(page, address, view="prove", data="xor")):
+        page.locator(".main-plot").press("Delete")
+        expect(page.locator(".proof")).to_be_hidden()
     expect(page.locator(".proof")).to_be_visible()
     expect(banner(page)).to_contain_text("A line exists")
 
@@ -190,3 +188,12 @@ def test_the_names_of_close_points_do_not_collide_on_a_phone(page, address):
     assert len(drawn) == 4
     for (x, y, width), (u, v, other) in combinations(drawn.values(), 2):
         assert abs(x - u) >= (width + other) / 2 or abs(y - v) >= 11
+
+
+def test_a_long_proofs_certificate_is_offered_and_verifies(page, address, perceptron, tmp_path):
+    points = [["1/3", 0.1234567891, 0], [1.0000001237, 1.7, 0], [0.01, 1.9876543, 1], [1.3, 0, 1]]
+    opened(page, address, view="prove", points=points, classes=["no", "yes"])
+    expect(page.locator(".proof")).to_contain_text("the certificate")
+    downloaded(page, "Table").rename(tmp_path / "table.csv")
+    downloaded(page, "Certificate").rename(tmp_path / "certificate.json")
+    assert "no line" in perceptron("verify", "table.csv", "certificate.json").lower()

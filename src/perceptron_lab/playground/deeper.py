@@ -130,7 +130,8 @@ def script(state: State, scene: Scene) -> list[str]:
     network = training.network(flat)
     layers = zip(*as_layers(np.array(flat, object), training.sizes), strict=True)
     return [
-        "X, y = np.array(X, float), np.array([classes.index(label) for label in y])",
+        "X = np.array([[Fraction(value) for value in x] for x in X], float)",
+        "y = np.array([classes.index(label) for label in y])",
         f"features = lab.Features({training.numbered_formulas!r}, keep_inputs=False)",
         "inputs = features.fit_transform(X)",
         f"activations = {network.activations!r}",

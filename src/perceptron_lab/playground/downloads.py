@@ -1,10 +1,11 @@
-"""What a view can hand over: its table, its model, and Python that repeats it."""
+"""What a view can hand over: its table, model or certificate, and Python that repeats it."""
 
 import io
+import json
 
 from perceptron_lab.models.file import pack
 from perceptron_lab.models.model import ArrayColumns, Model
-from perceptron_lab.playground import learn
+from perceptron_lab.playground import learn, prove
 from perceptron_lab.playground.state import Scene, State
 from perceptron_lab.playground.views import VIEWS
 from perceptron_lab.rules.numbers import exact, spell
@@ -32,10 +33,16 @@ def model(state: State, scene: Scene) -> bytes:
     return file.getvalue()
 
 
+def certificate(state: State, scene: Scene) -> bytes:
+    """For `perceptron verify`, with the table of points."""
+    return json.dumps(prove.proved(state, scene).certificate(), indent=1).encode()
+
+
 def python(state: State, scene: Scene) -> bytes:
     """Users' words go in only through repr, so they stay data."""
+    for_deeper = ["from fractions import Fraction", "", "import numpy as np", ""]
     code = [
-        *(["import numpy as np", ""] if state.view == "deeper" else []),
+        *(for_deeper if state.view == "deeper" else []),
         "import perceptron_lab as lab",
         "",
         f"names = {list(state.names)!r}",

@@ -10,7 +10,7 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.playground.line_model import line_model
 from perceptron_lab.playground.source import unedited_source
-from perceptron_lab.playground.state import Scene, State
+from perceptron_lab.playground.state import MAX_LEARN_EPOCHS, Scene, State
 from perceptron_lab.rules.numbers import exact_or_none, spell
 from perceptron_lab.tracing import report
 from perceptron_lab.tracing.explanation import convention_line
@@ -23,14 +23,13 @@ from perceptron_lab.tracing.steps import StepFormatter
 # is found by scoring every row.
 MAX_STEPS, MAX_DELTA_STEPS, MAX_SCORES = 15_000, 2000, 50_000
 MAX_EXACT_DELTA_STEPS = 300
-MAX_EPOCHS = 1000  # that the field takes
 
 
 def most_epochs(state: State, n_points: int) -> int:
     steps = MAX_DELTA_STEPS if state.rule == "delta" else MAX_STEPS
     if state.order == "mistake":
         steps = min(steps, MAX_SCORES // n_points)
-    return min(max(steps // n_points, 1), MAX_EPOCHS)
+    return min(max(steps // n_points, 1), MAX_LEARN_EPOCHS)
 
 
 def trace_settings(state: State, scene: Scene) -> dict[str, Any]:
@@ -162,7 +161,8 @@ def predictor(state: State, scene: Scene) -> tuple[LinearModel, list[str]]:
 
 def table(state: State, scene: Scene) -> str:
     _refuse_in_practice(state)
-    return traced(state, scene).table("csv")
+    options = report.ReportOptions(row_names=_row_names(state, len(scene.y)))
+    return "\n".join(report.lines(traced(state, scene), "csv", options))
 
 
 def script(state: State, scene: Scene) -> list[str]:
@@ -175,11 +175,14 @@ def script(state: State, scene: Scene) -> list[str]:
     if codes := _codes(state):
         lines = [f"codes = {codes}", "y = [codes[classes.index(label)] for label in y]"]
         classes = "codes"
-    return [
-        *lines,
+    lines += [
         f"run = lab.trace(X, y, names=names, classes={classes}, {keywords})",
         "print(run.table())",
     ]
+    if state.source:
+        row_names = _row_names(state, len(scene.y))
+        lines.append(f"print('The playground calls rows 1, 2, ... by their lines:', {row_names!r})")
+    return lines
 
 
 def _refuse_in_practice(state: State) -> None:

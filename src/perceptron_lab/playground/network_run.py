@@ -17,7 +17,7 @@ from perceptron_lab.gradients.backpropagation import CROSS_ENTROPY, forward, los
 from perceptron_lab.gradients.descent import as_layers, starting_weights
 from perceptron_lab.networks.learning import descend, flat_weights
 from perceptron_lab.networks.network import Network
-from perceptron_lab.playground.state import MAX_EPOCH, MAX_UNITS, State, Typed, scene_of
+from perceptron_lab.playground.state import MAX_NETWORK_EPOCHS, MAX_UNITS, State, Typed, scene_of
 from perceptron_lab.proofs.points import Floats
 
 MAX_BATCHES = 40_000  # in one run: a few seconds
@@ -69,7 +69,7 @@ class NetworkRun:
         self._start, self.standardised_start = self._starting_point(state)
 
         batches = math.ceil(n / state.batch)
-        self.last_epoch = min(MAX_EPOCH, MAX_BATCHES // batches) if self.trainable else 0
+        self.last_epoch = min(MAX_NETWORK_EPOCHS, MAX_BATCHES // batches) if self.trainable else 0
         X, y = self._standardised[~self.test], scene.y[~self.test]
         self._epochs = descend(self.standardised_start, X, y, **self.settings)
         self._lock = Lock()

@@ -61,6 +61,7 @@ def facts(state: State) -> dict[str, Any]:
             "points": states.MAX_POINTS,
             "layers": states.MAX_LAYERS,
             "units": states.MAX_UNITS,
+            "epochs": states.MAX_LEARN_EPOCHS,
             "upload": MAX_UPLOAD_BYTES,
         },
     }

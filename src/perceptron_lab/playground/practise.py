@@ -42,4 +42,5 @@ def mark(state: State, scene: Scene, answers: Any) -> dict[str, Any]:
     if not (shown and whole):
         return {"slip": None}
     columns = ["score", *weight_names(problem)]
-    return {"slip": describe(max(shown, whole, key=lambda slip: columns.index(slip.column)))}
+    slip = max(shown, whole, key=lambda each: columns.index(each.column))
+    return {"slip": describe(slip, with_answer=False)}

@@ -1,7 +1,6 @@
 """The one function behind every playground: from a request in JSON to a result in JSON."""
 
 import base64
-import binascii
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ MAX_UPLOAD_BYTES = 10_000_000
 _DOWNLOADS = {
     "table": ("table.csv", downloads.table),
     "model": ("playground.model", downloads.model),
+    "certificate": ("certificate.json", downloads.certificate),
     "python": ("playground_run.py", downloads.python),
 }
 
@@ -78,7 +78,7 @@ def _upload(request: dict[str, Any]) -> dict[str, Any]:
     name, choice = str(request.get("name", "the file"))[:100], request.get("choice")
     try:
         content = base64.b64decode(str(request["upload"]), validate=True)
-    except (binascii.Error, ValueError):
+    except ValueError:
         raise InputError("The upload was damaged on the way.") from None
     if len(content) > MAX_UPLOAD_BYTES:
         raise InputError(f"{name} is over the limit of {MAX_UPLOAD_BYTES // 10**6} MB.")

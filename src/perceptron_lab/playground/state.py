@@ -17,7 +17,8 @@ from perceptron_lab.rules.update import TIES
 from perceptron_lab.tracing.problem import PRESETS, RULES
 
 VERSION = 2
-MAX_POINTS, MAX_LAYERS, MAX_UNITS, MAX_EPOCH = 1000, 4, 8, 3000
+MAX_POINTS, MAX_LAYERS, MAX_UNITS = 1000, 4, 8
+MAX_LEARN_EPOCHS, MAX_NETWORK_EPOCHS = 1000, 3000
 MAX_SIZE, MAX_DIGITS = 1e100, 100  # of a number
 VIEWS = ("hand", "learn", "prove", "deeper")
 DATA = ("or", "and", "nand", "xor", "blobs", "circles", "moons", "spirals", "exponential")
@@ -163,7 +164,7 @@ _CHECKS: dict[str, Check] = {
     "start": ("zero", "random", "hand", "typed").__contains__,
     "start_weights": _list(is_typed, 3, 3),
     "practise": _flag,
-    "epochs": _whole(1, 1000),
+    "epochs": _whole(1, MAX_LEARN_EPOCHS),
     "step": _whole(0, 10**6),
     "features": _list(FEATURES.__contains__, 0, len(FEATURES)),
     "formula": _text(200),
@@ -175,7 +176,7 @@ _CHECKS: dict[str, Check] = {
     "batch": _whole(1, MAX_POINTS),
     "test": _number(0, 0.9),
     "weights": _optional(lambda v: _list(_keyed_weight, 1, 1000)(v) or _list(is_typed, 1, 1000)(v)),
-    "epoch": _whole(0, MAX_EPOCH),
+    "epoch": _whole(0, MAX_NETWORK_EPOCHS),
 }
 
 

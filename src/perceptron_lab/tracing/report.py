@@ -38,6 +38,7 @@ class ReportOptions(NamedTuple):
     keep: str = "last"
     most: int | None = None
     points: Sequence[Vector] = ()  # new rows to predict
+    row_names: Sequence[object] = ()  # for CSV, in place of 1, 2, ...
 
 
 def lines(
@@ -50,7 +51,9 @@ def lines(
     blocks = document(run, options)
     if format == "csv":
         # The convention heads an empty last column, where it is in no program's way.
-        table = update_table(run.steps, options.updates_only, options.dual, whole=True)
+        table = update_table(
+            run.steps, options.updates_only, options.dual, whole=True, row_names=options.row_names
+        )
         header = [*table.header, "".join(convention_line(run.problem, options.dual))]
         blocks = [TableBlock(header, lambda: ([*row, ""] for row in table.rows()))]
     return write(blocks, format, standalone)
@@ -289,7 +292,12 @@ _ENCODER = json.JSONEncoder(default=_jsonable)
 
 
 def update_table(
-    steps: Steps, updates_only: bool, dual: bool, most: int | None = None, whole: bool = False
+    steps: Steps,
+    updates_only: bool,
+    dual: bool,
+    most: int | None = None,
+    whole: bool = False,
+    row_names: Sequence[object] = (),
 ) -> TableBlock:
     problem = steps.problem
     names = {
@@ -316,7 +324,7 @@ def update_table(
             yield [
                 str(step.number),
                 str(step.epoch),
-                str(step.row + 1),
+                str(row_names[step.row] if row_names else step.row + 1),
                 *step.x,
                 names[problem.targets[step.row]],
                 *step.scores,

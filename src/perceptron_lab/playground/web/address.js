@@ -22,8 +22,9 @@ export function addressBar(facts) {
     addEventListener("pagehide", () => latest && sessionStorage.setItem(STORED, JSON.stringify({ place, href: location.href, state: latest })));
   }
 
+  const stateOfEntry = () => (history.state?.state?.version === facts.defaults.version ? history.state.state : null);
   function open(app) {
-    if (history.state?.state?.version === facts.defaults.version) app.open({ state: history.state.state });
+    if (stateOfEntry()) app.open({ state: stateOfEntry() });
     else app.open(location.hash.length > 1 ? { link: location.hash } : { state: facts.initial });
   }
 
@@ -33,10 +34,10 @@ export function addressBar(facts) {
       latest = state;
       timer ??= setTimeout(writeLink, PAUSE);
     },
-    addEntry() {
+    addEntry(state) {
       // Compressing takes a moment, so each entry also holds its state as it is.
       writes++;
-      history.replaceState(latest ? { place, state: latest } : { ...history.state, place }, "");
+      history.replaceState({ place, state }, "");
       history.pushState({ place: ++place }, "");
     },
     follow(app) {
@@ -51,7 +52,7 @@ export function addressBar(facts) {
         clearTimeout(timer);
         [latest, timer] = [null, null];
         writes++;
-        if (!app.travel(steps)) open(app);
+        if (!(steps && app.ready && app.travel(steps, stateOfEntry()))) open(app);
       });
       open(app);
     },

@@ -13,9 +13,10 @@ import { sharingPanel } from "./sharing.js";
 
 const PATIENCE = 100; // milliseconds without an answer, after which the last one is out of date
 
-// A host gives `ask(request)` and `remember(state)`. A page also gives `address` and `addEntry()`.
+// A host gives `ask(request)` and `remember(state)`. A page also gives `address` and `addEntry(state)`.
 // A view gives its `title` and `panel`, `update(result)`, which returns the verdict as [tone, text],
-// and `paint(plot, result)`. It may give an `extra` to go under the plot, and `grab` for dragging.
+// `paint(plot, result)`, and `key(result)`, the lines that explain a downloaded picture.
+// It may give an `extra` to go under the plot, and `grab` for dragging.
 export class App {
   result = {};
   answered = null; // the state that `result` is about
@@ -63,6 +64,12 @@ export class App {
     this.#watchers.push(refresh);
   }
 
+  // Rings the point with this index, or none for -1.
+  select(index) {
+    this.selected = index;
+    this.render();
+  }
+
   async ask(request) {
     try {
       return await this.host.ask(request);
@@ -96,13 +103,13 @@ export class App {
   change(changes, gesture = null) {
     const same = ([name, value]) => JSON.stringify(value) === JSON.stringify(this.state[name]);
     if (Object.entries(changes).every(same)) return this.result.error ? this.request({}) : this.render();
-    if (this.history.record(this.state, gesture)) this.host.addEntry?.();
+    if (this.history.record(this.state, gesture)) this.host.addEntry?.(this.state);
     this.request({ step: 0, epoch: 0, ...changes });
   }
 
   // Undo, for negative steps, or redo. False if there is no such state.
-  travel(steps) {
-    const state = this.history.travel(this.state, steps);
+  travel(steps, beyond = null) {
+    const state = this.history.travel(this.state, steps, beyond);
     if (state) this.request(state);
     return Boolean(state);
   }
@@ -116,7 +123,10 @@ export class App {
     while (this.#stale) {
       this.#stale = false;
       const { state } = this;
-      const timer = setTimeout(() => ((this.overdue = true), this.render()), PATIENCE);
+      const timer = setTimeout(() => {
+        this.overdue = true;
+        this.render();
+      }, PATIENCE);
       Object.assign(this, { result: await this.ask({ state }), answered: state });
       clearTimeout(timer);
       this.render();

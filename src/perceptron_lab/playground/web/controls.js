@@ -39,19 +39,28 @@ export function textBox(label, read, onValue, attributes = {}) {
     [typing, shown] = [false, null];
     onValue(value);
   }
-  function show(value, force = false) {
-    const changed = String(value) !== shown;
-    if (typing && !force && !(changed && !reason.hidden)) return;
-    if (changed || typing) input.value = shown = String(value);
-    typing = false;
+  function cancel() {
+    [typing, input.value] = [false, input.defaultValue];
     refuse("");
   }
-  input.addEventListener("input", () => ((typing = true), refuse("")));
+  function show(value) {
+    if (String(value) === shown || (typing && reason.hidden)) return;
+    input.defaultValue = shown = String(value);
+    cancel();
+  }
+  input.addEventListener("input", () => {
+    typing = true;
+    refuse("");
+  });
   input.addEventListener("change", commit);
   input.addEventListener("blur", commit);
-  input.addEventListener("keydown", ({ key }) => (key === "Enter" ? commit() : key === "Escape" && show(shown ?? "", true)));
-  // `show` leaves alone what is being typed. Call `commit` before the box comes to mean something else.
-  return { node: element("span", { class: "text-box" }, input, reason), input, show, commit };
+  input.addEventListener("keydown", ({ key }) => {
+    if (key === "Enter") commit();
+    if (key === "Escape") cancel();
+  });
+  addEventListener("popstate", cancel); // after Back, what was being typed would go to another state
+  // `show` leaves alone what is being typed. Call `commit` or `cancel` before the box comes to mean something else.
+  return { node: element("span", { class: "text-box" }, input, reason), input, show, commit, cancel };
 }
 
 export function wholeNumber(least, most) {

@@ -24,7 +24,11 @@ export function dataPanel(app) {
   });
   const tools = [["move", "Move"], [1, "● Draw"], [0, "■ Draw"], ["erase", "Erase"]].map(([tool, title]) => {
     const label = { 0: "Draw red points", 1: "Draw blue points" }[tool] ?? title;
-    const node = button(title, () => ((app.tool = tool), app.render()), { class: `tool-${tool}`, "aria-label": label });
+    function take() {
+      app.tool = tool;
+      app.render();
+    }
+    const node = button(title, take, { class: `tool-${tool}`, "aria-label": label });
     app.watch(() => (node.ariaPressed = app.tool === tool));
     return node;
   });

@@ -6,6 +6,7 @@ import { INK, Plot } from "./plot.js";
 import { weightEditor } from "./weights.js";
 
 const EPOCHS_A_SECOND = 60;
+const MOST_RINGED = 30;
 const TEST_COLOUR = "#b26a00";
 const DELTA_EXPLAINED =
   "δ is a unit's error term, its share of the blame: how fast the loss changes with the unit's score. " +
@@ -117,8 +118,12 @@ function epochControls(app) {
     },
   });
   play.addEventListener("click", () => (own = app.state));
-  const stepper = button("Epoch ›", () => (stop(), go(app.state.epoch + 1)), { "aria-label": "Train one epoch" });
-  const scrubber = rangeInput((epoch) => (stop(), go(epoch)), { min: 0, "aria-label": "Epoch" });
+  function seek(epoch) {
+    stop();
+    go(epoch);
+  }
+  const stepper = button("Epoch ›", () => seek(app.state.epoch + 1), { "aria-label": "Train one epoch" });
+  const scrubber = rangeInput(seek, { min: 0, "aria-label": "Epoch" });
   const position = element("p", { class: "position" });
   function update({ epoch, lastEpoch }) {
     last = lastEpoch;
@@ -144,6 +149,7 @@ export function deeperView(app) {
   const diagram = networkDiagram(editor.select, () => app.render());
   const showDeltas = element("input", { type: "checkbox", onchange: () => app.render() });
   const [explanation, help, note] = [DELTA_EXPLAINED, "", ""].map((text) => element("p", { class: "hint" }, text));
+  const ringed = ({ wrong }) => (wrong.length <= MOST_RINGED && !diagram.enlarged() ? wrong : []);
 
   return {
     title: "Go deeper",
@@ -183,10 +189,14 @@ export function deeperView(app) {
       const unit = diagram.enlarged();
       return unit ? ["", `Showing ${unit.name} alone. Click it again for the whole network.`] : networkVerdict(result);
     },
-    paint(plot, { map, wrong, test }) {
-      const unit = diagram.enlarged();
-      plot.shades(unit?.picture ?? map);
-      plot.points(app.points, { ringed: wrong.length <= 30 && !unit ? wrong : [], hollow: test });
+    paint(plot, result) {
+      plot.shades(diagram.enlarged()?.picture ?? result.map);
+      plot.points(app.points, { ringed: ringed(result), hollow: result.test });
     },
+    key: (result) => [
+      `The network at epoch ${result.epoch}`,
+      ...(result.test.length ? ["Hollow: test points"] : []),
+      ...(ringed(result).length ? ["Ringed: predicted wrongly"] : []),
+    ],
   };
 }

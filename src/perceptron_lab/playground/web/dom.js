@@ -1,10 +1,8 @@
 // Building the page. Text only ever goes in as text nodes, so nothing a user wrote becomes markup.
 
 export function element(tag, attributes = {}, ...children) {
-  const isSvg = ["svg", "path", "text", "title", "g", "rect", "image"].includes(tag);
-  const node = isSvg
-    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
-    : document.createElement(tag);
+  const isSvg = ["svg", "path", "title"].includes(tag);
+  const node = isSvg ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (value !== false) node.setAttribute(name, value === true ? "" : value);

@@ -53,7 +53,8 @@ export function enableEditing(app, plot) {
       let last = null;
       const draw = (to) => {
         if (last && distance(last, to) < 22) return;
-        const spot = snapped(plot.toData((last = to)));
+        last = to;
+        const spot = snapped(plot.toData(to));
         if (!app.points.some((point) => isAt(point, spot) && point[2] === tool)) add(spot, tool);
       };
       return { click: draw, drag: draw };
@@ -75,10 +76,13 @@ export function enableEditing(app, plot) {
     const at = place(event);
     const actions = actionsAt(at);
     if (!actions.drag) return;
-    const select = () => ((app.selected = actions.point ?? -1), app.render());
-    press = { ...actions, at, held: event.pointerType !== "touch", dragging: false };
-    if (press.held) select();
-    else press.timer = setTimeout(() => ((press.held = true), select()), HOLD);
+    press = { ...actions, at, held: false, dragging: false };
+    function pickUp() {
+      press.held = true;
+      app.select(actions.point ?? -1);
+    }
+    if (event.pointerType === "touch") press.timer = setTimeout(pickUp, HOLD);
+    else pickUp();
     canvas.setPointerCapture(event.pointerId);
   });
   canvas.addEventListener("pointermove", (event) => {
@@ -126,12 +130,8 @@ export function enableEditing(app, plot) {
     if (!Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
     event.stopPropagation(); // a notebook has shortcuts of its own
-    app.selected = i;
+    app.select(i);
     actions[event.key]();
-    app.render();
   });
-  canvas.addEventListener("blur", () => {
-    app.selected = -1;
-    app.render();
-  });
+  canvas.addEventListener("blur", () => app.select(-1));
 }

@@ -56,7 +56,7 @@ export function learnSettings(app) {
   const common = [
     conventionChoice(app),
     entry(app, "Rate", "rate", numberThat((rate) => rate > 0, "The rate must be above 0.")),
-    entry(app, "Epochs", "epochs", wholeNumber(1, 1000)),
+    entry(app, "Epochs", "epochs", wholeNumber(1, app.facts.most.epochs)),
     choice(app, "Start", "start", [["zero", "Zero"], ["random", "Random"], ["hand", "My line"], ["typed", "Typed"]]),
     ...startingWeights(app),
   ];

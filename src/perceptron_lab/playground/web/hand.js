@@ -72,6 +72,7 @@ export function handView(app) {
       plot.points(app.points, { ringed: wrong });
       for (const handle of plot === app.plot ? handles(plot) : []) plot.disc(handle, 7, { fill: "#fff", colour: INK });
     },
+    key: ({ region: words }) => [`Blue ${words}`, "Ringed: on the wrong side", "Arrow: the weight vector"],
     grab(plot, [x, y], onPoint) {
       const [w1, w2] = app.state.line.map(toFloat);
       const [length, ends] = [Math.hypot(w1, w2), handles(plot)];

@@ -17,10 +17,15 @@ export class History {
   }
 
   // The state this many changes on from `state`, or back if negative. Null if there is none.
-  travel(state, steps) {
+  // `beyond` is added where the states run out, as they do after a reload.
+  travel(state, steps, beyond) {
     const states = [...this.earlier, state, ...this.later];
-    const index = this.earlier.length + steps;
-    if (!steps || !states[index]) return null;
+    let index = this.earlier.length + steps;
+    if (!states[index]) {
+      if (!beyond) return null;
+      index = steps < 0 ? 0 : states.length;
+      states.splice(index, 0, beyond);
+    }
     [this.earlier, this.later, this.#gesture] = [states.slice(0, index), states.slice(index + 1), null];
     return states[index];
   }

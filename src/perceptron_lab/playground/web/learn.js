@@ -36,7 +36,10 @@ export function learnView(app) {
       return done() < size();
     },
   });
-  const seek = (step) => (stop(), go(Math.min(step, known())));
+  function seek(step) {
+    stop();
+    go(Math.min(step, known()));
+  }
   const jump = (sign, unit, label, target) => button([element("b", {}, sign), unit], () => seek(target()), { "aria-label": label, title: label });
   const back = [
     jump("‹‹‹", "Epoch", "Previous epoch", () => (Math.ceil(done() / perEpoch()) - 1) * perEpoch()),
@@ -112,5 +115,9 @@ export function learnView(app) {
       if (lit) plot.disc(lit, app.points.length <= 12 ? 22 : 14, { fill: "#ffd84d", colour: "#8a6d00" });
       plot.points(app.points);
     },
+    key: (run) => [
+      `Step ${done()}: (w₁, w₂, b) = ${asVector(run.weights[run.standing[done()]])}`,
+      ...(done() ? ["Yellow disc: this step's point", "Thin lines: earlier weights"] : []),
+    ],
   };
 }

@@ -20,8 +20,9 @@ function undoButtons(app) {
 
 function undoKeys(app, event) {
   const steps = { z: event.shiftKey ? 1 : -1, y: 1 }[event.key?.toLowerCase()];
-  const inText = event.composedPath()[0].matches?.("input[type=text], textarea");
-  if (!steps || inText || !(event.ctrlKey || event.metaKey)) return;
+  const [target] = event.composedPath();
+  const isTyping = target.matches?.("input[type=text], textarea") && target.value !== target.defaultValue;
+  if (!steps || isTyping || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
   event.stopPropagation(); // a notebook has an undo of its own
   app.travel(steps);

@@ -3,12 +3,6 @@ import { element } from "./dom.js";
 import { COLOURS, INK, Plot } from "./plot.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [1920, 1080, 50];
-const KEYS = {
-  hand: ["Ringed: on the wrong side", "Arrow: the weight vector"],
-  learn: ["Yellow disc: this step's point", "Thin lines: earlier weights"],
-  prove: ["Ringed: points that conflict"],
-  deeper: ["Hollow: test points", "Ringed: predicted wrongly"],
-};
 
 function wrapped(pen, text, room) {
   const lines = [];
@@ -39,12 +33,10 @@ export function slideOf(app) {
   }
   for (const label of [1, 0]) write(`${"■●"[label]} ${app.state.classes[label]}`, 48, COLOURS[label], 600);
   if (app.current) {
-    y += 20;
-    if (app.state.view !== "prove" || app.result.conflict.length) for (const key of KEYS[app.state.view]) write(key, 32, "#556072");
     y += 40;
     write(app.verdict[1], 38, INK, 600);
     y += 20;
-    if (app.result.region) write(`Blue ${app.result.region}`, 38);
+    for (const line of app.view.key(app.result)) write(line, 34);
   }
   return canvas;
 }

@@ -8,7 +8,13 @@ const PAGE_ROWS = 6;
 export function pointsTable(app) {
   let first = 0; // the index of the first point on show
   const note = element("p", { class: "hint refused", role: "status" });
-  const turnTo = (i) => ((first = i - (i % PAGE_ROWS)), app.render());
+  const allBoxes = [];
+  const pageOf = (i) => i - (i % PAGE_ROWS);
+  function turnTo(i) {
+    for (const box of allBoxes) box.cancel(); // a refused number must not stay beside another point
+    first = pageOf(i);
+    app.render();
+  }
 
   // The plot keeps its place unless a point falls outside it.
   function setPoints(points) {
@@ -50,20 +56,25 @@ export function pointsTable(app) {
     };
     const number = element("th", { scope: "row" });
     const boxes = [0, 1].map((column) => textBox("", readNumber, set(column), { onpaste }));
+    allBoxes.push(...boxes);
     const flip = button("", () => set(2)(1 - point()[2]));
     const [up, down] = [button("↑", swap(-1), { class: "up" }), button("↓", swap(1), { class: "down" })];
-    const erase = button("×", () => setPoints(app.points.toSpliced(at(), 1)));
+    const erase = button("×", () => {
+      setPoints(app.points.toSpliced(at(), 1));
+      turnTo(first);
+    });
     const cells = [...boxes.map((box) => box.node), flip, up, down, erase].map((node) => element("td", {}, node));
-    const line = element("tr", { onfocusin: () => ((app.selected = at()), app.render()), onfocusout: () => ((app.selected = -1), app.render()) }, number, cells);
+    const line = element("tr", { onfocusin: () => app.select(at()), onfocusout: () => app.select(-1) }, number, cells);
     app.watch(() => {
-      if (first >= app.points.length) first = Math.max(app.points.length - 1 - ((app.points.length - 1) % PAGE_ROWS), 0);
+      if (first >= app.points.length) first = pageOf(Math.max(app.points.length - 1, 0));
       line.hidden = !point();
       if (!point()) return;
       const [name, label] = [`point ${at() + 1}`, point()[2]];
       setText(number, at() + 1);
       number.title = point()[3] ? `Row ${point()[3]} of the file` : "";
       boxes.forEach((box, column) => {
-        box.show((box.input.title = point()[column]));
+        box.show(point()[column]);
+        box.input.title = point()[column];
         box.input.ariaLabel = `x${column + 1} of ${name}`;
       });
       setText(flip, label ? "●" : "■");

@@ -47,10 +47,7 @@ export function practiseForm(app, go) {
     for (const control of [...buttons, ...boxes.map(({ input }) => input)]) control.disabled = ended;
     if (run === asked.run && done === asked.done) return;
     asked = { run, done };
-    for (const box of boxes) {
-      box.show("", true);
-      box.input.value = "";
-    }
+    for (const box of boxes) box.cancel();
     fields[3].hidden = !run.learnsBias;
     say("", ended ? "" : "Leave a weight blank if it stays the same.");
     if (ended) return setText(question, "The run has ended.");

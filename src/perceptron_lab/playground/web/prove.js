@@ -43,7 +43,8 @@ export function proveView(app) {
     title: "Prove",
     panel: element("div", {}, element("h2", {}, "Can any line do it?"), proof),
     update({ separable, scope, blocks }) {
-      if (written !== blocks) proof.replaceChildren(...(written = blocks).map(blockElement));
+      if (written !== blocks) proof.replaceChildren(...blocks.map(blockElement));
+      written = blocks;
       if (separable === null) return ["", "Undecided"];
       const [tone, verdict] = separable ? ["good", "✓ A line exists"] : ["bad", "✗ No line exists"];
       return [tone, scope ? `${verdict} for ${scope}` : verdict];
@@ -61,5 +62,6 @@ export function proveView(app) {
       if (meeting) plot.disc(meeting, 4, { fill: "#ffd84d", colour: INK });
       labelApart(plot, conflict.map((i) => points[i]), places, radius);
     },
+    key: ({ conflict }) => (conflict.length ? ["Ringed: points that conflict"] : []),
   };
 }

@@ -17,8 +17,12 @@ export function sharingPanel(app) {
       setText(note, answer.error ?? "");
       if (!answer.error) offer(answer.name, new Blob([bytesOf(answer.content)]));
     });
-  const files = [button("Picture", () => slideOf(app).toBlob((blob) => offer("playground.png", blob)))];
-  if (!app.host.frozen) files.push(fromPython("Table", "table"), fromPython("Model", "model"), fromPython("Python", "python"));
+  const picture = button("Picture", () => slideOf(app).toBlob((blob) => offer("playground.png", blob)));
+  app.watch(() => (picture.disabled = app.overdue)); // it would pair new points with an old verdict
+  const files = [picture];
+  const certificate = fromPython("Certificate", "certificate");
+  app.watch(() => (certificate.hidden = app.state.view !== "prove"));
+  if (!app.host.frozen) files.push(fromPython("Table", "table"), fromPython("Model", "model"), fromPython("Python", "python"), certificate);
 
   const boxes = app.facts.hideable.map((value) => element("input", { type: "checkbox", value }));
   const link = element("input", { type: "text", readonly: true, hidden: true, "aria-label": "Link" });

@@ -28,7 +28,7 @@ export function weightEditor(app, stopPlaying) {
   function select(index) {
     value.commit();
     selected = index;
-    value.show("", true);
+    value.cancel();
     app.render();
   }
 
@@ -42,7 +42,7 @@ export function weightEditor(app, stopPlaying) {
   function update(result) {
     const units = JSON.stringify(result.units);
     if (units !== listed) {
-      if (shown && !result.keys.includes(shown.keys[selected])) value.show("", true);
+      if (shown && !result.keys.includes(shown.keys[selected])) value.cancel();
       [listed, selected] = [units, Math.max(result.keys.indexOf(shown?.keys[selected]), 0)];
       setOptions(which, listWeights(result.units).map(({ name }, i) => [i, name]), selected);
     }
@@ -50,7 +50,11 @@ export function weightEditor(app, stopPlaying) {
   }
 
   const which = element("select", { onchange: () => select(which.selectedIndex) });
-  const value = textBox("Value", readNumber, setWeight, { onfocus: () => (stopPlaying(), value.input.select()) });
+  function onfocus() {
+    stopPlaying();
+    value.input.select();
+  }
+  const value = textBox("Value", readNumber, setWeight, { onfocus });
   app.watch(() => {
     which.disabled = value.input.disabled = !shown;
     if (!shown) return;
