@@ -181,6 +181,14 @@ def test_very_sparse_rows_need_no_active_set(noise, whole, monkeypatch):
     assert lab.verify(X, y, proof.certificate())
 
 
+def test_wide_data_with_a_conflict_in_most_of_its_rows():
+    """Every row has a column of its own, but for the last, which is the mean of the others."""
+    rows = 210
+    X = sparse.eye_array(rows - 1, format="csr") * (rows - 1)
+    X = sparse.hstack([sparse.vstack([X, np.ones((1, rows - 1))])] * (1200 // rows + 1))
+    assert len(lab.separability(X, np.arange(rows) == rows - 1).rows) == rows
+
+
 def test_blas_has_one_thread_during_a_proof_and_its_own_number_after(monkeypatch):
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}

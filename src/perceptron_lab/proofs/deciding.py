@@ -31,7 +31,7 @@ from perceptron_lab.proofs.simplex import solve_exactly
 from perceptron_lab.rules.numbers import smallest_integers
 
 _FEW_COLUMNS, _FEW_ROWS = 6, 32  # up to here, on whole numbers, the exact method is the quickest
-_WIDE = 1000
+_WIDE, _MANY_ROWS = 1000, 200  # past both, a basis is costly to hold, and L-BFGS goes first
 _THREADED = 10_000  # with fewer values than this, BLAS has little to share among threads
 # The sizes to try for the largest weight: every small one, then ever larger steps.
 _SIZES = np.unique(np.r_[1:33, np.rint(32 * 1.3 ** np.arange(110))])
@@ -62,7 +62,8 @@ def _decide(points: Points, positive: Mask, deadline: Deadline) -> Line | Confli
 
     # Even where a line is known, the float search finds a wider one, with smaller weights.
     data = conditioned(points)
-    if min(data.Z.shape) > _WIDE and (found := _decide_wide(points, positive, data, deadline)):
+    wide = len(data.columns) > _WIDE and len(points) > _MANY_ROWS
+    if wide and (found := _decide_wide(points, positive, data, deadline)):
         return found
     if _is_very_sparse(data.Z) and (found := _decide_sparse(points, positive, data, deadline)):
         return found
@@ -108,7 +109,9 @@ def _decide_wide(
     if line := exact_line(points, positive, data, w, deadline):
         return line
     worst_first = np.argsort(margins)
-    for size in (30, 200, _WIDE):
+    for size in (30, _MANY_ROWS, _WIDE):
+        if size >= len(points):
+            break
         rows = np.sort(worst_first[:size])
         found = decide(points.take(rows), positive[rows], deadline)
         if isinstance(found, Conflict):
