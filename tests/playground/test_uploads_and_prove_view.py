@@ -196,4 +196,4 @@ def test_a_long_proofs_certificate_is_offered_and_verifies(page, address, percep
     expect(page.locator(".proof")).to_contain_text("the certificate")
     downloaded(page, "Table").rename(tmp_path / "table.csv")
     downloaded(page, "Certificate").rename(tmp_path / "certificate.json")
-    assert "no line" in perceptron("verify", "table.csv", "certificate.json").lower()
+    assert "is not separable" in perceptron("verify", "table.csv", "certificate.json")

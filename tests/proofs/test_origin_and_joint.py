@@ -173,7 +173,10 @@ def test_saved_and_new_certificates_verify(perceptron, file, name):
     for path in (Path("c.json"), saved(name)):
         assert json.loads(path.read_text())["version"] == 2
         said = perceptron("verify", data, path)
-        assert ("no bias" in said, "argmax" in said) == ("--no-bias" in options, "--joint" in options)
+        assert ("no bias" in said, "argmax" in said) == (
+            "--no-bias" in options,
+            "--joint" in options,
+        )
 
 
 @pytest.mark.parametrize(
@@ -230,7 +233,9 @@ class TestRuns:
         separable = perceptron.json("prove", data, "--joint", *bias)["separable"]
         assert separable == (rows is INTERVALS and not bias)
         for epochs in (1, 500):
-            assert perceptron.json("train", data, "--epochs", epochs, *bias)["separable"] is separable
+            assert (
+                perceptron.json("train", data, "--epochs", epochs, *bias)["separable"] is separable
+            )
         assert perceptron.json("trace", data, "--epochs", 1, *bias)["separable"] is separable
         assert perceptron.json("train", data, "--multiclass", "ovr", *bias)["separable"] is False
         if not bias:
@@ -251,7 +256,9 @@ class TestRuns:
             if found := lab.trace(X, y, epochs=1, **options).diagnosis:
                 hopeless = "cannot help" in found.sentence
                 said.add(hopeless)
-                assert not (hopeless and lab.trace(X, y, epochs=40, **options).outcome == "converged")
+                assert not (
+                    hopeless and lab.trace(X, y, epochs=40, **options).outcome == "converged"
+                )
         assert said == {True, False}
 
     def test_a_row_that_wins_its_tie_does_not_hide_a_conflict(self):

@@ -93,8 +93,11 @@ def show(state: State, scene: Scene) -> dict[str, Any]:
     run = traced(state, scene)
     problem, steps = run.problem, run.steps
     formatter, convention, n = StepFormatter(steps), problem.convention, len(problem.X)
-    weights = formatter.units_after(0)
-    spelled = list(formatter.steps(range(len(steps))))
+    # Formatting whole steps would take most of an edit's time, so only the scores are spelled.
+    rule, indices = steps.integer_run, range(len(steps))
+    standing = [bisect_left(steps.applied, done) for done in range(len(steps) + 1)]
+    rows = list(map(steps.row_at, indices))
+    scores = [rule.scores(steps.states[standing[i]], rows[i]) for i in indices]
     codes = [convention.code(sign) for sign in (-1, 1)]
     neither = "undecided" if convention.margin else "tie"
     row_names, limit = _row_names(state, n), _limit(state, run)
@@ -111,11 +114,11 @@ def show(state: State, scene: Scene) -> dict[str, Any]:
         "rowNames": row_names,
         "inputs": list(map(formatter.x, range(n))),
         "labels": [codes[target] for target in problem.targets],
-        "weights": weights + [spelled[index].units[0] for index in steps.applied],
-        "standing": [bisect_left(steps.applied, done) for done in range(len(steps) + 1)],
-        "rows": [step.row for step in spelled],
-        "scores": [step.scores[0] for step in spelled],
-        "predictions": [neither if step.winner is None else codes[step.winner] for step in spelled],
+        "weights": [formatter.units_after(k)[0] for k in range(len(steps.states))],
+        "standing": standing,
+        "rows": rows,
+        "scores": formatter.scores(score for (score,) in scores),
+        "predictions": [neither if k is None else codes[k] for k in map(rule.prediction, scores)],
         "mistakes": run.mistakes,
         "outcome": run.outcome,
         "reason": reason.replace(MORE_EPOCHS, f". {limit}") if limit else reason,
@@ -123,9 +126,9 @@ def show(state: State, scene: Scene) -> dict[str, Any]:
         "decidedAt": sum(run.cycle) * n if run.cycle else len(steps),
     }
     if convention.rule == "delta":
-        result["errors"] = [step.error[0] for step in spelled]
+        result["errors"] = [step.error[0] for step in formatter.steps(indices)]
     if convention.batch:
-        result["changes"] = [step.change for step in spelled]
+        result["changes"] = [step.change for step in formatter.steps(indices)]
         result["sums"] = [
             [convention.spell(new - old) for old, new in zip(before, after, strict=True)]
             for (before,), (after,) in pairwise(map(steps.integer_run.real, steps.states))

@@ -353,7 +353,7 @@ class StepFormatter:
                 index // per_epoch + 1,
                 row,
                 self.x(row),
-                self._spelled(scores, integer_run.x_denominator * integer_run.w_denominator),
+                self.scores(scores),
                 integer_run.prediction(scores),
                 mistakes,
                 steps.states[after] != steps.states[before],
@@ -361,6 +361,10 @@ class StepFormatter:
                 self.units_after(after),
                 self._spelled([error, error * error], 1) if delta else [],
             )
+
+    def scores(self, scores: Iterable[Number]) -> list[Math]:
+        integer_run = self._steps.integer_run
+        return self._spelled(scores, integer_run.x_denominator * integer_run.w_denominator)
 
     def _spelled(
         self, values: Iterable[Number], denominator: int, whole: bool = False

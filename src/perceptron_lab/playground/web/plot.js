@@ -216,7 +216,8 @@ export class Plot {
   // `ringed` and `hollow` list indices. Returns the radius used.
   points(points, { ringed = [], hollow = [], shrink = 1 } = {}) {
     const { pen, unit } = this;
-    const radius = shrink * (points.length <= 12 ? 10 : points.length <= 300 ? 4.6 : 3.2);
+    const crowded = points.length > 300;
+    const radius = shrink * (points.length <= 12 ? 10 : crowded ? 2.8 : 4.6);
     const isHollow = new Set(hollow);
     points.forEach((point, i) => {
       const [[x, y], r, colour] = [this.toScreen(point), radius * unit, COLOURS[point[2]]];
@@ -226,7 +227,7 @@ export class Plot {
       [pen.fillStyle, pen.strokeStyle] = isHollow.has(i) ? ["#fff", colour] : [colour, "#fff"];
       pen.lineWidth = isHollow.has(i) ? 1.8 : 1;
       pen.fill();
-      pen.stroke();
+      if (isHollow.has(i) || !crowded) pen.stroke(); // white edges would wash out a dense cloud
     });
     const [width, reach] = ringed.length > 12 ? [1.2, radius * 1.3] : [2, radius * 1.7 + 1];
     for (const i of ringed) if (points[i]) this.disc(points[i], reach, { colour: INK, width });
