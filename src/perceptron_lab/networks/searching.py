@@ -196,7 +196,7 @@ def _is_bipartite(adjacent: NDArray[Any]) -> bool:
         level = np.flatnonzero(unseen)[:1]
         while len(level):
             unseen[level] = False
-            reached = adjacent[level].any(axis=0)
+            reached = adjacent[level].sum(axis=0) > 0
             if reached[level].any():
                 return False
             level = np.flatnonzero(reached & unseen)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_lab.machine import one_blas_thread
 from perceptron_lab.proofs.deadline import Deadline
 from perceptron_lab.proofs.float_search import MAX_VALUES, nearest_point
 from perceptron_lab.proofs.points import Floats, Mask, Matrix, Points
@@ -69,7 +70,7 @@ def estimate(
     """The rows that seem to be the support; and the line, if its bounds are tight."""
     X = data.X
     rows: list[int] = []
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), one_blas_thread():
         if free_bias and isinstance(X, np.ndarray):
             X = X - X.mean(axis=0)
         size = math.sqrt(_squared_lengths(X).mean())
@@ -124,20 +125,31 @@ def _supported_by(X: Matrix, Z: Matrix, signs: Floats, free_bias: bool) -> tuple
 
     Z is nearly X in other coordinates, so it serves to solve; iterative refinement does the rest.
     """
-    from scipy.linalg import cho_solve
 
     def equations(values: Floats) -> Floats:
         return values[1:] - values[0] if free_bias else values  # subtraction removes the bias
 
     factor = np.asarray(np.linalg.qr(equations(_dense(Z)).T, mode="r"))
     w, total = np.zeros(X.shape[1]), np.zeros(len(signs))
-    for _ in range(3 if len(factor) == factor.shape[1] else 0):
-        step = cho_solve((factor, False), equations(signs - X @ w), check_finite=False)
+    if len(factor) < factor.shape[1] or not factor.diagonal().all():
+        return w, total  # dependent rows, whose bounds will be useless
+    inverse = _triangular_inverse(factor)
+    for _ in range(3):
+        step = inverse @ (equations(signs - X @ w) @ inverse)
         if free_bias:
             step = np.append(-step.sum(), step)
         w += X.T @ step
         total += step
     return w, total * signs
+
+
+def _triangular_inverse(R: Floats) -> Floats:
+    """By halves, since NumPy's `inv` ignores the zeros and SciPy is slow to import."""
+    half = len(R) // 2
+    if half < 16:
+        return np.asarray(np.linalg.inv(R), np.float64)
+    first, last = _triangular_inverse(R[:half, :half]), _triangular_inverse(R[half:, half:])
+    return np.block([[first, -first @ R[:half, half:] @ last], [R[half:, :half], last]])
 
 
 def _lower_bound(data: Rounded, positive: Mask, w: Floats, free_bias: bool) -> tuple[float, float]:
