@@ -59,7 +59,7 @@ def test_verify_rejects_other_data_and_refuses_junk(perceptron, file):
     whole = json.loads(Path("proof.json").read_text())
     for text, message in [
         (json.dumps(whole)[:50], "truncated"),
-        (json.dumps(whole | {"version": 2}), "newer"),
+        (json.dumps(whole | {"version": 3}), "newer"),
         (json.dumps(whole | {"options": {"reading": {"skip": "x"}}}), "damaged"),
     ]:
         assert message in perceptron.error("verify", "or", file(text, name="bad.json"))

@@ -144,9 +144,10 @@ def caution(proof: AnyVerdict) -> Iterator[Paragraph]:
     if (share := chance(proof)) >= _LIKELY:
         rows, columns = len(proof.question.points), _columns_used(proof)
         size = f"{count(rows, 'row')} in {count(columns, 'column')}"
+        kind = " into two classes" if isinstance(proof, JointVerdict) else ""
         yield Paragraph(
-            f"That means little about new data: for {size}, {share:.0%} of random labellings are "
-            "separable too (Cover's count, for rows in general position)."
+            f"That means little about new data: for {size}, {share:.0%} of random labellings{kind} "
+            "are separable too (Cover's count, for rows in general position)."
         )
 
 

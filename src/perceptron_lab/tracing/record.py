@@ -179,7 +179,7 @@ class TraceRecord:
             [question._replace(scope="; ".join(scopes)) for question in questions],
             lambda _: advice,
             argmax=True,
-            tie=convention.tie,
+            tie="mistake" if convention.margin else convention.tie,
             classes=problem.classes,
         )
         # That some biases would serve many classes says nothing of the fixed ones.
