@@ -37,7 +37,7 @@ def test_the_ending_says_whether_a_line_exists(perceptron):
     assert "no line separates" in perceptron("trace", "xor")
     assert "period of 1 epoch" in perceptron.out
     assert "more epochs are needed" in perceptron("trace", "and", "--epochs", 1)
-    assert "may need a learned bias" in perceptron("trace", "and", "--no-bias")
+    assert "no line through the origin" in perceptron("trace", "and", "--no-bias")
     assert "not sure to find it" in perceptron("trace", "or", "--rule", "unsigned")
 
 

@@ -82,7 +82,7 @@ def test_a_truth_table_with_repeated_rows_is_still_whole(name, kind):
 @pytest.mark.parametrize("n_classes", [300, 900])
 def test_many_classes_share_one_time_limit(n_classes, monkeypatch):
     # A clock that ticks only while a proof runs, and each of those takes all that it is given.
-    now, epochs, answer = [0.0], [], model_search.answer
+    now, epochs, answer = [0.0], [], model_search.answer_for_argmax
     monkeypatch.setattr("perceptron_lab.proofs.deadline.time", Mock(monotonic=lambda: now[0]))
 
     def slow(question, seconds):
@@ -93,11 +93,11 @@ def test_many_classes_share_one_time_limit(n_classes, monkeypatch):
         epochs.append(settings.max_iter)
         return fit(data, settings, **options)
 
-    monkeypatch.setattr(model_search, "answer", slow)
+    monkeypatch.setattr(model_search, "answer_for_argmax", slow)
     monkeypatch.setattr(model_search, "fit", counted_fit)
     X = np.random.default_rng(0).normal(size=(3 * n_classes, 2))
     solution = lab.solve(X, np.arange(len(X)) % n_classes, time_limit=0.1)
-    assert (len(solution.proof), solution.out_of_time) == (n_classes, True)
+    assert (len(solution.proof.classes), solution.out_of_time) == (n_classes, True)
     assert now[0] < 0.5
     assert epochs[0] < 100
 
