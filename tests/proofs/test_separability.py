@@ -130,13 +130,14 @@ def test_real_data_agrees_with_a_linear_program():
 
 
 @pytest.mark.parametrize("storage", [np.array, np.float32, sparse.csr_array, pd.DataFrame, list])
-def test_multipliers_wait_until_asked_for_and_outlast_changes_to_x(storage, monkeypatch):
+@pytest.mark.parametrize("bias", [True, False])
+def test_multipliers_wait_until_asked_for_and_outlast_changes_to_x(storage, bias, monkeypatch):
     rng = np.random.default_rng(0)
     X, y = np.c_[rng.normal(size=(90, 9)).round(3), np.zeros(90)], rng.integers(2, size=90)
     given = storage(X.copy())
     with monkeypatch.context() as patch:
         patch.setattr(evidence, "dependence", None)
-        proof = lab.separability(given, y)
+        proof = lab.separability(given, y, fit_intercept=bias)
     for part in given if storage is list else [given]:
         part *= 0
     assert lab.verify(X, y, pickle.loads(pickle.dumps(proof)).certificate())

@@ -202,7 +202,7 @@ def enclosed_conflict(
     time them then, so a solve that would outlast the time limit is not put off.
     """
     rows = sorted(rows)
-    part, sides = points.copy_of(rows), positive[rows]
+    part, sides = points.take(np.array(rows, np.intp)), positive[rows]
     columns = part.used_columns()
     if len(rows) != len(columns) + 2:  # an equation for each column, the bias and the sum
         return None
@@ -215,7 +215,7 @@ def enclosed_conflict(
     equations = np.vstack([X.T * signs, signs, np.ones(len(rows))])
     if not _has_positive_solution(equations, points.rounding):
         return None
-    return Conflict(rows, partial(_multipliers, part, sides))
+    return Conflict(rows, partial(_multipliers, points.copy_of(rows), sides))
 
 
 def _has_positive_solution(A: Floats, rounding: np.finfo[Any]) -> bool:
@@ -243,7 +243,6 @@ def _has_positive_solution(A: Floats, rounding: np.finfo[Any]) -> bool:
 
 def _multipliers(points: Points, positive: Mask) -> list[int]:
     found = conflict_among(points, positive, list(range(len(points))), Deadline(None))
-    points.release()
     assert found is not None
     return found.multipliers
 

@@ -80,11 +80,13 @@ class Points:
         return part
 
     def copy_of(self, rows: list[int]) -> "Points":
-        """Some of the rows, safe from later changes to the user's arrays."""
-        if not self._user_arrays:
-            return self.take(np.array(rows))
-        parts = [array[self.source_rows[rows]] for array in self._user_arrays]
-        return _rounded(parts) if self.dense else _from_sparse(parts[0])
+        """Some of the rows, safe from later changes to the user's data."""
+        sources = self.source_rows[rows]
+        if self._user_arrays:  # a tenth of the memory that the cells would take one by one
+            parts = [array[sources] for array in self._user_arrays]
+            return _rounded(parts) if self.dense else _from_sparse(parts[0])
+        cells = [[(j, v) for j, v in self.written(i) if v] for i in sources.tolist()]
+        return Points(self._all_floats[sources], cells.__getitem__, self.whole, self._rounded_to)
 
     def used_columns(self) -> Indices:
         """Those that are not exactly zero in every row."""
@@ -169,7 +171,7 @@ def as_points(X: Any) -> Points:
         floats = np.array([[nearest_float(value) for value in row] for row in rows])
     if float in kinds and not np.isfinite(floats).all():
         rows = [given.exact_row(row, i) for i, row in enumerate(rows)]  # names any NaN
-    return Points(floats, partial(_listed_row, list(map(tuple, rows))), whole=kinds == {int})
+    return Points(floats, partial(_listed_row, rows), whole=kinds == {int})
 
 
 def _is_plain(array: Any) -> bool:
