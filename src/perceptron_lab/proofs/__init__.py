@@ -1,1 +1,1 @@
-"""Whether a line separates the classes. Floats propose; exact arithmetic or a proven bound decides."""
+"""Whether a line separates the classes. Floats propose; exact arithmetic or a bound proves."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
@@ -18,7 +19,7 @@ from perceptron_lab.proofs.deciding import decide
 from perceptron_lab.proofs.evidence import Line, Question, Verdict
 from perceptron_lab.proofs.joint import JointQuestion, JointVerdict, decide_jointly
 from perceptron_lab.proofs.origin import decide_through_origin
-from perceptron_lab.proofs.points import Mask, Points, as_points
+from perceptron_lab.proofs.points import Indices, Mask, Points, as_points
 from perceptron_lab.proofs.widest import MistakeBound, Widest, mistake_bound, widest_line
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.numbers import exact_or_none
@@ -158,7 +159,8 @@ def separability(
     (False, (0, 1, 2, 3), Fraction(1, 2))
     """
     points = as_points(X)
-    labels = given.label_list(y, len(points))
+    whole = type(y) is np.ndarray and y.dtype.kind in "biu" and y.shape == (len(points),)
+    labels = y if whole else given.label_list(y, len(points))
     names = names or given.column_names(X) or default_names(points.width)
     if joint and pairs:
         raise InputError("Give joint or pairs, but not both.")
@@ -170,20 +172,19 @@ def separability(
 
 def pose(
     points: Points,
-    labels: Sequence[Any],
+    labels: Sequence[Any] | NDArray[Any],
     names: Sequence[str],
     pairs: bool,
     positive: object = None,
     fit_intercept: bool = True,
 ) -> Iterator[Question]:
     """Each two-class question."""
-    classes = given.sorted_classes(labels, positive)
+    classes, codes = _classes_and_codes(labels, positive)
     if (len(classes) * (len(classes) - 1) // 2 if pairs else len(classes)) > MAX_QUESTIONS:
         raise InputError(
             f"{len(classes):,} classes make over {MAX_QUESTIONS:,} questions. Is that the label?"
         )
-    place = {label: k for k, label in enumerate(classes)}
-    codes = np.fromiter(map(place.__getitem__, labels), np.intp, len(labels))
+    labels = labels.tolist() if isinstance(labels, np.ndarray) else labels
     ask = partial(Question, labels=labels, names=names, fit_intercept=bool(fit_intercept))
     if len(classes) == 1:
         # A lone 0 or -1 is surely the negative class; anything else is the larger label.
@@ -200,6 +201,18 @@ def pose(
         for low, high in combinations(range(len(classes)), 2):
             rows = np.flatnonzero((codes == low) | (codes == high))
             yield ask(points.take(rows), codes[rows] == high, classes[high], classes[low])
+
+
+def _classes_and_codes(
+    labels: Sequence[Any] | NDArray[Any], positive: object
+) -> tuple[list[Any], Indices]:
+    if isinstance(labels, np.ndarray):  # label by label would be a third of a tall proof's time
+        distinct = np.unique(labels)
+        classes, codes = _classes_and_codes(distinct.tolist(), positive)
+        return classes, codes[np.searchsorted(distinct, labels)]
+    classes = given.sorted_classes(labels, positive)
+    place = {label: k for k, label in enumerate(classes)}
+    return classes, np.fromiter(map(place.__getitem__, labels), np.intp, len(labels))
 
 
 def questions_about(
