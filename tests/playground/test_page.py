@@ -154,6 +154,16 @@ def test_a_reload_during_play_keeps_the_place(page, address):
     assert int(settled(page).get_by_label("Step", exact=True).input_value()) >= seen
 
 
+def test_a_reload_keeps_a_change_whose_address_comes_too_late(page, address):
+    page.add_init_script(
+        """window.setTimeout = () => 1;
+        addEventListener("pagehide", () => history.replaceState(history.state, "", "#late"));"""
+    )
+    press(opened(page, address), "Prove")
+    page.reload()
+    expect(banner(page)).to_contain_text("A line exists")
+
+
 def test_a_rate_with_an_exponent_breaks_nothing(page, address):
     type_in(opened(page, address, view="learn", points=DRAWN), "Rate", "1e-2")
     press(page, "By hand")

@@ -361,11 +361,11 @@ def test_rounding_cannot_hide_a_small_update(score, after, cause):
     assert (slip and slip.cause) == cause
 
 
-def test_a_table_that_never_updates_earns_little_at_a_small_rate(perceptron, file):
-    exercise = ("quiz", "or", "--rate", "0.001")
+def test_a_table_that_never_updates_is_wrong_at_a_small_rate(perceptron, file):
     sheet = file("w1,w2,b", *["0,0,0"] * 16)
-    marks = perceptron.json(*exercise, "--mark", sheet)
-    assert marks["credited"] < marks["out_of"] / 4
+    marks = perceptron.json("quiz", "or", "--rate", "0.001", "--mark", sheet)
+    # With zero weights, the first row of each epoch is a mistake.
+    assert [step["step"] for step in marks["steps"] if step["verdict"] == "wrong"] == [1, 5, 9, 13]
 
 
 def test_a_score_rounded_to_0_is_no_tie():

@@ -18,7 +18,9 @@ export function addressBar(facts) {
   function keepOverReload() {
     const kept = JSON.parse(sessionStorage.getItem(STORED));
     sessionStorage.removeItem(STORED);
-    if (kept?.place === place && kept.href === location.href && history.state) history.replaceState({ place, state: kept.state }, "");
+    // A reload takes the address as it was at its start, which the old page may then have changed.
+    const samePage = kept?.href === location.href || performance.getEntriesByType("navigation")[0]?.type === "reload";
+    if (samePage && kept?.place === place && history.state) history.replaceState({ place, state: kept.state }, "");
     addEventListener("pagehide", () => latest && sessionStorage.setItem(STORED, JSON.stringify({ place, href: location.href, state: latest })));
   }
 
