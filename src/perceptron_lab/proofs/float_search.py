@@ -113,9 +113,9 @@ def nearest_point(
         usable = violations[pool] != 0  # which leaves out the active rows
         for _ in range(pool_size if len(pool) == n else pool_size // 4):
             deadline.check()
-            violations = (rows @ active.residual) * usable
+            violations = rows.dot(active.residual) * usable
             worst = violations.argmax()
-            squared = active.residual @ active.residual
+            squared = active.residual.dot(active.residual)
             if violations[worst] <= (1 - enough) * squared or squared < _AT_ORIGIN**2:
                 break
             usable[worst] = False
@@ -139,6 +139,7 @@ class ActiveSet:
 
     Each row of `_factors` is a unit vector, at right angles to the others, followed by its
     coefficients on the active rows. Adding or dropping a row costs one pass over that array.
+    On arrays this small, `dot` is quicker than `@`.
     """
 
     def __init__(self, size: int) -> None:
@@ -157,20 +158,21 @@ class ActiveSet:
         factors = self._factors[:k]
         new = self._factors[k]
         new[:size], new[size:], new[size + k] = row, 0, 1
-        length = start = math.sqrt(row @ row)
+        direction = new[:size]
+        length = start = math.sqrt(row.dot(row))
         for _ in range(2):  # a second pass restores the right angle after heavy cancellation
-            new -= (factors[:, :size] @ new[:size]) @ factors
-            before, length = length, math.sqrt(new[:size] @ new[:size])
+            new -= (factors[:, :size] @ direction).dot(factors)
+            before, length = length, math.sqrt(direction.dot(direction))
             if length > 0.1 * before:
                 break
         if not length > 1e-13 * start:
             return False
         new /= length
-        along = new[:size] @ self.residual
+        along = direction.dot(self.residual)
         if not along > 0:
             return False
         self.rows.append(index)
-        self.residual -= along * new[:size]
+        self.residual -= along * direction
         coefficients = np.zeros(k + 1)
         coefficients[:k] = self.coefficients
         best = coefficients + along * new[size : size + k + 1]
@@ -199,8 +201,8 @@ class ActiveSet:
         k, size = len(self.rows), self._size
         factors = self._factors[:k]
         reflector = factors[:, size + place].copy()
-        reflector[-1] += math.copysign(math.sqrt(reflector @ reflector), reflector[-1])
-        _subtract_outer(factors, reflector * (2 / (reflector @ reflector)), reflector @ factors)
+        reflector[-1] += math.copysign(math.sqrt(reflector.dot(reflector)), reflector[-1])
+        _subtract_outer(factors, reflector * (2 / reflector.dot(reflector)), reflector.dot(factors))
         lost = factors[-1]
         along = best[place] / lost[size + place]
         self.residual += along * lost[:size]
