@@ -98,7 +98,7 @@ def test_text_is_hashed_and_quoted_cells_span_chunks(perceptron, file):
     new = file("so good, so new", "bad", name="new.txt")
     assert perceptron("predict", "model", new, "--stream").split() == ["prediction", "1", "0"]
     # The published check value of CRC-32, and a well-known collision.
-    assert bucket_of("123456789") == 0xCBF43926 % 2**21
+    assert bucket_of("123456789") == 0xCBF43926 % 2**20
     file("text,label", *["plumless,1", "other,0"] * 20)
     perceptron("train", "data.csv", "--stream", "--text", "text", "-o", "model")
     frame = pl.DataFrame({"text": ["buckeroo"]})

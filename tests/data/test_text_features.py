@@ -8,12 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
 
 import perceptron_lab as lab
 from perceptron_lab.data.columns import statistics, tfidf, words
 from perceptron_lab.data.columns.encoder import Chunk
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.rules.ngrams import terms_of
+from perceptron_lab.training.options import TrainOptions
+from perceptron_lab.training.train import load
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 ASCII = "".join(map(chr, range(128)))
@@ -30,7 +33,7 @@ def version_1_words(cells):
 
 
 def bucket(term):
-    return zlib.crc32(term.encode()) % 2**21
+    return zlib.crc32(term.encode()) % 2**20 + 2**20 * (" " in term)
 
 
 @settings(max_examples=60)
@@ -55,18 +58,22 @@ def test_terms(text, terms):
     assert terms_of(text) == terms
 
 
-@pytest.mark.parametrize(("compiled_from", "block"), [(10**9, 10**9), (1, 10**9), (1, 150)])
+@pytest.mark.parametrize(
+    ("compiled_from", "block", "every_bucket_from"),
+    [(10**9, 10**9, 10**9), (1, 10**9, 10**9), (1, 150, 1)],
+)
 @settings(max_examples=25)
 @given(CELLS)
-def test_the_scanner_finds_those_terms(compiled_from, block, cells):
+def test_the_scanner_finds_those_terms(compiled_from, block, every_bucket_from, cells):
     cells = [*cells, "x" * 70 + "é" * 9, ASCII + TRICKY, "日" * 30, None]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tfidf, "_WORTH_COMPILING", compiled_from)
         patch.setattr(tfidf, "_BLOCK_BYTES", block)
+        patch.setattr(tfidf, "_WORTH_EVERY_BUCKET", every_bucket_from)
         X, ngrams = tfidf.scan(pl.Series(cells, dtype=pl.String))
     rows = [ngrams.buckets[row].tolist() for row in np.split(X.indices, X.indptr[1:-1])]
     assert rows == [[*dict.fromkeys(map(bucket, terms_of(cell or "")))] for cell in cells]
-    assert ngrams.names.tobytes().decode().count("\n") == len(set(ngrams.buckets)) == X.shape[1]
+    assert len(ngrams.buckets) == X.shape[1]
 
 
 def texts(n, seed):
@@ -84,7 +91,10 @@ def test_weights_are_scikit_learns_beside_other_columns(monkeypatch):
     assert (found.pop("n") == number).all()
     for name, column in ("a", first), ("b", second):
         peer = TfidfVectorizer(token_pattern=r"\w", ngram_range=(1, 2), binary=True)
-        expected = peer.fit(column[:30]).transform(column).toarray()
+        weights = peer.fit(column[:30]).transform(column).toarray()
+        expected = normalize(
+            weights * [0.7 if " " in t else 1 for t in peer.get_feature_names_out()]
+        )
         for term, place in peer.vocabulary_.items():
             assert found.pop(f'"{term}" in {name}') == pytest.approx(expected[:, place], rel=0.03)
     assert not found
@@ -95,6 +105,38 @@ def test_only_the_commonest_terms_are_kept(monkeypatch):
     rows = [{"text": f"w{k} {'ab'[k % 2]} v{k} so", "label": k % 2} for k in range(40)]
     model = lab.train(rows, text="text")
     assert sorted(model.encoder.names(range(model.encoder.width))) == ['"a"', '"b"', '"so"']
+
+
+def test_in_much_text_rare_words_are_kept_and_rare_pairs_are_not():
+    words = pl.Series(np.random.default_rng(0).integers(3000, size=1_000_000)).cast(pl.String)
+    cells = ("w" + words).reshape((-1, 100)).arr.join(" ").to_list()
+    cells = [f"not good {cell}" if k < 50 else cell for k, cell in enumerate([*cells, "once"])]
+    chunk = Chunk.of([tfidf.scan(pl.Series(cells))], len(cells))
+    encoder, _ = statistics.fit_transform([Input("a", Kind.TEXT)], chunk, np.ones(len(cells), bool))
+    assert encoder.features[0].places(["once", "not good"]).min() >= 0
+    assert encoder.width < 20_000  # of 900,000 terms
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_report_names_terms_wherever_they_are(file, monkeypatch, stream):
+    monkeypatch.setattr(tfidf, "_WORTH_COMPILING", 1)
+    monkeypatch.setattr(tfidf, "_BLOCK_BYTES", 500)
+    monkeypatch.setattr("perceptron_lab.data.readers.source.CHUNK_BYTES", 2000)
+    monkeypatch.setattr("perceptron_lab.data.readers.source._SAMPLE_PLACES", 1)
+    monkeypatch.setattr("perceptron_lab.data.readers.source._SAMPLE_BYTES", 100)
+    monkeypatch.setattr("perceptron_lab.data.readers.text._HEAD_BYTES", 500)
+    rows = ["so it is,0", "so,1"] * 300 + ["late,0"] * 20 + ["so it is late,1"] * 20
+    model = lab.train(file("text,label", *rows), text="text", stream=stream, holdout=0)
+    named = {weight["feature"] for weight in model.report["heaviest_weights"]}
+    assert named == {f'"{term}"' for term in terms_of("so it is late")}
+
+
+def test_text_that_x_has_replaced_can_still_be_drawn():
+    rows = [{"text": text, "label": k % 2} for k, text in enumerate(texts(50, 0))]
+    with load(rows, TrainOptions.of("perceptron", text="text", holdout=0)) as data:
+        first, second = (data.labelled_sample()[0].toarray() for _ in range(2))
+    assert first.any()
+    assert (first == second).all()
 
 
 @pytest.mark.parametrize("stream", [False, True])

@@ -1,22 +1,25 @@
 """Hash the terms of `rules/ngrams.py` as they are found, without making a string of each."""
 
 import zlib
-from typing import NamedTuple
 
 import numpy as np
 from numba import int64, uint64
 
-from perceptron_lab.compiled.jit import inlined, kernel, prefetch
+from perceptron_lab.compiled.jit import inlined, kernel
 from perceptron_lab.compiled.rows import Array
-from perceptron_lab.rules.ngrams import BLANKS, BUCKETS, PREFIX_LENGTH, SYMBOLS, UNSPACED
+from perceptron_lab.rules.ngrams import (
+    BLANKS,
+    BUCKETS,
+    FIRST_PAIR,
+    PREFIX_LENGTH,
+    SYMBOLS,
+    UNSPACED,
+)
 
-_LONGEST_NAME = 64  # bytes
-_LOOKAHEAD = 24  # terms
 _LETTER, _BLANK, _SYMBOL, _UNSPACED = range(4)
-_SPACE, _NEWLINE, _HASH, _ZERO, _NINE = b" \n#09"
+_SPACE, _HASH, _ZERO, _NINE = b" #09"
 _ELLIPSIS = tuple("…".encode())
 _ONES = 2**32 - 1
-_AS_WRITTEN, _PREFIX, _DIGITS = range(3)
 
 # What each byte does to a register of zeros. zlib inverts the register before and after.
 _CRC_TABLE = ~np.array([zlib.crc32(bytes([byte]), _ONES) for byte in range(256)], np.uint32)
@@ -26,95 +29,53 @@ for _kind, _ranges in (_BLANK, BLANKS), (_SYMBOL, SYMBOLS), (_UNSPACED, UNSPACED
         _KINDS[_first : _last + 1] = _kind
 
 
-class Terms(NamedTuple):
-    """The terms of some cells, with their repeats."""
+def find_buckets(text: Array, edges: Array) -> tuple[Array, Array]:
+    """Where each cell's distinct buckets end, and the buckets.
 
-    text: Array
-    indptr: Array  # where each cell's terms start
-    table: Array  # each term's bucket, start, end and form
-
-
-def find_terms(text: Array, edges: Array) -> Terms:
-    """`text` is UTF-8, normalised and in lower case, and is cut into cells at `edges`."""
-    # A byte makes two terms at most. What is never written takes no memory.
-    terms = Terms(text, np.zeros(len(edges), np.int64), np.empty((2 * len(text), 4), np.int32))
-    _find_all(edges, _KINDS, terms)
-    return terms
-
-
-class Numbering:
-    """Numbers terms as they first appear, and lists each cell's distinct ones in CSR form."""
-
-    def __init__(self, n_cells: int) -> None:
-        self._seen = np.zeros((BUCKETS, 2), np.int32)
-        self._filled = 0, 0, 0, 0
-        self._arrays: tuple[Array, Array, Array, Array] = (
-            np.zeros(n_cells + 1, np.int64),
-            np.empty(0, np.int32),
-            np.empty(BUCKETS, np.int32),
-            np.empty(BUCKETS * (_LONGEST_NAME + 4), np.uint8),
-        )
-
-    def add(self, terms: Terms) -> None:
-        indices, needed = self._arrays[1], self._filled[1] + terms.indptr[-1]
-        indices.resize(needed, refcheck=False)  # in place, since it may be large
-        self._filled = _number(terms, self._seen, *self._arrays, self._filled)
-
-    def finish(self) -> tuple[Array, Array, Array, Array]:
-        """indptr, indices, each number's bucket, and a line with the first term seen in each."""
-        for array, size in zip(self._arrays[1:], self._filled[1:], strict=True):
-            array.resize(size, refcheck=False)
-        return self._arrays
+    `text` is UTF-8, normalised and in lower case, and is cut into cells at `edges`.
+    """
+    ends = np.empty(len(edges) - 1, np.int64)
+    buckets = np.empty(2 * len(text), np.int32)  # a byte makes two terms at most
+    _find_all(text, edges, _KINDS, np.zeros(BUCKETS // 8, np.uint8), ends, buckets)
+    return ends, buckets[: ends[-1]]
 
 
 @kernel
-def _find_all(edges: Array, kinds: Array, terms: Terms) -> None:
-    text, indptr, table = terms
-    for row in range(1, len(edges)):
-        indptr[row] = _find_in_cell(text, edges[row - 1], edges[row], kinds, table, indptr[row - 1])
-
-
-@kernel
-def _number(
-    terms: Terms,
-    seen: Array,
-    indptr: Array,
-    indices: Array,
-    buckets: Array,
-    names: Array,
-    filled: tuple[int, int, int, int],
-) -> tuple[int, int, int, int]:
-    """`seen` has each bucket's number, and the latest row that had it, counting from 1."""
-    row, entry, n_buckets, n_bytes = filled
-    table, last = terms.table, terms.indptr[-1] - 1
-    for cell in range(1, len(terms.indptr)):
-        row += 1
-        for k in range(terms.indptr[cell - 1], terms.indptr[cell]):
-            prefetch(seen[uint64(table[uint64(min(k + _LOOKAHEAD, last)), 0])], 0)
-            bucket = uint64(table[uint64(k), 0])
-            number, latest_row = seen[bucket, 0], seen[bucket, 1]
-            if not latest_row:
-                number = seen[bucket, 0] = n_buckets
-                buckets[n_buckets], n_buckets = bucket, n_buckets + 1
-                n_bytes = _write_name(terms.text, table[k], names, n_bytes)
-            seen[bucket, 1], indices[uint64(entry)] = row, number
-            entry += latest_row != row
-        indptr[row] = entry
-    return row, entry, n_buckets, n_bytes
+def _find_all(
+    text: Array, edges: Array, kinds: Array, seen: Array, ends: Array, buckets: Array
+) -> None:
+    count = 0
+    for row in range(len(ends)):
+        end = _find_in_cell(text, edges[row], edges[row + 1], kinds, buckets, count)
+        ends[row] = count = _drop_repeats(buckets, count, end, seen)
 
 
 @inlined
-def _find_in_cell(text: Array, at: int, end: int, kinds: Array, terms: Array, count: int) -> int:
-    """Add to the `count` terms, and return the new count."""
+def _drop_repeats(buckets: Array, start: int, end: int, seen: Array) -> int:
+    """Returns the new end. `seen` has a bit a bucket, to fit in the cache, and is left clear."""
+    count = start
+    for place in range(start, end):
+        bucket = buckets[uint64(count)] = buckets[uint64(place)]
+        byte, bit = uint64(bucket >> 3), 1 << (bucket & 7)
+        count += not seen[byte] & bit
+        seen[byte] |= bit
+    for place in range(start, count):
+        seen[uint64(buckets[uint64(place)] >> 3)] = 0
+    return count
+
+
+@inlined
+def _find_in_cell(text: Array, at: int, end: int, kinds: Array, buckets: Array, count: int) -> int:
+    """Add to the `count` buckets, and return the new count."""
     unspaced_run = last = last_pair = 0
-    last_start = pair_start = -1
+    is_first = True
     while at < end:
         kind, size = _character(text, at, kinds)
         if kind == _BLANK:
             at += size
             continue
         start, length, is_number = at, 0, True
-        token, pair, prefix, prefix_end = _ONES, _crc(last, _SPACE), 0, 0
+        token, pair, prefix = _ONES, _crc(last, _SPACE), 0
         while True:
             for place in range(at, at + size):
                 byte = text[uint64(place)]
@@ -122,31 +83,31 @@ def _find_in_cell(text: Array, at: int, end: int, kinds: Array, terms: Array, co
                 is_number &= _ZERO <= byte <= _NINE
             at, length = at + size, length + 1
             if length == PREFIX_LENGTH:
-                prefix, prefix_end = token, at
+                prefix = token
             if kind != _LETTER or at == end:
                 break
             next_kind, size = _character(text, at, kinds)
             if next_kind != _LETTER:
                 break
         unspaced_run = unspaced_run + 1 if kind == _UNSPACED else 0
-        count = _add(terms, count, token, start, at, _AS_WRITTEN)
-        if last_start >= 0:
-            count = _add(terms, count, pair, last_start, at, _AS_WRITTEN)
+        count = _add(buckets, count, token, 0)
+        if not is_first:
+            count = _add(buckets, count, pair, FIRST_PAIR)
         if unspaced_run >= 3:
             triple = _crc(last_pair, _SPACE)
             for place in range(start, at):
                 triple = _crc(triple, text[place])
-            count = _add(terms, count, triple, pair_start, at, _AS_WRITTEN)
+            count = _add(buckets, count, triple, FIRST_PAIR)
         elif length > 1 and is_number:
             shape = _ONES
             for _ in range(length):
                 shape = _crc(shape, _HASH)
-            count = _add(terms, count, shape, start, at, _DIGITS)
+            count = _add(buckets, count, shape, 0)
         elif length >= PREFIX_LENGTH:
             for byte in _ELLIPSIS:
                 prefix = _crc(prefix, byte)
-            count = _add(terms, count, prefix, start, prefix_end, _PREFIX)
-        last, last_pair, last_start, pair_start = token, pair, start, last_start
+            count = _add(buckets, count, prefix, 0)
+        last, last_pair, is_first = token, pair, False
     return count
 
 
@@ -169,23 +130,6 @@ def _crc(register: int, byte: int) -> int:
 
 
 @inlined
-def _add(terms: Array, count: int, crc: int, start: int, end: int, form: int) -> int:
-    bucket = (crc ^ _ONES) & (BUCKETS - 1)
-    terms[count, 0], terms[count, 1], terms[count, 2], terms[count, 3] = bucket, start, end, form
+def _add(buckets: Array, count: int, crc: int, first: int) -> int:
+    buckets[uint64(count)] = first + ((crc ^ _ONES) & (FIRST_PAIR - 1))
     return count + 1
-
-
-@inlined
-def _write_name(text: Array, term: Array, names: Array, at: int) -> int:
-    start, end, form = term[1], term[2], term[3]
-    if end - start > _LONGEST_NAME:
-        end, form = start + _LONGEST_NAME, _PREFIX
-        while text[end] & 0xC0 == 0x80:  # inside a character
-            end -= 1
-    for place in range(start, end):
-        names[at], at = _HASH if form == _DIGITS else max(text[place], _SPACE), at + 1
-    if form == _PREFIX:
-        for byte in _ELLIPSIS:
-            names[at], at = byte, at + 1
-    names[at] = _NEWLINE
-    return at + 1

@@ -65,7 +65,7 @@ class PerceptronParams(NamedTuple):
     """The settings, as numbers."""
 
     rate: float
-    learn_bias: bool
+    bias_rate: float  # as a share of the rate
     tie: int
     margin: float
     average: bool
@@ -91,7 +91,7 @@ def step_binary(
     W, b, W_weighted_sum, b_weighted_sum, counters, _ = state
     y = +1 if label == k else -1
     score, mistake, bias = learn(
-        W[k], b[k], x, y, rate, params.learn_bias, params.tie, params.margin
+        W[k], b[k], x, y, rate, params.bias_rate, params.tie, params.margin
     )
     if mistake:
         b[k] = bias
@@ -100,7 +100,7 @@ def step_binary(
         if params.average:
             weighted_rate = rate * (counters[k].shown + offset)
             b_weighted_sum[k] = update(
-                W_weighted_sum[k], b_weighted_sum[k], x, y, weighted_rate, params.learn_bias
+                W_weighted_sum[k], b_weighted_sum[k], x, y, weighted_rate, params.bias_rate
             )
     return abs(score) < math.inf, mistake
 
@@ -140,7 +140,7 @@ def step_argmax(
     """The argmax rule."""
     W, b, W_weighted_sum, b_weighted_sum, counters, products = state
     lead, mistake, rival = learn_argmax(
-        W, b, x, y, rate, params.learn_bias, params.tie, params.margin, products
+        W, b, x, y, rate, params.bias_rate, params.tie, params.margin, products
     )
     if mistake:
         counters[0].mistakes += 1
@@ -148,7 +148,7 @@ def step_argmax(
         if params.average:
             weighted_rate = rate * (counters[0].shown + offset)
             b_weighted_sum[y] = update(
-                W_weighted_sum[y], b_weighted_sum[y], x, +1, weighted_rate, params.learn_bias
+                W_weighted_sum[y], b_weighted_sum[y], x, +1, weighted_rate, params.bias_rate
             )
             b_weighted_sum[rival] = update(
                 W_weighted_sum[rival],
@@ -156,7 +156,7 @@ def step_argmax(
                 x,
                 -1,
                 weighted_rate,
-                params.learn_bias,
+                params.bias_rate,
             )
     return abs(lead) < math.inf, mistake
 

@@ -89,9 +89,9 @@ class PerceptronLearner(Learner):
     def next_phase(self, reason: Stop) -> bool:
         if self._averaging() and reason is not Stop.CLEAN_EPOCH:
             return self._start_finishing()
-        if self.params.learn_bias != self.weights.settings.fit_intercept:
+        if self.weights.settings.fit_intercept and not self.params.bias_rate:
             self.max_epochs = self._last_epoch
-            self._resume(self.params._replace(learn_bias=True))
+            self._resume(self.params._replace(bias_rate=1.0))
             return len(self.mistakes) < self.max_epochs
         # If rounding flips a row after a clean epoch, go on until all are a step clear.
         params, averaged = self.params, self.weights.settings.keep == "average"
@@ -136,7 +136,7 @@ class PerceptronLearner(Learner):
                 # A wide row can be mended by its own columns, and the bias would move all others.
                 self._last_epoch = self.max_epochs
                 self.max_epochs = min(self.max_epochs, done + _HELD_BIAS_EPOCHS)
-                self.params = self.params._replace(learn_bias=False)
+                self.params = self.params._replace(bias_rate=0.0)
         return True
 
     def to_arrays(self) -> Arrays:

@@ -29,6 +29,9 @@ from perceptron_lab.rules.update import TIES
 RANDOM_START_DEVIATION = 0.01
 AUTO_MARGIN = 4  # in updates: a right answer must be about this many clear of the boundary
 _EPOCHS_AN_UPDATE = 5
+# Of a row's squared length. Beside rows of length 1, a full step of the bias would move every
+# other row's score as far as the weights move this one's.
+_BIAS_SHARE = 1 / 30
 # While averaging with a margin, neither the last digits nor the exact order matter. Large data is
 # shuffled in blocks, which memory delivers twice as fast, and argmax takes float32 weights.
 _MANY_ROWS, _BLOCK, _MANY_VALUES = 100_000, 16, 4_000_000
@@ -81,17 +84,20 @@ class PerceptronWeights:
         settings = self.settings
         auto = settings.auto_margin and not finishing
         margin = 0.0 if settings.margin == "auto" else float(settings.margin)
+        bias_rate = 1.0 if settings.fit_intercept else 0.0
         if auto:
             updates: float = AUTO_MARGIN
             if n_rows and self.scaler.has_rare_features:  # which must be able to reach it in time
                 updates = min(updates, margin_epochs(n_rows, True) / _EPOCHS_AN_UPDATE)
+                if not self.scaler.enabled:
+                    bias_rate *= min(1, self.scaler.mean_step / mean_weight * _BIAS_SHARE)
             margin = updates * float(settings.eta0) * self.scaler.mean_step
         if settings.scale and settings.tie == "mistake":
             # Scaling rounds, so a true tie can come out a hair to either side of zero.
             margin = max(margin, 1e-9 * settings.eta0 * mean_weight)
         return PerceptronParams(
             rate=float(settings.eta0),
-            learn_bias=bool(settings.fit_intercept),
+            bias_rate=bias_rate,
             tie=TIES["mistake" if margin else settings.tie],
             margin=margin,
             average=settings.keep in ("auto", "average") and not finishing,

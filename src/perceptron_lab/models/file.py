@@ -236,7 +236,7 @@ def _feature(saved: Json, arrays: Arrays, number: int) -> Feature:
         buckets, idf = arrays[f"buckets{number}"], arrays[f"idf{number}"]
         _require((buckets.dtype.str, idf.dtype.str) == ("<i4", "<f4"))
         _require(buckets.shape == idf.shape == (len(idf),))
-        _require(bool(((buckets >= 0) & (buckets < BUCKETS) & (idf >= 1) & (idf < 64)).all()))
+        _require(bool(((buckets >= 0) & (buckets < BUCKETS) & (idf >= 0.5) & (idf < 64)).all()))
         return Feature(column, tfidf=TfIdf(buckets, idf))
     if column.kind is Kind.TEXT and "hashed" in saved:
         return Feature(column, terms=HashedWords(_strings(saved["hashed"])))

@@ -10,6 +10,8 @@ import unicodedata
 import zlib
 
 BUCKETS = 2**21  # which bounds the weights that any amount of text can need
+# Pairs and triples have the upper half. There are so many that they would drown the rare words.
+FIRST_PAIR = BUCKETS // 2
 PREFIX_LENGTH = 5  # letters: enough for most stems, so that "refund" and "refunded" share a term
 
 # As ranges of code points. Any other character is part of a word.
@@ -64,4 +66,5 @@ def terms_of(text: str) -> list[str]:
 
 def bucket_of(term: str) -> int:
     """CRC-32 is the same on every machine and in every version."""
-    return zlib.crc32(term.encode(errors="replace")) % BUCKETS
+    bucket = zlib.crc32(term.encode(errors="replace")) % FIRST_PAIR
+    return FIRST_PAIR + bucket if " " in term else bucket

@@ -11,7 +11,7 @@ TIES = {"positive": +1, "negative": -1, "mistake": 0}
 
 
 def learn(
-    w: Weights, b: Number, x: Row, y: int, rate: Number, learn_bias: bool, tie: int, margin: Number
+    w: Weights, b: Number, x: Row, y: int, rate: Number, bias_rate: Number, tie: int, margin: Number
 ) -> tuple[Number, bool, Number]:
     """Show one example with y = ±1, changing `w` in place.
 
@@ -20,7 +20,7 @@ def learn(
     score = dot(w, x) + b
     mistake = is_mistake(score, y, tie, margin)
     if mistake:
-        b = update(w, b, x, y, rate, learn_bias)
+        b = update(w, b, x, y, rate, bias_rate)
     return score, mistake, b
 
 
@@ -29,10 +29,10 @@ def is_mistake(score: Number, y: int, tie: int, margin: Number) -> bool:
     return bool(y * score <= margin and (y * score < margin or y != tie))
 
 
-def update(w: Weights, b: Number, x: Row, y: int, rate: Number, learn_bias: bool) -> Number:
-    """w ← w + rate·y·x in place. Returns b + rate·y."""
+def update(w: Weights, b: Number, x: Row, y: int, rate: Number, bias_rate: Number) -> Number:
+    """w ← w + rate·y·x in place. Returns b + rate·y, if `bias_rate` is the usual 1."""
     add(w, rate * y, x)
-    return b + rate * y if learn_bias else b
+    return b + rate * y * bias_rate
 
 
 def learn_argmax(
@@ -41,7 +41,7 @@ def learn_argmax(
     x: Row,
     y: int,
     rate: Number,
-    learn_bias: bool,
+    bias_rate: Number,
     tie: int,
     margin: Number,
     products: Weights,
@@ -53,8 +53,8 @@ def learn_argmax(
     dots(W, x, products)
     lead, mistake, rival = judge_argmax(products, b, y, tie, margin)
     if mistake:
-        b[y] = update(W[y], b[y], x, +1, rate, learn_bias)
-        b[rival] = update(W[rival], b[rival], x, -1, rate, learn_bias)
+        b[y] = update(W[y], b[y], x, +1, rate, bias_rate)
+        b[rival] = update(W[rival], b[rival], x, -1, rate, bias_rate)
     return lead, mistake, rival
 
 

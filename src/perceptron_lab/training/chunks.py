@@ -130,12 +130,12 @@ class Transform(NamedTuple):
     class_counts: NDArray[np.int64]  # of the rows that it selects
     held_out: bool | None  # which rows those are; None for all
 
-    def __call__(self, rows: LabelledRows) -> Batch:
+    def __call__(self, rows: LabelledRows, overwrite: bool = False) -> Batch:
         columns, labels, held_out = rows
         if self.held_out:  # which are few, and so are worth a copy
             columns, labels = columns.take(np.flatnonzero(held_out)), labels[held_out]
         try:
-            X = self.encoder.transform(columns, self.places)
+            X = self.encoder.transform(columns, self.places, overwrite)
         except BadValue as bad:
             raise bad.placed(lambda *_: "In a row with a missing number") from None
         chosen = np.flatnonzero(~held_out) if self.held_out is False else None
@@ -223,12 +223,16 @@ class ChunkStore(Protocol):
 
 class MemoryStore:
     def __init__(self, table: Table, options: ParseOptions) -> None:
-        self._rows, summary = parse(table, options)  # one chunk's ids are the global ones
-        self.stats = TableStats(options, table.source)
-        self.stats.add(summary)
+        self._table, self.stats = table, TableStats(options, table.source)
+        self.stats.add((chunk := parse(table, options)).summary)
+        self._rows: LabelledRows | None = self.stats.with_global_ids(chunk)
 
     def dataset(self, transform: Transform) -> MemoryDataset:
-        batch = transform(self._rows)
+        rows = self._rows or parse(self._table, self.stats.options).rows
+        # Text is large, so X takes its place if only one model is fitted. A plot parses it again.
+        if overwrite := bool(transform.encoder.tfidf_blocks) and not self.stats.has_held_out_rows:
+            self._rows = None
+        batch = transform(rows, overwrite)
         return MemoryDataset(
             batch.X, batch.codes, len(transform.class_counts), batch.rows, prescaled=batch.prescaled
         )

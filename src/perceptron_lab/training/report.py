@@ -1,6 +1,6 @@
 """The report on a training run: first as plain values, then in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +37,7 @@ def make_report(
     model: Model,
     result: FitResult,
     stats: TableStats,
+    tables: Iterable[Table],
     *,
     training: Metrics,
     held_out: Metrics | None,
@@ -70,7 +71,7 @@ def make_report(
         **(held_out or training).summary(model.classes),
         "leaks": leaks,
         "confusion_matrix": matrix,
-        "heaviest_weights": _heaviest(model, result),
+        "heaviest_weights": _heaviest(model, result, tables),
         "boundary": model.region(),
     }
     # The first note is about the file, whose name and skipped lines a saved model must not hold.
@@ -146,7 +147,7 @@ def _leaks(names: list[str], accuracy: float) -> str:
     )
 
 
-def _heaviest(model: Model, result: FitResult) -> list[dict[str, Any]]:
+def _heaviest(model: Model, result: FitResult, tables: Iterable[Table]) -> list[dict[str, Any]]:
     """Weights are ranked, and given, in scaled units too, which makes columns comparable."""
     if not isinstance(model.predictor, LinearModel):
         return []
@@ -156,16 +157,14 @@ def _heaviest(model: Model, result: FitResult) -> list[dict[str, Any]]:
         scaled, most = coef / result.factors, min(10 if binary else 3, len(coef))
         top = np.argpartition(-np.abs(scaled), most - 1)[:most].tolist()
         top = sorted((j for j in top if scaled[j]), key=lambda j: (-abs(scaled[j]), j))
-        found += [
-            {
-                "class": label,
-                "feature": name,
-                "weight": coef.item(j),
-                "scaled_weight": scaled.item(j),
-            }
-            for j, name in zip(top, model.encoder.names(top), strict=True)
-        ]
-    return found
+        found += [(label, j, coef.item(j), scaled.item(j)) for j in top]
+    model.encoder.find_names(features := [j for _, j, _, _ in found], tables)
+    return [
+        {"class": label, "feature": name, "weight": weight, "scaled_weight": scaled}
+        for (label, _, weight, scaled), name in zip(
+            found, model.encoder.names(features), strict=True
+        )
+    ]
 
 
 def _confusion(classes: list[str], matrix: list[list[int]], which: str) -> Iterator[Block]:

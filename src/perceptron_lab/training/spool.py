@@ -84,7 +84,7 @@ class DiskDataset:
     def _load(self, number: int) -> Batch:
         if number in self._encoded:
             return self._spool.kept(self._encoded[number])
-        batch = self._transform(self._spool.shard(number))
+        batch = self._transform(self._spool.shard(number), overwrite=True)
         # Encoding sparse rows takes longer than learning from them, so it is done once.
         if self._spool.n_shards > 1 and not self._transform.encoder.is_dense:
             self._encoded[number] = self._spool.keep(batch)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from threading import Event
@@ -100,6 +100,15 @@ class LoadedData:
     cluster: Cluster | None = None
     checkpoint: CheckpointFile | None = None
     is_truth_table: bool = False
+    source: Source | None = None  # of a stream
+
+    def tables(self) -> Iterator[Table]:
+        """The sample, and then a stream's chunks again, for as long as they can still be read."""
+        yield self.table
+        with suppress(InputError, OSError):
+            for read_chunk in self.source.chunks() if self.source else ():
+                if (chunk := read_chunk()) is not None:
+                    yield chunk
 
     def labelled_sample(self) -> tuple[Features, list[str]]:
         """X before any new features, and its classes: every row, or a random few of a stream."""
@@ -192,6 +201,7 @@ def fit_model(data: LoadedData, options: TrainOptions, progress: Progress | None
         model,
         result,
         stats,
+        data.tables(),
         training=on_training,
         held_out=on_held_out,
         leaks=find_leaks(seen.rows, transform.encoder),
@@ -287,7 +297,7 @@ def _load_chunks(
     by_whom = " by the workers" if cluster else ""
     notes = [f"Streamed from {count(len(files), 'file')}{by_whom}."]
     notes += dict.fromkeys([*source.head.notes, *store.stats.notes])
-    return LoadedData(store, source.sample, notes, cluster, checkpoint)
+    return LoadedData(store, source.sample, notes, cluster, checkpoint, source=source)
 
 
 def _surveyed(source: Source, schema: Schema) -> Schema:

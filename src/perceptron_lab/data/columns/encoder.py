@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from perceptron_lab.data.columns.categories import ABSENT, look_up
 from perceptron_lab.data.columns.kinds import Input, Kind
 from perceptron_lab.data.columns.tfidf import Documents, Ngrams, TfIdf, inverse_lengths
-from perceptron_lab.data.columns.values import Terms, Values
+from perceptron_lab.data.columns.values import Terms, Values, read_text
 from perceptron_lab.data.columns.words import HashedWords
 from perceptron_lab.data.expansion import check_size
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.data.matrices import Features
-from perceptron_lab.data.table import SparseColumn
+from perceptron_lab.data.table import SparseColumn, Table
 from perceptron_lab.machine import PARSING_THREADS, ahead
 from perceptron_lab.rules.ngrams import bucket_of
 
@@ -147,6 +147,20 @@ class Encoder:
             for index, owner in zip(indices, owners.tolist(), strict=True)
         ]
 
+    def find_names(self, indices: Sequence[int], tables: Iterable[Table]) -> None:
+        """Read `tables` until `names` has a term for each of these that is a hash."""
+        texts = [(f.column, f.tfidf) for f in self.features if f.tfidf]
+        wanted = [
+            (column, tfidf, [j - block.start for j in indices if j in block])
+            for (column, tfidf), block in zip(texts, self.tfidf_blocks, strict=True)
+        ]
+        for table in tables:
+            for column, tfidf, places in wanted:
+                if tfidf.unnamed(places):
+                    tfidf.find_names(places, read_text(table, column))
+            if not any(tfidf.unnamed(places) for _, tfidf, places in wanted):
+                return
+
     def places(self, vocabularies: Sequence[Vocabulary]) -> NDArray[np.int32]:
         """For each term of a chunk, its column of X, or ABSENT if training never saw it."""
         placed = zip(self.features, self.starts, strict=False)
@@ -157,15 +171,22 @@ class Encoder:
             places.append(np.where(own == ABSENT, own, own + np.int32(start)))
         return np.concatenate(places)
 
-    def transform(self, chunk: Chunk, places: NDArray[np.int32] | None = None) -> Features:
-        """X, which may share the chunk's memory. Give the terms' `places` if they are known."""
+    def transform(
+        self, chunk: Chunk, places: NDArray[np.int32] | None = None, overwrite: bool = False
+    ) -> Features:
+        """X, which may share the chunk's memory, or `overwrite` its terms.
+
+        Give the terms' `places` if they are known.
+        """
         numbers, number_places = self._numbers(chunk.numbers)
         if chunk.terms is None:
             return numbers
         if places is None:
             places = self.places(chunk.vocabularies)
         if not self.is_dense:
-            return self._sparse(numbers, np.array(number_places, np.int32), chunk.terms, places)
+            return self._sparse(
+                numbers, np.array(number_places, np.int32), chunk.terms, places, overwrite
+            )
         X = np.zeros((len(numbers), self.width))
         for start in range(0, len(X), _BAND):  # which stays in the cache
             band, indptr = X[start : start + _BAND], chunk.terms.indptr[start : start + _BAND + 1]
@@ -181,6 +202,7 @@ class Encoder:
         number_places: NDArray[np.int32],
         terms: csr_array,
         places: NDArray[np.int32],
+        overwrite: bool,
     ) -> csr_array:
         """A block of rows at a time, so that the steps on the way stay in the cache."""
         from scipy.sparse import csr_array, hstack
@@ -193,7 +215,8 @@ class Encoder:
             parts = terms.data.astype(np.float64, copy=False), places.take(terms.indices)
             return csr_array((*parts, terms.indptr), shape=shape)
         values = np.empty(terms.nnz, self._dtype)
-        indices, indptr = np.empty_like(terms.indices), np.zeros_like(terms.indptr)
+        indices = terms.indices if overwrite else np.empty_like(terms.indices)
+        indptr = np.zeros_like(terms.indptr)
         cuts = terms.indptr.searchsorted(range(0, terms.nnz, _BLOCK_ENTRIES)).tolist()
         spans = list(pairwise([*cuts, len(numbers)]))
         blocks = (partial(self._encode_rows, terms, places, *span) for span in spans)

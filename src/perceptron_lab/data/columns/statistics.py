@@ -20,10 +20,13 @@ from perceptron_lab.data.columns.tfidf import Ngrams, TfIdf
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.ngrams import BUCKETS, FIRST_PAIR
 
 ALL, TRAINING = 0, 1  # the first axis of every statistic
 MAX_CATEGORIES = 2**21
 MOST_NGRAMS = 2**19  # in a column: the commonest are kept
+_CLEAR_OF_COLLISIONS = 4  # times the rows of the median bucket
+_MOST_NARROW_ROWS = 2**32 - 1  # whose counts fit in 32 bits
 # Unused svmlight indices get a weight too, up to this width, or up to the number of entries.
 _ALWAYS_AFFORDABLE, _MOST_AFFORDABLE = 10_000, 2**21
 
@@ -35,7 +38,7 @@ class ChunkStats(NamedTuple):
     sums: NDArray[np.float64]  # of each numeric column
     filled: NDArray[np.int64]  # the cells in those sums
     vocabularies: Sequence[Vocabulary]
-    frequencies: NDArray[np.int64]  # the rows that have each term
+    frequencies: NDArray[np.uint32]  # the rows that have each term
 
     @classmethod
     def of(cls, chunk: Chunk, training: NDArray[np.bool_]) -> ChunkStats:
@@ -48,12 +51,12 @@ class ChunkStats(NamedTuple):
             filled -= [gaps[rows].sum(axis=0) for rows in chosen]
         # A matrix product's last bits would depend on the number of threads.
         sums = np.einsum("ki,ij->kj", chosen.astype(float), numbers)
-        frequencies = np.zeros((2, 0 if terms is None else terms.shape[1]), np.int64)
+        frequencies = np.zeros((2, 0 if terms is None else terms.shape[1]), np.uint32)
         if terms is not None:
             held_out = terms[np.flatnonzero(~training)].indices
-            np.add.at(frequencies[ALL], terms.indices, 1)
+            np.add.at(frequencies[ALL], terms.indices, np.uint32(1))
             frequencies[TRAINING] = frequencies[ALL]
-            np.subtract.at(frequencies[TRAINING], held_out, 1)
+            np.subtract.at(frequencies[TRAINING], held_out, np.uint32(1))
         return cls(chosen.sum(axis=1), sums, filled, vocabularies, frequencies)
 
 
@@ -66,7 +69,7 @@ class ColumnStats:
         self._ids = {c.name: TermIds() for c in inputs if c.kind not in (Kind.NUMERIC, Kind.DATE)}
         self._rows, self.n_terms = np.zeros(2, np.int64), 0
         self._sums, self._filled = np.zeros((2, 2, len(self._numeric)))
-        self._frequencies = np.zeros((2, 0), np.int64)
+        self._frequencies = np.zeros((2, 0), np.uint32)
 
     @property
     def gaps(self) -> dict[str, int]:
@@ -86,21 +89,29 @@ class ColumnStats:
                 )
         if (size := self._frequencies.shape[1]) < self.n_terms:
             self._frequencies = np.pad(self._frequencies, [(0, 0), (0, max(size, self.n_terms))])
+        if self._rows[ALL] >= _MOST_NARROW_ROWS:
+            self._frequencies = self._frequencies.astype(np.uint64, copy=False)
         global_ids = self._ids_of(chunk.vocabularies)
-        for part in ALL, TRAINING:
-            np.add.at(self._frequencies[part], global_ids, chunk.frequencies[part])
+        if global_ids is None:
+            self._frequencies[:, : chunk.frequencies.shape[1]] += chunk.frequencies
+        else:
+            for part in ALL, TRAINING:
+                np.add.at(self._frequencies[part], global_ids, chunk.frequencies[part])
 
     def with_global_ids(self, chunk: Chunk) -> Chunk:
         """A chunk that was added, with a column of terms for each global id."""
         if (terms := chunk.terms) is None:
             return chunk
-        ids = self._ids_of(chunk.vocabularies).take(terms.indices)
+        global_ids = self._ids_of(chunk.vocabularies)
+        ids = terms.indices if global_ids is None else global_ids.take(terms.indices)
         shape = terms.shape[0], self.n_terms
         return Chunk(chunk.numbers, type(terms)((terms.data, ids, terms.indptr), shape=shape))
 
-    def _ids_of(self, vocabularies: Sequence[Vocabulary]) -> NDArray[np.int32]:
+    def _ids_of(self, vocabularies: Sequence[Vocabulary]) -> NDArray[np.int32] | None:
+        """None if the chunk's own numbers are the global ids, as with much text or svmlight."""
         found = [ids.find(own) for ids, own in zip(self._ids.values(), vocabularies, strict=True)]
-        return np.concatenate([np.empty(0, np.int32), *found])
+        ids = np.concatenate([np.empty(0, np.int32), *found])
+        return None if np.array_equal(ids, np.arange(len(ids), dtype=np.int32)) else ids
 
     def encoder(
         self, part: int, formulas: Sequence[Formula] = (), most_ngrams: int = MOST_NGRAMS
@@ -131,13 +142,17 @@ class ColumnStats:
         if column.kind is Kind.CATEGORICAL:
             ids, levels = known.levels(frequencies, column.match_case, column.codes)
             return Feature(column, terms=levels.names), ids, levels.codes
-        if known.ngrams:
-            ngrams = Ngrams.joined(known.ngrams)
-            ids = known.find(ngrams)
-            kept = _commonest(frequencies[ids], most_ngrams)
-            ids = ids[kept]
-            tfidf = TfIdf.fitted(ngrams.where(kept), frequencies[ids], self._rows[part])
-            return Feature(column, tfidf=tfidf), ids, np.arange(len(ids))
+        if known.term_names is not None:
+            buckets = np.arange(len(known.of_key), dtype=np.int32)[known.of_key > 0]
+            counts = frequencies[known.find(buckets)]
+            kept = _commonest(_without_collisions(buckets, counts), most_ngrams)
+            ngrams = Ngrams(buckets[kept], known.term_names)
+            tfidf = TfIdf.fitted(ngrams, counts[kept], self._rows[part])
+            return (
+                Feature(column, tfidf=tfidf),
+                known.find(ngrams),
+                np.arange(len(tfidf.idf), dtype=np.int32),
+            )
         if column.kind is Kind.TEXT:
             words = [word for word, k in known.of_name.items() if frequencies[k]]
             return Feature(column, terms=words), known.find(words), np.arange(len(words))
@@ -156,7 +171,7 @@ class TermIds:
     def __init__(self) -> None:
         self.of_name: dict[str, int] = {}
         self.of_key = np.zeros(0, np.int32)  # the id plus one, so that unused pages cost nothing
-        self.ngrams: list[Ngrams] = []  # those that were new in each chunk
+        self.term_names: dict[int, str] | None = None  # for n-grams, from the first chunk
         self._growths = 0
 
     def add(self, vocabulary: Vocabulary, next_id: int) -> int:
@@ -170,11 +185,13 @@ class TermIds:
             if (size := int(keys.max(initial=-1)) + 1) > len(self.of_key):
                 self.of_key, earlier = np.zeros(size, np.int32), self.of_key
                 self.of_key[earlier.nonzero()] = earlier[earlier.nonzero()]
-            new = self.of_key.take(keys) == 0
-            ids = range(next_id, next_id + int(np.count_nonzero(new)))
-            self.of_key[keys[new]] = np.arange(ids.start, ids.stop) + 1
-            if isinstance(vocabulary, Ngrams):
-                self.ngrams.append(vocabulary.where(new))
+            own = self.of_key[_as_index(keys)]
+            ids = range(next_id, next_id + len(own) - int(np.count_nonzero(own)))
+            if ids:
+                own[own == 0] = np.arange(ids.start + 1, ids.stop + 1, dtype=np.int32)
+                self.of_key[_as_index(keys)] = own
+            if isinstance(vocabulary, Ngrams) and self.term_names is None:
+                self.term_names = vocabulary.names
         if ids:
             self._growths += 1
         return len(ids)
@@ -182,7 +199,7 @@ class TermIds:
     def find(self, vocabulary: Vocabulary) -> NDArray[np.int32]:
         if isinstance(vocabulary, list):
             return np.array([self.of_name[name] for name in vocabulary], np.int32)
-        return self.of_key.take(_keys(vocabulary)) - np.int32(1)
+        return self.of_key[_as_index(_keys(vocabulary))] - np.int32(1)
 
     def levels(
         self, frequencies: NDArray[np.int64], match_case: bool, are_codes: bool = False
@@ -216,6 +233,17 @@ def fit_transform(
     return encoder, encoder.transform(chunk, places)
 
 
+def _without_collisions(buckets: NDArray[np.int32], counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """In much text, rare pairs fall into every bucket. One with little else gets a count of 0."""
+    is_pair = buckets >= FIRST_PAIR
+    pairs = counts[is_pair]
+    middle = len(pairs) - (BUCKETS - FIRST_PAIR) // 2  # of all their buckets, used or not
+    if middle < 0:
+        return counts
+    pairs.partition(middle)
+    return np.where(is_pair & (counts <= _CLEAR_OF_COLLISIONS * pairs[middle]), 0, counts)
+
+
 def _commonest(frequencies: NDArray[np.int64], most: int) -> NDArray[np.bool_]:
     """Flags up to `most` terms that occur. Among equals the earlier are kept."""
     if np.count_nonzero(frequencies) <= most:
@@ -224,6 +252,11 @@ def _commonest(frequencies: NDArray[np.int64], most: int) -> NDArray[np.bool_]:
     kept: NDArray[np.bool_] = frequencies > least
     kept[np.flatnonzero(frequencies == least)[: most - np.count_nonzero(kept)]] = True
     return kept
+
+
+def _as_index(keys: NDArray[np.int32]) -> NDArray[np.int32] | slice:
+    """Keys rise, and often take every value from 0, for which a slice is much quicker."""
+    return slice(len(keys)) if len(keys) and keys[-1] == len(keys) - 1 else keys
 
 
 def _keys(vocabulary: Ngrams | NDArray[np.int32]) -> NDArray[np.int32]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import pairwise
@@ -14,32 +14,24 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.columns.categories import ABSENT
 from perceptron_lab.machine import PARSING_THREADS, ahead
-from perceptron_lab.rules.ngrams import BUCKETS, bucket_of, terms_of
+from perceptron_lab.rules.ngrams import BUCKETS, FIRST_PAIR, bucket_of, terms_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_NEWLINE = ord("\n")
 _BLOCK_BYTES = 2**19
 _WORTH_COMPILING = 100_000  # bytes: less is split in Python before Numba could load
+_WORTH_EVERY_BUCKET = 2**19  # entries: a column for each bucket then costs less than a sort
 _IDF_STEP = 1 / 16  # squares of such numbers add up exactly, in any order
+_PAIR_WEIGHT = 0.7  # beside a word's 1: a pair mostly repeats what its words say
+_LONGEST_NAME = 64  # characters
 
 
 class Ngrams(NamedTuple):
-    """Buckets, and the first term seen in each. There may be millions, so they are not strings."""
+    """Rising buckets, with the names of those in little text. Much text has millions."""
 
     buckets: NDArray[np.int32]
-    names: NDArray[np.uint8]  # UTF-8, with a line for each
-
-    @classmethod
-    def joined(cls, parts: Sequence[Ngrams]) -> Ngrams:
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def where(self, chosen: NDArray[np.bool_]) -> Ngrams:
-        if chosen.all():
-            return self
-        lengths = np.diff(np.flatnonzero(self.names == _NEWLINE), prepend=-1)
-        return Ngrams(self.buckets[chosen], self.names[chosen.repeat(lengths)])
+    names: dict[int, str]
 
 
 class Documents(NamedTuple):
@@ -55,11 +47,12 @@ class TfIdf:
 
     buckets: NDArray[np.int32]
     idf: NDArray[np.float32]
-    names: NDArray[np.uint8] | None = field(default=None, repr=False)  # which are not saved
+    names: dict[int, str] = field(default_factory=dict, repr=False)  # by bucket; not saved
 
     @classmethod
     def fitted(cls, ngrams: Ngrams, frequencies: NDArray[np.int64], n_rows: int) -> TfIdf:
         idf = 1 + np.log((1 + n_rows) / (1 + frequencies))
+        idf[ngrams.buckets >= FIRST_PAIR] *= _PAIR_WEIGHT
         return cls(ngrams.buckets, (np.rint(idf / _IDF_STEP) * _IDF_STEP).astype("f"), ngrams.names)
 
     @cached_property
@@ -69,14 +62,29 @@ class TfIdf:
         return places
 
     def name(self, place: int) -> str:
-        if self.names is None:
-            return f"term {self.buckets[place]}"
-        start, end = self._line_ends[place : place + 2]
-        return f'"{self.names[start + 1 : end].tobytes().decode()}"'
+        bucket = self.buckets.item(place)
+        if (term := self.names.get(bucket)) is None:
+            return f"term {bucket}"
+        return f'"{term}"' if len(term) <= _LONGEST_NAME else f'"{term[:_LONGEST_NAME]}…"'
 
-    @cached_property
-    def _line_ends(self) -> NDArray[np.intp]:
-        return np.append(-1, np.flatnonzero(self.names == _NEWLINE))
+    def unnamed(self, places: Collection[int]) -> set[int]:
+        return {
+            bucket for place in places if (bucket := self.buckets.item(place)) not in self.names
+        }
+
+    def find_names(self, places: Collection[int], cells: pl.Series) -> None:
+        """Name each of these after the first term in its bucket, if the cells have one."""
+        wanted, cells = self.unnamed(places), cells.fill_null("")
+        for first, ends, buckets in _scanned_blocks(cells):
+            entries = np.flatnonzero(np.isin(buckets, [*wanted]))
+            _, earliest = np.unique(buckets[entries], return_index=True)
+            for row in np.unique(ends.searchsorted(entries[earliest], "right")).tolist():
+                for term in terms_of(cells[first + row]):
+                    if (bucket := bucket_of(term)) in wanted:
+                        self.names[bucket] = term
+                        wanted.remove(bucket)
+            if not wanted:
+                return
 
     def of_cell(self, text: str) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """The places of the terms that training saw, in order, and their weights."""
@@ -94,55 +102,60 @@ def inverse_lengths(squares: NDArray[np.float64] | float) -> NDArray[np.float32]
 def scan(cells: pl.Series) -> Documents:
     from scipy.sparse import csr_array
 
-    cells = cells.fill_null("")
+    cells, names = cells.fill_null(""), dict[int, str]()
+    indptr, buckets = np.zeros(len(cells) + 1, np.int64), np.empty(0, np.int32)
+    for first, ends, found in _scanned_blocks(cells, names):
+        indptr[first + 1 : first + 1 + len(ends)] = len(buckets) + ends
+        buckets.resize(len(buckets) + len(found), refcheck=False)  # in place, as it may be large
+        buckets[indptr[first] :] = found
+    if len(buckets) >= _WORTH_EVERY_BUCKET:
+        used, indices = np.arange(BUCKETS, dtype=np.int32), buckets
+    else:
+        used, places = np.unique(buckets, return_inverse=True)
+        indices = places.astype(np.int32)
+    # SciPy would widen the indices to match a wide indptr.
+    starts = indptr.astype(np.int32) if len(indices) < 2**31 else indptr
+    parts = np.broadcast_to(np.int8(1), len(indices)), indices, starts
+    return Documents(csr_array(parts, shape=(len(cells), len(used))), Ngrams(used, names))
+
+
+class _Block(NamedTuple):
+    """The distinct buckets of each cell from number `first` on."""
+
+    first: int
+    ends: NDArray[np.int64]
+    buckets: NDArray[np.int32]
+
+
+def _scanned_blocks(cells: pl.Series, names: dict[int, str] | None = None) -> Iterator[_Block]:
+    """Little text is split in Python, which gives `names` for nothing."""
     ends = cells.str.len_bytes().cast(pl.Int64).cum_sum().to_numpy()
     if not len(cells) or ends[-1] < _WORTH_COMPILING:
-        indptr, indices, ngrams = _scan_in_python(cells)
-    else:
-        indptr, indices, ngrams = _scan_compiled(cells, ends)
-    parts = np.ones(len(indices), np.int8), indices, indptr
-    return Documents(csr_array(parts, shape=(len(cells), len(ngrams.buckets))), ngrams)
-
-
-_Scanned = tuple[NDArray[np.int32], NDArray[np.int32], Ngrams]  # indptr, indices and vocabulary
-
-
-def _scan_in_python(cells: pl.Series) -> _Scanned:
-    numbers: dict[int, int] = {}
-    names, indices, indptr = list[str](), list[int](), [0]
-    for text in cells.to_list():
-        buckets = {}
-        for term in terms_of(text):
-            if (bucket := bucket_of(term)) not in numbers:
-                numbers[bucket] = len(names)
-                names.append(f"{term}\n")
-            buckets[bucket] = numbers[bucket]
-        indices += buckets.values()
-        indptr.append(len(indices))
-    ngrams = Ngrams(
-        np.array([*numbers], np.int32), np.frombuffer("".join(names).encode(), np.uint8)
-    )
-    return np.array(indptr, np.int32), np.array(indices, np.int32), ngrams
-
-
-def _scan_compiled(cells: pl.Series, ends: NDArray[np.int64]) -> _Scanned:
-    """Other threads find the terms of the next blocks, while this one numbers them."""
-    from perceptron_lab.compiled.ngrams import Numbering, Terms, find_terms
-
-    def terms_in(first: int, end: int) -> Terms:
-        block = cells[first:end]
-        if len(not_ascii := (block.str.len_bytes() > block.str.len_chars()).arg_true()):
-            block = block.scatter(not_ascii, block.gather(not_ascii).str.normalize("NFKC"))
-        block = block.str.to_lowercase()
-        text = np.frombuffer(block.str.join().cast(pl.Binary).item(), np.uint8)
-        return find_terms(text, np.append(0, block.str.len_bytes().cast(pl.Int64).cum_sum()))
-
+        return iter([_scan_in_python(cells, {} if names is None else names)])
     cuts = np.unique([0, *ends.searchsorted(range(0, ends[-1], _BLOCK_BYTES)), len(cells)])
-    numbering = Numbering(len(cells))
-    blocks = (partial(terms_in, *span) for span in pairwise(cuts.tolist()))
-    for terms in ahead(blocks, PARSING_THREADS):
-        numbering.add(terms)
-    indptr, indices, buckets, names = numbering.finish()
-    if len(indices) < 2**31:  # SciPy would otherwise widen the indices to match
-        indptr = indptr.astype(np.int32)
-    return indptr, indices, Ngrams(buckets, names)
+    blocks = (partial(_scan_compiled, cells, *span) for span in pairwise(cuts.tolist()))
+    return ahead(blocks, PARSING_THREADS)
+
+
+def _scan_in_python(cells: pl.Series, names: dict[int, str]) -> _Block:
+    ends, buckets = list[int](), list[int]()
+    for text in cells.to_list():
+        own = []
+        for term in terms_of(text):
+            own.append(bucket := bucket_of(term))
+            names.setdefault(bucket, term)
+        buckets += dict.fromkeys(own)
+        ends.append(len(buckets))
+    return _Block(0, np.array(ends, np.int64), np.array(buckets, np.int32))
+
+
+def _scan_compiled(cells: pl.Series, first: int, end: int) -> _Block:
+    from perceptron_lab.compiled.ngrams import find_buckets
+
+    block = cells[first:end]
+    if len(not_ascii := (block.str.len_bytes() > block.str.len_chars()).arg_true()):
+        block = block.scatter(not_ascii, block.gather(not_ascii).str.normalize("NFKC"))
+    block = block.str.to_lowercase()
+    text = np.frombuffer(block.str.join().cast(pl.Binary).item(), np.uint8)
+    edges = np.append(0, block.str.len_bytes().cast(pl.Int64).cum_sum())
+    return _Block(first, *find_buckets(text, edges))

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -55,6 +55,7 @@ _QUOTED_CELL = re.compile(_OPENING_QUOTE.pattern + r'(?:[^"]++|"")*+"(?=[,;|\t\n
 _LEADING_ZERO = re.compile(r"(?m)^0[0-9]{2,}$")
 _PLAIN_NUMBERS = re.compile(f"(?>{PLAIN_NUMBER})(?:\n(?>{PLAIN_NUMBER}))*+")
 _EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*\n', re.IGNORECASE)
+_Cells = TypeVar("_Cells", pl.Series, pl.Expr)
 _REMARK = r"^\s*(?:#(?:\s|#|$)|```)"
 
 
@@ -107,7 +108,7 @@ class Records:
             offsets[1:] += breaks.cum_sum().to_numpy()[:-1]
         return offsets
 
-    def restore(self, cells: pl.Series) -> pl.Series:
+    def restore(self, cells: _Cells) -> _Cells:
         if not self.hides:
             return cells
         return cells.str.replace_many({mask: real for real, mask in self.dialect.hidden.items()})
@@ -484,7 +485,8 @@ def parse_delimited(
     return RawTable(
         header=layout.header,
         width=layout.width,
-        cells=cache(_LazyCells(rows, layout, columns)),
+        # With no column to parse again, the text need not stay in memory.
+        cells=_LazyCells(rows, layout, columns) if parsed else columns.__getitem__,
         parsed=parsed,
         lines=rows.lines,
         cell_options=layout.cell_options,
@@ -497,7 +499,7 @@ def _needs_a_closer_look(last_column: pl.Series) -> bool:
         return True
     if last_column.dtype == pl.Float64:
         return last_column.is_nan().any()
-    return (last_column.str.strip_chars() == "").any()
+    return last_column.str.contains(r"^\s*$").any()
 
 
 def _settle_quotes(body: bytes, layout: TextLayout, source: str, first_line: int) -> Records:
@@ -611,7 +613,7 @@ def _scan(
     strict: bool = False,
 ) -> pl.LazyFrame:
     gaps = dict.fromkeys(map(str, numeric), layout.gap) if strict and layout.gap else {}
-    return pl.scan_csv(
+    cells = pl.scan_csv(
         rows.records.data,
         has_header=False,
         skip_lines=rows.skip,
@@ -625,6 +627,9 @@ def _scan(
         extra_columns="ignore",
         missing_columns="insert",
         raise_if_empty=False,
+    )
+    return (
+        cells.with_columns(rows.records.restore(pl.col(pl.String))) if rows.records.hides else cells
     )
 
 
@@ -645,4 +650,4 @@ class _LazyCells:
                 self._columns[index] = scan.select(str(index)).collect().to_series()
             else:  # A pass for every column would take quadratic time.
                 self._columns = scan.collect().get_columns()
-        return self._rows.records.restore(self._columns[index])
+        return self._columns[index]

@@ -119,11 +119,13 @@ def tidy(cell: str) -> str:
 def tidy_column(cells: pl.Series) -> pl.Series:
     if len(cells) <= FEW_CELLS:
         return pl.Series([tidy(cell) for cell in cells.to_list()], dtype=pl.String)
-    cells = cells.str.strip_chars(PADDING)
-    if len(odd := (cells.str.len_bytes() > cells.str.len_chars()).arg_true()):
-        composed = cells.gather(odd).str.normalize("NFC")
-        cells = cells.scatter(odd, composed.str.replace_all("\u00a0", " ", literal=True))
-    return cells
+    # Only the cells that may change are copied, since a column of text is large.
+    odd = cells.str.len_bytes() > cells.str.len_chars()
+    odd |= cells.str.head(1).is_in([*PADDING]) | cells.str.tail(1).is_in([*PADDING])
+    if not odd.any():
+        return cells
+    tidied = cells.set(~odd, None).str.strip_chars(PADDING).str.normalize("NFC")
+    return tidied.str.replace_all("\u00a0", " ", literal=True).zip_with(odd, cells)
 
 
 def own_markers(markers: Iterable[str]) -> frozenset[str]:
