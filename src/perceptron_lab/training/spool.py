@@ -70,6 +70,11 @@ class DiskDataset:
         self.class_counts = transform.class_counts
         self.n_classes, self.n_rows = len(self.class_counts), int(self.class_counts.sum())
         self.n_features = transform.encoder.width
+        # Encoding sparse rows takes longer than learning from them, so it is done once.
+        # svmlight's are only renumbered, which is quicker than writing them again.
+        encoder = transform.encoder
+        is_quick = encoder.is_dense or encoder.features[0].indices is not None
+        self._keeps_batches = spool.n_shards > 1 and not is_quick
         self._encoded: dict[int, int] = {}  # where the spool keeps each shard's batch
         self._only = self._load(0) if spool.n_shards == 1 else None
 
@@ -79,14 +84,13 @@ class DiskDataset:
         order, seed = np.arange(self._spool.n_shards), self._spool.seed
         if epoch is not None and seed is not None:
             order = np.random.default_rng([seed, epoch]).permutation(len(order))
-        return ahead(partial(self._load, number) for number in order.tolist())
+        return ahead((partial(self._load, number) for number in order.tolist()), PARSING_THREADS)
 
     def _load(self, number: int) -> Batch:
         if number in self._encoded:
             return self._spool.kept(self._encoded[number])
         batch = self._transform(self._spool.shard(number), overwrite=True)
-        # Encoding sparse rows takes longer than learning from them, so it is done once.
-        if self._spool.n_shards > 1 and not self._transform.encoder.is_dense:
+        if self._keeps_batches:
             self._encoded[number] = self._spool.keep(batch)
         return batch
 

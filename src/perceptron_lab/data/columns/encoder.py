@@ -210,10 +210,14 @@ class Encoder:
         if len(number_places):
             terms = hstack([_as_csr(numbers), terms], "csr")
             places = np.concatenate([number_places, places])
-        shape, all_known = (len(numbers), self.width), places.min(initial=0) != ABSENT
-        if all_known and not self.tfidf_blocks:
-            parts = terms.data.astype(np.float64, copy=False), places.take(terms.indices)
-            return csr_array((*parts, terms.indptr), shape=shape)
+        shape = len(numbers), self.width
+        if (
+            not self.tfidf_blocks
+            and (columns := places.take(terms.indices)).min(initial=0) != ABSENT
+        ):
+            return csr_array(
+                (terms.data.astype(np.float64, copy=False), columns, terms.indptr), shape=shape
+            )
         values = np.empty(terms.nnz, self._dtype)
         indices = terms.indices if overwrite else np.empty_like(terms.indices)
         indptr = np.zeros_like(terms.indptr)

@@ -53,10 +53,11 @@ class ChunkStats(NamedTuple):
         sums = np.einsum("ki,ij->kj", chosen.astype(float), numbers)
         frequencies = np.zeros((2, 0 if terms is None else terms.shape[1]), np.uint32)
         if terms is not None:
-            held_out = terms[np.flatnonzero(~training)].indices
             np.add.at(frequencies[ALL], terms.indices, np.uint32(1))
             frequencies[TRAINING] = frequencies[ALL]
-            np.subtract.at(frequencies[TRAINING], held_out, np.uint32(1))
+            if not training.all():
+                held_out = terms[np.flatnonzero(~training)].indices
+                np.subtract.at(frequencies[TRAINING], held_out, np.uint32(1))
         return cls(chosen.sum(axis=1), sums, filled, vocabularies, frequencies)
 
 
@@ -161,7 +162,9 @@ class ColumnStats:
         ids = known.find(used)
         indices = range(int(used.min(initial=1)), int(used.max(initial=0)) + 1)
         if len(indices) <= max(_ALWAYS_AFFORDABLE, min(frequencies[ids].sum(), _MOST_AFFORDABLE)):
-            return Feature(column, indices=indices), ids, used - indices.start
+            every = np.arange(indices.start, indices.stop, dtype=np.int32)
+            every = every[known.find(every) != ABSENT]
+            return Feature(column, indices=indices), known.find(every), every - indices.start
         return Feature(column, indices=used.tolist()), ids, np.arange(len(used))
 
 

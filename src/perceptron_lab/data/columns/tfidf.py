@@ -19,7 +19,7 @@ from perceptron_lab.rules.ngrams import BUCKETS, FIRST_PAIR, bucket_of, terms_of
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_BLOCK_BYTES = 2**19
+_BLOCK_BYTES = 2**18
 _WORTH_COMPILING = 100_000  # bytes: less is split in Python before Numba could load
 _WORTH_EVERY_BUCKET = 2**19  # entries: a column for each bucket then costs less than a sort
 _IDF_STEP = 1 / 16  # squares of such numbers add up exactly, in any order
