@@ -83,14 +83,14 @@ def diagnosis_of(
     table: Table, stats: TableStats, rows: Dataset, settings: AnySettings, result: FitResult
 ) -> "Diagnosis | None":
     """Whether it can get every row right, for a perceptron whose data is all in `table`."""
-    from perceptron_lab.proofs.diagnosis import diagnose_fit
-
     if not (isinstance(rows, MemoryDataset) and isinstance(settings, Settings)):
         return None
     # A proof is about single words, which says nothing of a model of n-grams.
     if rows.batch.prescaled:
         return None
     assert isinstance(result.predictor, LinearModel)
+    from perceptron_lab.proofs.diagnosis import diagnose_fit
+
     found = diagnose_fit(
         table,
         stats.options.schema,

@@ -51,12 +51,12 @@ class ChunkStats(NamedTuple):
             filled -= [gaps[rows].sum(axis=0) for rows in chosen]
         # A matrix product's last bits would depend on the number of threads.
         sums = np.einsum("ki,ij->kj", chosen.astype(float), numbers)
-        frequencies = np.zeros((2, 0 if terms is None else terms.shape[1]), np.uint32)
+        counts = np.zeros(0 if terms is None else terms.shape[1], np.uint32)
+        frequencies = np.broadcast_to(counts, (2, len(counts)))
         if terms is not None:
-            np.add.at(frequencies[ALL], terms.indices, np.uint32(1))
-            frequencies[TRAINING] = frequencies[ALL]
+            np.add.at(counts, terms.indices, np.uint32(1))
             if not training.all():
-                held_out = terms[np.flatnonzero(~training)].indices
+                frequencies, held_out = frequencies.copy(), terms[np.flatnonzero(~training)].indices
                 np.subtract.at(frequencies[TRAINING], held_out, np.uint32(1))
         return cls(chosen.sum(axis=1), sums, filled, vocabularies, frequencies)
 
@@ -111,8 +111,9 @@ class ColumnStats:
     def _ids_of(self, vocabularies: Sequence[Vocabulary]) -> NDArray[np.int32] | None:
         """None if the chunk's own numbers are the global ids, as with much text or svmlight."""
         found = [ids.find(own) for ids, own in zip(self._ids.values(), vocabularies, strict=True)]
-        ids = np.concatenate([np.empty(0, np.int32), *found])
-        return None if np.array_equal(ids, np.arange(len(ids), dtype=np.int32)) else ids
+        ids = found[0] if len(found) == 1 else np.concatenate([np.empty(0, np.int32), *found])
+        is_identity = not len(ids) or (ids[-1] == len(ids) - 1 and (ids[:-1] < ids[1:]).all())
+        return None if is_identity else ids
 
     def encoder(
         self, part: int, formulas: Sequence[Formula] = (), most_ngrams: int = MOST_NGRAMS

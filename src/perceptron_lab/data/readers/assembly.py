@@ -157,7 +157,8 @@ def without_repeated_header(raw: RawTable) -> RawTable:
     if not raw.header or len(named) < 2 or not len(raw.lines):
         return raw
     rows = np.arange(0)
-    for index in sorted(named, key=lambda index: index not in raw.parsed):
+    sizes = {i: 0 if i in raw.parsed else raw.cells(i).estimated_size() for i in named}
+    for index in sorted(named, key=sizes.__getitem__):  # only the first is searched in full
         name, numbers = raw.header[index], raw.parsed.get(index)
         if numbers is not None and not numbers.has_nulls() and name[:1].isalpha():
             return raw  # The word is nowhere among these numbers, so no text need be read.
