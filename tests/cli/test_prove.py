@@ -109,3 +109,8 @@ def test_pairs_and_blame(perceptron):
 )
 def test_hand_made_tables_are_judged_as_meant(perceptron, file, rows, separable):
     assert perceptron.json("prove", file(*rows))["separable"] == separable
+
+
+def test_a_trailing_minus_is_judged_as_the_negative_number(perceptron, file):
+    data = file("x,label", "2.5-,0", "1.5-,0", "0.5-,1", "1.5,1")
+    assert "Class 1 is where x > -1." in perceptron("prove", data, "--widest")

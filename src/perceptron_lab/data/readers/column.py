@@ -83,7 +83,8 @@ class CellColumn:
         if format.decimal == "." and np.isfinite(values).all():
             cells = [cell.strip() for cell in self._fetch().to_list()]
             # A wide table cannot afford the searches below for each of its columns.
-            if self._parsed is not None and _PLAIN_COLUMN.fullmatch(" ".join(cells)):
+            all_parsed = self._parsed is not None and not self._parsed.null_count()
+            if all_parsed and _PLAIN_COLUMN.fullmatch(" ".join(cells)):
                 return cells
         plain = plain_numbers(self._cells, format)
         if self.cell_options.typed and self._parsed is not None:
