@@ -30,7 +30,7 @@ DIAGONAL_LABELS = [0, 0, 0, 1, 1, 1, 0, 0, 1, 1]
         (GATE, [0, 1, 1, 1], "complete", (0, 1, 2, 3), (0, 1)),
         (GATE, [1, 1, 1, 1], "complete", (0, 1, 2, 3), (0, 1)),
         (["0.3", "0.3", "0.30000000000000000001"], [0, 1, 1], "quasi", (2,), (0,)),
-        ([[1, 0.1 + 0.2], [1, 0.3], [1, 0.3]], [1, 0, 1], "quasi", (0,), (1,)),
+        ([[1, 0.1 + 0.2], [1, 0.3], [1, 0.3]], [1, 0, 1], "quasi", (0,), (0, 1)),
     ],
 )
 def test_known_answers(X, y, kind, rows, columns):
@@ -205,9 +205,31 @@ def test_a_separated_baseline_takes_the_intercept_with_it():
 def test_dependent_columns_are_named_as_such():
     X = [[1, a, b, a + Fraction(b, 2)] for a, b in GATE]
     found = lab.separation(X, [0, 1, 1, 0], names=["const", "a", "b", "total"])
-    assert (found.kind, found.columns, found.dependent) == ("none", (), (0, 3))
+    assert (found.kind, found.columns, found.dependent) == ("none", (), (3,))
     assert "const is all ones, so it is the intercept" in str(found)
     assert "not separation: total = a + 0.5·b." in str(found)
+
+
+def test_a_design_matrix_brings_its_own_intercept():
+    X = [[1, x] for x in (1, 2, 3, 3, 4, 5)]
+    found = lab.separation(X, [0, 0, 0, 1, 1, 1], names=["const", "x"])
+    assert found.coefficients == {"const": "-inf", "x": "+inf"}
+    assert (found.columns, found.dependent) == ((0, 1), ())
+
+
+def test_the_baseline_is_the_first_category_that_a_frame_declares():
+    doses, order = ["low", "low", "mid", "mid", "high", "high"], ["none", "low", "mid", "high"]
+    y = [0, 1, 0, 1, 1, 1]
+    for frame in [
+        pd.DataFrame({"dose": pd.Categorical(doses, order), "y": y}),
+        pl.DataFrame({"dose": pl.Series(doses, dtype=pl.Enum(order)), "y": y}),
+    ]:
+        assert lab.separation(frame, "y").coefficients == {
+            "intercept": "finite",
+            "dose = low": "baseline",
+            "dose = mid": "finite",
+            "dose = high": "+inf",
+        }
 
 
 def test_many_cells_that_floats_cannot_tell_apart(perceptron, file):

@@ -1,7 +1,7 @@
 """The design matrix of a logistic regression: an intercept, and a dummy for each category."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike, fspath
 from typing import Any
@@ -36,6 +36,7 @@ class Design:
     is_lossless: Callable[[int], bool]  # whether a term's floats print as its exact numbers
     dates: frozenset[int] = frozenset()
     unused: Sequence[str] = ()
+    ranks: Mapping[str, int] = field(default_factory=dict)  # a frame's own order of categories
 
     def __post_init__(self) -> None:
         if self.intercept > MAX_TERMS:
@@ -59,8 +60,17 @@ class Design:
     @cached_property
     def baselines(self) -> list[int]:
         """The first category of each column, as in R and statsmodels."""
-        categories = reversed(list(filter(self.is_category, range(self.intercept))))
-        return sorted({self.columns[term]: term for term in categories}.values())
+        categories = list(filter(self.is_category, range(self.intercept)))
+        categories.sort(key=lambda term: self.ranks.get(self.name(term), 0))
+        return sorted({self.columns[term]: term for term in reversed(categories)}.values())
+
+    def ones(self, relations: Mapping[int, Vector]) -> int | None:
+        """The first column that is all ones, as a design matrix writes its intercept."""
+        for term, relation in sorted(relations.items()):
+            is_one = relation.keys() == {term, self.intercept} and not sum(relation.values())
+            if is_one and not self.is_category(term):
+                return term
+        return None
 
     @cached_property
     def order(self) -> list[int]:
@@ -129,7 +139,9 @@ def design_of(
         rows, columns = np.arange(len(points)), range(points.width)
         label = label if label and isinstance(label, str) else "y"
         return Design(question, label, names, columns, rows, lambda _: plain)
-    return design_from(read_data(X, y), positive, from_zero=hasattr(X, "columns"))
+    is_frame = hasattr(X, "columns")
+    design = design_from(read_data(X, y), positive, from_zero=is_frame)
+    return replace(design, ranks=_category_ranks(X)) if is_frame else design
 
 
 def read_data(X: Any, y: Any) -> given.ExactData:
@@ -179,6 +191,16 @@ def design_from(data: given.ExactData, positive: object = None, from_zero: bool 
     return Design(
         question, data.label, sources, columns, rows, is_lossless, data.dates, data.unused
     )
+
+
+def _category_ranks(frame: Any) -> dict[str, int]:
+    """pandas' categoricals and polars' enums declare an order; polars' categoricals do not."""
+    return {
+        f"{name} = {category}": rank
+        for name in frame.columns
+        if str(frame[name].dtype).startswith(("category", "Enum"))
+        for rank, category in enumerate(frame[name].dtype.categories)
+    }
 
 
 def _kind(column: Any) -> str | None:

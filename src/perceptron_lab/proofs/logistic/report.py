@@ -132,14 +132,9 @@ def _coefficients(design: Design, estimates: list[str]) -> Iterator[Block]:
 
 def _dependent(design: Design, estimates: list[str], relations: Basis) -> Iterator[Paragraph]:
     terms = [j for j in design.order if estimates[j] == "dependent"]
-    ones = [
-        j
-        for j in terms
-        if relations[j].keys() == {j, design.intercept} and not sum(relations[j].values())
-    ]
-    if ones:
-        terms.remove(ones[0])
-        yield Paragraph(f"The column {design.name(ones[0])} is all ones, so it is the intercept.")
+    if (ones := design.ones(relations)) is not None:
+        terms.remove(ones)
+        yield Paragraph(f"The column {design.name(ones)} is all ones, so it is the intercept.")
     if terms:
         described = [_relation(design, j, relations[j]) for j in terms[:_MOST_RELATIONS]]
         more = f"; and {len(terms) - _MOST_RELATIONS:,} more" * (len(terms) > _MOST_RELATIONS)

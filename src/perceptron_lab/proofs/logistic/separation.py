@@ -63,11 +63,12 @@ class Separation:
         every_row = len(perfect) == len(design.rows)
         self.kind = "complete" if every_row else "quasi" if len(perfect) else "none"
         self.rows = tuple(design.rows[perfect].tolist())
-        self.columns = tuple(
-            sorted({design.columns[j] for j in self._infinite - {design.intercept}})
-        )
-        estimated = {design.columns[j] for j in range(design.intercept) if j not in relations}
-        self.dependent = tuple(sorted(set(design.columns) - estimated))
+        self._ones = design.ones(relations)
+        column_of = {j: design.columns[j] for j in range(design.intercept) if j not in relations}
+        if self._ones is not None:
+            column_of[design.intercept] = design.columns[self._ones]
+        self.columns = tuple(sorted({column_of[j] for j in self._infinite & column_of.keys()}))
+        self.dependent = tuple(sorted(set(design.columns) - set(column_of.values())))
 
     @cached_property
     def coefficients(self) -> dict[str, str]:
@@ -76,9 +77,11 @@ class Separation:
         "not finite" means that there was no time to find the sign.
         """
         names = list(map(self.design.name, range(self.design.intercept)))
-        intercept = "(intercept)" if "intercept" in names else "intercept"
         *estimates, of_intercept = self._estimates
-        return {intercept: of_intercept} | dict(zip(names, estimates, strict=True))
+        found = dict(zip(names, estimates, strict=True))
+        if self._ones is not None:
+            return found | {names[self._ones]: of_intercept}
+        return {"(intercept)" if "intercept" in names else "intercept": of_intercept} | found
 
     @property
     def causes(self) -> list[str]:
@@ -169,7 +172,7 @@ def separation(
 
     X is rows of numbers, a frame or a file's path; for the last two, y may be a column's name. The
     model has an intercept, and a dummy for each category but the first. A frame's or file's rows
-    with a gap are left out.
+    with a gap are left out. A column of ones is taken for the intercept.
 
     >>> found = separation([1, 2, 3, 3, 4, 5], [0, 0, 0, 1, 1, 1])
     >>> found.kind, found.rows, found.coefficients
