@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from perceptron_lab.data.readers import read
 from perceptron_lab.data.readers.delimited import decide_layout, parse_delimited
+from perceptron_lab.data.readers.text import split_lines
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
 
@@ -335,3 +336,15 @@ def test_a_name_that_starts_like_a_comment(load, name, cells, options):
 def test_for_a_model_no_row_is_dropped(load, text, result):
     table = load(text, keep_empty_rows=True, expected_names=["a", "b"])
     assert content(table)[table.names[-1]] == result
+
+
+@pytest.mark.parametrize("name", ["x^2", "x^y", "xڠ"])
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_text_that_starts_as_zlib_does_is_not_unpacked(load, name, gap):
+    table = load(f"{name},label\n1,a\n{gap}4,b\n")
+    assert table.text(name).to_list() == ["1", "4"]
+
+
+@given(st.lists(st.text('x^,"# é\0', max_size=4), max_size=6))
+def test_every_line_is_kept_as_written(lines):
+    assert split_lines("".join(f"{line}\n" for line in lines).encode()).to_list() == lines

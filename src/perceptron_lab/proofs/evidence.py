@@ -218,7 +218,7 @@ def enclosed_conflict(
     return Conflict(rows, partial(_multipliers, points.copy_of(rows), sides))
 
 
-def _has_positive_solution(A: Floats, rounding: np.finfo[Any]) -> bool:
+def _has_positive_solution(A: Floats, rounding: "np.finfo[Any]") -> bool:
     """True only if Ax = (0, ..., 0, 1) has one solution, all positive, for any A that rounds so.
 
     For any R and guess g, the error e = x − g obeys e = R(b − Ag) + (I − RA)e. So if g > 0 and

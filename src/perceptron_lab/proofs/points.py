@@ -70,7 +70,7 @@ class Points:
         return len(self.source_rows)
 
     @property
-    def rounding(self) -> np.finfo[Any]:
+    def rounding(self) -> "np.finfo[Any]":
         return np.finfo(self._rounded_to)
 
     def take(self, rows: Indices | slice) -> "Points":

@@ -38,6 +38,7 @@ from perceptron_lab.data.readers.text import (
     join_lines,
     line_offset,
     sample_lines,
+    scan_rows,
     split_lines,
 )
 from perceptron_lab.data.table import RawTable, ReadOptions
@@ -613,20 +614,14 @@ def _scan(
     strict: bool = False,
 ) -> pl.LazyFrame:
     gaps = dict.fromkeys(map(str, numeric), layout.gap) if strict and layout.gap else {}
-    cells = pl.scan_csv(
+    cells = scan_rows(
         rows.records.data,
-        has_header=False,
-        skip_lines=rows.skip,
-        separator=layout.dialect.separator,
-        quote_char=None,
-        schema={str(i): pl.Float64 if i in numeric else pl.String for i in range(layout.width)},
+        layout.dialect.separator,
+        {str(i): pl.Float64() if i in numeric else pl.String() for i in range(layout.width)},
+        rows.skip,
         decimal_comma=commas,
         null_values=gaps or None,
         ignore_errors=not strict,
-        truncate_ragged_lines=True,
-        extra_columns="ignore",
-        missing_columns="insert",
-        raise_if_empty=False,
     )
     return (
         cells.with_columns(rows.records.restore(pl.col(pl.String))) if rows.records.hides else cells

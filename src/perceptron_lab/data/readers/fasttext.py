@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from perceptron_lab.data.readers.number_formats import CellOptions, own_markers
+from perceptron_lab.data.readers.text import split_lines
 from perceptron_lab.data.table import RawTable, ReadOptions
 from perceptron_lab.errors import InputError
 
@@ -31,7 +32,8 @@ class FastTextParser:
 
     def parse(self, text: bytes, skip: int, first_line: int) -> RawTable:
         line = pl.col("line")
-        lines = pl.scan_lines(text, name="line").with_row_index("number", first_line).slice(skip)
+        lines = split_lines(text).to_frame("line").lazy()
+        lines = lines.with_row_index("number", first_line).slice(skip)
         if not self._options.keep_empty_rows:
             lines = lines.filter(line.str.contains(r"\S"))
         rows = lines.select(

@@ -58,7 +58,7 @@ class ParquetReader(FileReader):
         lengths = frame.select(
             pl.col(pl.String).str.len_bytes(), pl.col(pl.Categorical, pl.Enum).cat.len_bytes()
         )
-        check_unpacked_size(int(lengths.cast(pl.Int64).sum().to_numpy().sum()), size, name)
+        check_unpacked_size(sum(int(column.sum()) for column in lengths.cast(pl.Int64)), size, name)
         return self._table(frame, 0)
 
     def head(self) -> Table:

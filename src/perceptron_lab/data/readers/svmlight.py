@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from perceptron_lab.data.readers.number_formats import CellOptions
-from perceptron_lab.data.readers.text import count_characters, join_lines, split_lines
+from perceptron_lab.data.readers.text import count_characters, join_lines, scan_rows, split_lines
 from perceptron_lab.data.table import RawTable, ReadOptions, SparseColumn
 from perceptron_lab.errors import InputError
 
@@ -150,16 +150,7 @@ def _check_rows(rows: pl.DataFrame, refuse: Callable[[int, str], InputError]) ->
 
 def _parse_pairs(text: bytes, value_type: pl.DataType) -> pl.DataFrame:
     """One pair a line makes a CSV of two columns. Repeated spaces leave empty lines in it."""
-    pairs = pl.scan_csv(
-        text,
-        has_header=False,
-        separator=":",
-        quote_char=None,
-        schema={"index": pl.Float64(), "value": value_type},
-        ignore_errors=True,
-        missing_columns="insert",
-        raise_if_empty=False,
-    )
+    pairs = scan_rows(text, ":", {"index": pl.Float64(), "value": value_type}, ignore_errors=True)
     return pairs.drop_nulls("index").collect()
 
 

@@ -3,11 +3,11 @@
 import codecs
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import BinaryIO, NamedTuple, Protocol, cast
+from typing import Any, BinaryIO, NamedTuple, Protocol, cast
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,7 @@ from perceptron_lab.errors import InputError
 
 SAMPLE_BYTES, FEWEST_SAMPLE_LINES = 2**16, 8
 _MOST_LINES_SEEN = 2**15  # with the empty ones
+_ZLIB_STARTS = (b"x\x01", b"x^", b"x\xda")
 CACHE_SIZED = 2**18
 _HEAD_BYTES, _LONGEST_ROW, _LONGEST_QUOTE = 4 * SAMPLE_BYTES, 2**28, 2**20
 
@@ -253,8 +254,32 @@ def count_characters(data: bytes, start: int, characters: str) -> list[int]:
     return totals
 
 
+def scan_rows(
+    data: bytes, separator: str, schema: Mapping[str, pl.DataType], skip: int = 0, **options: Any
+) -> pl.LazyFrame:
+    """A row for each line after the first `skip`, cut or padded to the schema. Quotes are text."""
+    start = line_offset(data, skip)
+    first = data[start : data.find(b"\n", start)]
+    # polars takes the width from the first line, and unpacks text such as x^2 that starts as zlib
+    # does. A header prevents both, but costs a copy.
+    fits = first and first.count(separator.encode()) == len(schema) - 1
+    needs_header = not fits or data.startswith(_ZLIB_STARTS)
+    if needs_header:
+        data, skip = f"{separator.join(schema)}\n".encode() + data[start:], 0
+    return pl.scan_csv(
+        data,
+        has_header=needs_header,
+        skip_lines=skip,
+        separator=separator,
+        quote_char=None,
+        schema=schema,
+        truncate_ragged_lines=True,
+        **options,
+    )
+
+
 def split_lines(data: bytes) -> pl.Series:
-    return pl.read_lines(data).to_series()
+    return scan_rows(data, "\n", {"line": pl.String()}).collect().to_series().fill_null("")
 
 
 def join_lines(lines: pl.Series) -> bytes:
