@@ -44,3 +44,10 @@ def test_version_3_is_written_only_where_it_is_needed(perceptron):
     lab.save(lab.Perceptron().fit(np.eye(2), [0, 1]), "estimator")
     perceptron("train", "and", "-o", "table")
     assert (version_of("estimator"), version_of("table")) == (2, 3)
+
+
+@pytest.mark.parametrize("estimator", [lab.KernelPerceptron, lab.MLP])
+def test_an_estimator_with_new_parameters_is_version_3(tmp_path, estimator):
+    """Release 0.2.0 knows no class_weight for these, and calls such a version 2 file damaged."""
+    lab.save(estimator(max_iter=1).fit(np.eye(2), [0, 1]), tmp_path / "model")
+    assert version_of(tmp_path / "model") == 3

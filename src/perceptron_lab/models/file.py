@@ -64,10 +64,12 @@ def pack(file: BinaryIO, model: Model, estimator: Json | None = None) -> None:
     arrays = arrays | _tfidf_arrays(model)
     arrays = {name: np.asarray(a, a.dtype.newbyteorder("<")) for name, a in arrays.items()}
     columns = _describe_columns(model)
+    # A file that version 2 can describe stays open to the releases that know no later one.
+    has_new_parameters = estimator is not None and settings["kind"] != "linear"
+    needs_3 = "formulas" in columns or settings.get("bias") or has_new_parameters
     description = {
         "format": FORMAT,
-        # A file that version 2 can describe stays open to the releases that know no later one.
-        "version": VERSION if "formulas" in columns or settings.get("bias") else 2,
+        "version": VERSION if needs_3 else 2,
         "model": settings,
         "arrays": {name: [array.dtype.str, *array.shape] for name, array in arrays.items()},
         "classes": model.classes,
