@@ -129,7 +129,7 @@ def test_every_kind_of_rows(train, file):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ({"size": 1}, "no column 'colour'"),
+        ({"size": 1}, "the data has no column 'colour'"),
         ([{"size": 1, "colour": "red"}, {"size": 2}], "Row 2 has no column 'colour'"),
         ({"size": "big", "colour": "red"}, "'big' is not a number"),
         ({"size": float("inf"), "colour": "red"}, "infinite"),

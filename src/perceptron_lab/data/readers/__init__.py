@@ -33,6 +33,8 @@ def reader(source: Data) -> Reader:
     """Fetch a source once, to read it under more than one set of options."""
     if callable(source):
         return source
+    if isinstance(source, dict | list):
+        return partial(read_frame, source, name="the data")
     if not isinstance(source, str | os.PathLike):
         return partial(read_frame, source)
     path = os.fspath(source)
