@@ -4,6 +4,7 @@ Every private name of Numba that the package uses is here, and is why its versio
 bound. So are the instructions that Python cannot express: a prefetch, and atomic operations.
 """
 
+import gc
 import hashlib
 import logging
 from collections.abc import Callable
@@ -17,25 +18,71 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import intrinsic, overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Where nothing is allocated, reference counting (_nrt) would only slow each row's view.
-OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-INLINED = {**OPTIONS, "forceinline": True}
+
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """LLVM code that is optimised once, as a whole, and not first a function at a time."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+
+class _CalleeLibrary(_KernelLibrary):
+    """LLVM code that is only linked into kernels.
+
+    Numba would optimise it and make machine code of it, and again for each caller on the way up.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _KernelCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        collecting = gc.isenabled()
+        gc.disable()  # it would walk the compiler's many live objects again and again
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+class _CalleeCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        context = self.state.targetctx  # a copy, for this function alone
+        self.state.library = _CalleeLibrary(context.codegen(), function.__qualname__)
+        # There is no machine code to call. Numba still wants a new built-in method, as a key.
+        context.get_executable = lambda *_: object().__dir__
+        return super().compile_extra(function)
+
+
+_ALWAYS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_KERNEL = {**_ALWAYS, "nogil": True, "pipeline_class": _KernelCompiler}
 # For code that returns an array. It counts references, so it must not call `rows.row`.
-ALLOCATING = {"error_model": "numpy", "no_cfunc_wrapper": True}
+ALLOCATING = {**_ALWAYS, "pipeline_class": _CalleeCompiler}
+# Where nothing is allocated, reference counting (_nrt) would only slow each row's view.
+INLINED = {**ALLOCATING, "_nrt": False, "forceinline": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL and checks no bounds."""
-    return _cached(function, numba.njit(nogil=True, **OPTIONS)(function))
+    return _cached(function, numba.njit(_nrt=False, **_KERNEL)(function))
 
 
 def allocating_kernel(function: Function) -> Function:
     """A kernel that may make new arrays, as NumPy expressions do."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher = numba.njit(**_KERNEL)(function)
     dispatcher.targetctx.refresh()  # starts Numba's allocator, which a cache hit would skip
     return _cached(function, dispatcher)
 
