@@ -60,6 +60,33 @@ def test_training_retraces_scikit_learns_from_the_same_start(solver, activation,
     assert_allclose(ours.predict_proba(X), peer.predict_proba(X), atol=1e-7)
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("storage", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"hidden": (5, 3), "solver": "sgd", "l1": 0.01, "l2": 0.02},
+        {"hidden": (4,), "activation": "sigmoid", "loss": "squared", "learning_rate": 0.05},
+        {"hidden": (), "class_weight": "balanced", "scale": False},
+    ],
+)
+def test_a_tiny_job_needs_no_kernel_and_ends_as_it_would_compiled(
+    settings, storage, n_classes, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    X, y = storage(rng.normal(2, size=(14, 3))), np.arange(14) % n_classes
+    model = lab.MLP(max_iter=50, restarts=1, **settings)
+    with monkeypatch.context() as patch:
+        patch.delattr("perceptron_lab.learners.mlp.run_batches")
+        tiny = clone(model).fit(X, y, sample_weight=np.arange(14))
+    monkeypatch.setattr("perceptron_lab.learners.mlp._NUMPY_ROWS", 0)
+    model.fit(X, y, sample_weight=np.arange(14))
+    assert tiny.message_ == model.message_
+    assert_allclose(tiny.loss_curve_, model.loss_curve_, rtol=1e-7)
+    assert_allclose(tiny.predict_proba(X), model.predict_proba(X), atol=1e-7)
+
+
 def test_the_sigmoid_neuron_is_logistic_regression():
     X, y = make_moons(200, noise=0.3, random_state=0)
     ours = lab.MLP(hidden=(), l2=0, max_iter=2000, stop="never").fit(X, y)

@@ -145,7 +145,7 @@ def run_batches(
 @inlined
 def _descend(state: Array, n_weights: int, n_rows: int, step: int, params: MLPParams) -> None:
     w, total, mean, square = state[0], state[1], state[2], state[3]
-    rate = params.rate * fading(step, params.fade_over) if params.fade_over else params.rate
+    rate = params.rate * fading(step, params.fade_over)
     share, stride = like(w, 1 / n_rows), like(w, adam_rate(rate, step))
     constants = like(w, ADAM[0]), like(w, ADAM[1]), like(w, ADAM[2]), like(w, ADAM[3])
     if params.l1 or params.l2:

@@ -34,6 +34,23 @@ def backward(
     return deltas
 
 
+def fill_gradients(
+    layers: tuple[list[Array], list[Array]],
+    gradients: tuple[list[Array], list[Array]],
+    kinds: Array,
+    X: Array,
+    targets: Array,
+    loss: int,
+    row_weights: Array = 1.0,
+) -> Array:
+    """Both passes over a batch, for the weights and biases in `layers`. Returns the outputs."""
+    outputs = forward(*layers, kinds, X)
+    deltas = backward(layers[0], kinds, outputs, targets, loss)
+    for delta, inputs, of_weights, of_biases in zip(deltas, outputs, *gradients, strict=False):
+        gradient(delta * row_weights, inputs, of_weights, of_biases)
+    return outputs[-1]
+
+
 def weighted(inputs: Array, W: Array) -> Array:
     """Each unit's weighted sum, with a row for each example."""
     return inputs @ W.T

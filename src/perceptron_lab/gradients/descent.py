@@ -37,8 +37,12 @@ def adam_step(
 
 
 def fading(step: int, n_steps: int) -> float:
-    """A share of the rate that falls towards 0 over the last third, so that the weights settle."""
-    return min(1.0, 3 * (n_steps - step + 1) / n_steps)
+    """A share of the rate that falls towards 0 over the last third, so that the weights settle.
+
+    With no `n_steps`, the rate holds.
+    """
+    left = 3 * (n_steps - step + 1)
+    return left / n_steps if n_steps and left < n_steps else 1.0
 
 
 def starting_weights(sizes: list[int], random: np.random.Generator) -> Array:

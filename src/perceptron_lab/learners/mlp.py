@@ -19,11 +19,14 @@ from perceptron_lab.learners.examples import Examples, examples_in
 from perceptron_lab.learners.learner import Arrays, FitResult, Learner, Progress, Status
 from perceptron_lab.learners.scaler import Scaler, Scan, scan
 from perceptron_lab.learners.settings import MAX_WEIGHTS, TINY_ROWS, NetworkSettings, seed_of
+from perceptron_lab.learners.tiny_mlp import TinyBatch
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.stopping import Stop, loss_has_stalled
 
 TINY_WEIGHTS, TINY_RESTARTS = 500, 30
+# A job within all of these takes NumPy a few hundredths of a second, and seconds to compile.
+_NUMPY_ROWS, _NUMPY_WEIGHTS, _NUMPY_STEPS = 16, 2000, 1000
 _SLICE_WORK = 1 << 28  # multiply-adds in one kernel call
 _SLICE_SECONDS = 0.03
 _SPARSE_UNITS = 64  # from this first layer up, skipping zeros beats BLAS
@@ -76,6 +79,10 @@ class MLPLearner(Learner):
         self._dtype = self._scaler.data_type if own_width else np.dtype(np.float64)
         self._rows = examples.rows if examples else np.empty(0, np.uint32)
         self._whole = self._laid_out(examples) if examples else None
+        # Size alone decides this, never what is cached, since the last digits of a result differ.
+        self._tiny = None
+        if examples and self._n_rows == batch_size <= _NUMPY_ROWS and self._size <= _NUMPY_WEIGHTS:
+            self._tiny = TinyBatch(examples, self._scaler.scaling, *self._layers)
 
         # Short epochs run several between two looks at the loss. A long one runs in slices.
         self._max_slice = _SLICE_WORK // ((batch_size + 20) * self._size) + 1
@@ -91,9 +98,14 @@ class MLPLearner(Learner):
                 self._epochs_per_look - epoch % self._epochs_per_look, last_epoch - epoch
             )
             losses, mistakes = np.zeros(n_epochs), np.zeros(n_epochs, np.int64)
-            self._descend(
-                self._whole, self._order, epoch * per_epoch, epoch, losses, mistakes, progress
-            )
+            if self._tiny and (self._restarts + 1) * self.max_epochs <= _NUMPY_STEPS:
+                self._tiny.run_epochs(self._state, self._params, epoch, losses, mistakes)
+                if progress:
+                    progress(epoch + n_epochs, int(mistakes[-1]))
+            else:
+                self._descend(
+                    self._whole, self._order, epoch * per_epoch, epoch, losses, mistakes, progress
+                )
         else:
             losses, mistakes, step = np.zeros(1), np.zeros(1, np.int64), epoch * per_epoch
             for k, examples in enumerate(examples_in(self.data, epoch)):

@@ -14,7 +14,7 @@ from perceptron_lab.gradients.backpropagation import (
     LOSSES,
     SQUARED,
     backward,
-    forward,
+    fill_gradients,
     gradient,
     loss_of,
 )
@@ -162,17 +162,13 @@ def descend(
     if (kinds[-1], network.sizes[-1]) != (SIGMOID, 1) or not set(y.tolist()) <= {0, 1}:
         raise InputError("This takes a network that ends in one sigmoid, and labels of 0 and 1.")
     gradients, mean, square = np.zeros((3, len(flat)))
-    weights, biases = as_layers(flat, network.sizes)
-    W_gradient, b_gradient = as_layers(gradients, network.sizes)
-    n_weights, random, step = sum(W.size for W in weights), np.random.RandomState(seed), 0
+    layers, by_layer = as_layers(flat, network.sizes), as_layers(gradients, network.sizes)
+    n_weights, random, step = sum(W.size for W in layers[0]), np.random.RandomState(seed), 0
     while True:
         order = random.permutation(len(X))
         for start in range(0, len(X), batch_size):
             rows, step = order[start : start + batch_size], step + 1
-            outputs = forward(weights, biases, kinds, X[rows])
-            deltas = backward(weights, kinds, outputs, y[rows, None], CROSS_ENTROPY)
-            for parts in zip(deltas, outputs, W_gradient, b_gradient, strict=False):
-                gradient(*parts)
+            fill_gradients(layers, by_layer, kinds, X[rows], y[rows, None], CROSS_ENTROPY)
             gradients /= len(rows)
             if l1 or l2:
                 gradients[:n_weights] = penalised(gradients[:n_weights], flat[:n_weights], l1, l2)
