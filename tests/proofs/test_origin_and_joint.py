@@ -213,9 +213,7 @@ def test_figures(perceptron, file, data, options):
     assert ("by argmax" if "--joint" in options else "origin") in Path("f.svg").read_text()
 
 
-@pytest.mark.parametrize(
-    "options", [["--logistic", "--joint"], ["--logistic", "--no-bias"], ["--joint", "--blame"]]
-)
+@pytest.mark.parametrize("options", [["--logistic", "--joint"], ["--joint", "--blame"]])
 def test_options_that_do_not_go_together(perceptron, options):
     assert "does not go with" in perceptron.error("prove", "xor", *options)
 

@@ -51,9 +51,9 @@ def test_a_cause_that_no_single_column_shows():
     assert "x1" not in " ".join(lab.separation(X, DIAGONAL_LABELS[6:]).causes)
 
 
-def by_linear_programs(X, y):
+def by_linear_programs(X, y, intercept=True):
     """The perfect rows, and each independent term's least and greatest coefficient in a box."""
-    A = np.c_[np.ones(len(X)), X] * np.where(y, 1, -1)[:, None]
+    A = np.c_[np.full(len(X), int(intercept)), X] * np.where(y, 1, -1)[:, None]
     kept = []
     for j in range(A.shape[1]):
         if np.linalg.matrix_rank(A[:, [*kept, j]]) > len(kept):
@@ -100,6 +100,32 @@ def test_small_tables_agree_with_linear_programs():
         assert str(found)
         kinds.append(found.kind)
     assert min(map(kinds.count, ["none", "quasi", "complete"])) > 15
+
+
+def test_with_no_intercept_too():
+    rng, kinds = np.random.default_rng(2), set()
+    for _ in range(60):
+        X, y = small_table(rng)
+        X[: rng.integers(0, 2)] = 0
+        rows, estimates = by_linear_programs(X, y, intercept=False)
+        found = lab.separation(X / 4, y, fit_intercept=False)
+        assert (found.rows, list(found.coefficients.values())) == (rows, estimates[1:]), (X, y)
+        assert "with no intercept" in str(found)
+        assert lab.verify(X / 4, y, found.certificate())
+        kinds.add(found.kind)
+    assert kinds == {"none", "quasi", "complete"}
+
+
+def test_a_claim_with_no_intercept_is_not_one_with_it(perceptron):
+    X, y = [1, 2, 3, 4], [0, 0, 1, 1]
+    certificate = lab.separation(X, y, fit_intercept=False).certificate()
+    assert certificate["claims"][0].pop("fit_intercept") is False
+    assert not lab.verify(X, y, certificate)
+    certificate = lab.separation(X, y).certificate()
+    certificate["claims"][0]["fit_intercept"] = False
+    assert not lab.verify(X, y, certificate)
+    assert lab.separation([0, 0], [0, 1], fit_intercept=False).kind == "none"
+    assert perceptron.json("prove", "or", "--logistic", "--no-bias")["rows"] == [1, 2, 3]
 
 
 def test_each_stated_cause_is_true_of_the_rows():

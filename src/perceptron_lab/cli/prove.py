@@ -75,12 +75,11 @@ def prove(
     if logistic:
         from perceptron_lab.cli.prove_logistic import prove_logistic
 
-        if pairs or widest or blame or plot or joint or not bias:
+        if pairs or widest or blame or plot or joint:
             raise InputError(
-                "--logistic does not go with --pairs, --joint, --no-bias, --widest, --blame or "
-                "--plot."
+                "--logistic does not go with --pairs, --joint, --widest, --blame or --plot."
             )
-        decided = prove_logistic(data, reading, columns, limit, out, certificate)
+        decided = prove_logistic(data, reading, columns, bias, limit, out, certificate)
         return 0 if decided else UNDECIDED
     if joint and (pairs or widest or blame):
         raise InputError("--joint does not go with --pairs, --widest or --blame.")

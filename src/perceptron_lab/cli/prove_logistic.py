@@ -19,6 +19,7 @@ def prove_logistic(
     data: str,
     reading: Reading,
     columns: Columns,
+    fit_intercept: bool,
     time_limit: float,
     out: Output,
     certificate: Path | None,
@@ -29,7 +30,9 @@ def prove_logistic(
     with progress_bar("Reading") as show:
         rows = load_exact(data, reading, unsigned)
         show("Deciding", 0, None)
-        found = Separation(design_from(rows, columns.positive), time_limit)
+        found = Separation(
+            design_from(rows, columns.positive).with_intercept(fit_intercept), time_limit
+        )
         if (format := out.chosen("csv")) == "json":
             lines = [json.dumps(_summary(found) | {"left_out": rows.left_out})]
         else:

@@ -59,8 +59,9 @@ def check_claim(claim: Any, row: Row, labels: Sequence[Any], width: int) -> str:
     )
 
     if "separation" in claim:
-        require(bias and all(signs.values()), "it leaves out a class or the bias")
-        return f"{sides} has {check_separation(claim, row, [signs[c] for c in labels], width)}"
+        require(all(signs.values()), "it leaves out a class")
+        kind = check_separation(claim, row, [signs[c] for c in labels], width, bias)
+        return f"{sides} has {kind}{'' if bias else ' with no intercept'}"
 
     if claim["separable"] is True:
         w = weights(claim["w"], claim["b"] if bias else 0, width)
@@ -129,7 +130,7 @@ def check_joint(claim: Any, row: Row, labels: Sequence[Any], width: int, bias: b
     require(not any(totals.values()), "the rows' and their rivals' weighted sums differ")
 
 
-def check_separation(claim: Any, row: Row, signs: list[int], width: int) -> str:
+def check_separation(claim: Any, row: Row, signs: list[int], width: int, bias: bool) -> str:
     """The perfect rows are separated, and no other row can be without getting some row wrong."""
     kind, everything = claim["separation"], range(len(signs))
     perfect = set(everything if kind == "complete" else claim["perfect"])
@@ -140,7 +141,7 @@ def check_separation(claim: Any, row: Row, signs: list[int], width: int) -> str:
         for vector in (claim["direction"], *claim["null_space"])
     )
     used = set(direction).union(*null_space)
-    require(used <= set(range(width + 1)), "it has a weight for no column")
+    require(used <= set(range(width + bias)), "it has a weight for no column")
     for i in everything if used or perfect else ():
         x = {j: number(value) for j, value in [*row(i), (width, 1)] if j in used}
         scores = (sum(v[j] * x[j] for j in v.keys() & x.keys()) for v in (direction, *null_space))
@@ -152,9 +153,9 @@ def check_separation(claim: Any, row: Row, signs: list[int], width: int) -> str:
         # The rows of a conflict score 0 under all weights that get no row wrong. So does each row
         # that is at right angles to their null space, once the ranks show that it is all there.
         require(not perfect.intersection(claim["rows"]), "a perfect row is in its conflict")
-        check_conflict(claim, row, signs, width)
-        conflict = [dict([*row(i), (width, 1)]) for i in claim["rows"]]
-        require(rank(conflict) + rank(null_space) == width + 1, "its null space is not whole")
+        check_conflict(claim, row, signs, width, bias)
+        conflict = [dict([*row(i), (width, int(bias))]) for i in claim["rows"]]
+        require(rank(conflict) + rank(null_space) == width + bias, "its null space is not whole")
     return {"quasi": "quasi-complete", "none": "no"}.get(kind, kind) + " separation"
 
 

@@ -101,6 +101,8 @@ def _thresholds(
             if found.low > found.high:
                 continue
             ends = [(True, found.low, found.low_row), (False, found.high, found.high_row)]
+            if not design.question.fit_intercept:  # so the limit can only be 0
+                ends = [(side, 0, row) for side, _, row in ends if found.low <= 0 <= found.high]
             for side, limit, row in ends:
                 top, bottom = Fraction(limit).as_integer_ratio()
                 score = {term: sign * bottom, design.intercept: -top}

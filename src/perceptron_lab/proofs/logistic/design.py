@@ -77,7 +77,10 @@ class Design:
         """A term that follows from earlier ones has no coefficient, so a baseline comes late."""
         baselines = set(self.baselines)
         terms = sorted(range(self.intercept), key=lambda j: (self.columns[j], j in baselines))
-        return [self.intercept, *terms]
+        return [self.intercept, *terms] if self.question.fit_intercept else terms
+
+    def with_intercept(self, fit_intercept: bool) -> "Design":
+        return replace(self, question=self.question._replace(fit_intercept=bool(fit_intercept)))
 
     def floats(self, terms: list[int], rows: Indices) -> Floats:
         X, own = self.question.points.floats, [j for j in terms if j != self.intercept]

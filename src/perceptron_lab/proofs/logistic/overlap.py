@@ -33,7 +33,10 @@ class Overlap(NamedTuple):
 def find_overlap(design: Design, deadline: Deadline) -> Overlap:
     rows, basis = np.arange(len(design.rows)), {j: {j: 1} for j in design.order}
     conflicts: list[Conflict] = []
-    found = _decided(design, list(range(design.intercept)), rows, deadline)
+    if design.question.fit_intercept:
+        found = _decided(design, list(range(design.intercept)), rows, deadline)
+    else:
+        found = strict_direction(design, basis, rows, deadline, widely=True)
     while isinstance(found, Conflict):
         conflicts.append(found)
         basis = null_basis(design, {i for each in conflicts for i in each.rows}, deadline)
@@ -45,10 +48,10 @@ def find_overlap(design: Design, deadline: Deadline) -> Overlap:
 def dependent_terms(design: Design, overlap: Overlap, deadline: Deadline) -> Basis:
     """Each term that follows from earlier ones, with the relation: its score is 0 on every row."""
     n = len(design.question.points)
-    if n <= design.intercept:
+    if n < len(design.order):
         A, terms = _matrix(design, range(n), deadline)
         # As many independent terms as rows span everything. The relations would be huge.
-        if len(kept := {terms[k] for k in independent_columns(A)}) == n:
+        if terms and len(kept := {terms[k] for k in independent_columns(A)}) == n:
             return {j: {} for j in design.order if j not in kept}
     basis, rows = overlap.basis, overlap.perfect
     pool = {i for conflict in overlap.conflicts for i in conflict.rows}
@@ -63,7 +66,7 @@ def null_basis(design: Design, rows: Iterable[int], deadline: Deadline) -> Basis
     """The coefficients that score 0 on all these rows, each under its last term in order."""
     A, terms = _matrix(design, rows, deadline)
     basis = {j: {j: 1} for j in set(design.order) - set(terms)}
-    if len(independent_columns(A)) < len(terms):
+    if terms and len(independent_columns(A)) < len(terms):
         for values in null_vectors(A, deadline):
             vector = {j: v for j, v in zip(terms, smallest_integers(values), strict=True) if v}
             basis[list(vector)[-1]] = vector
@@ -134,17 +137,14 @@ def strict_direction(
 
 def total_conflict(design: Design, overlap: Overlap, deadline: Deadline) -> Conflict:
     """The conflicts as one, whose rows add up to exactly zero."""
-    points, positive = design.question.points, design.question.positive
+    points = design.question.points
     total: dict[int, int] = {}  # for each row's whole form
     for conflict in overlap.conflicts:
         whole = [Fraction(v, points.row(i).denominator) for i, v in zip(*conflict, strict=True)]
         shares = dict(zip(conflict.rows, smallest_integers(whole), strict=True))
-        if total:
-            A, _ = matrix_of([signed_row(points, positive, i) for i in [*total, *shares]])
-            earlier, rest = (
-                A[: len(total)],
-                np.array(list(shares.values()), object) @ A[len(total) :],
-            )
+        A, _ = _matrix(design, [*total, *shares], deadline)
+        earlier, rest = A[: len(total)], np.array([*shares.values()], object) @ A[len(total) :]
+        if rest.any():
             kept = independent_columns(earlier.T)
             solution = dependence(np.vstack([earlier[kept], rest]).T, deadline)
             assert solution is not None
@@ -172,7 +172,7 @@ def _projected(
 ) -> tuple[Integers, list[int]]:
     """Each row's a·β for each β of the basis, and the factors that bring the rows to one size."""
     A, terms = _matrix(design, rows.tolist(), deadline)
-    bits = [abs(value).bit_length() for value in A[:, 0]]  # the intercept holds the denominator
+    bits = [design.question.points.row(i).denominator.bit_length() for i in rows.tolist()]
     factors = [1 << (max(bits) - own) for own in bits]
     place, P = {j: k for k, j in enumerate(terms)}, np.zeros((len(rows), len(basis) or 1), object)
     for k, vector in enumerate(deadline.watch(basis.values(), every=16)):

@@ -25,7 +25,8 @@ def document(
     design: Design, perfect: Indices, found: Causes, estimates: list[str], relations: Basis
 ) -> Iterator[Block]:
     question, n = design.question, len(design.rows)
-    scope = f" ({question.scope})" if question.scope else ""
+    scope = "" if question.fit_intercept else " with no intercept"
+    scope += f" ({question.scope})" if question.scope else ""
     if not len(perfect):
         yield Paragraph(
             f"No separation{scope}: the classes overlap, so the maximum-likelihood estimate "
@@ -67,7 +68,7 @@ def causes(design: Design, found: Causes) -> Iterator[str]:
     if not len(found.rows):
         return
     terms = sorted(found.direction.keys() - {design.intercept})
-    if question.positive.all() or not question.positive.any() or not terms:
+    if question.trivial or not terms:
         opening = "Every other row" if found.thresholds else "Every row"
         yield f"{opening} has {_outcome(design, bool(question.positive[found.rows[0]]))}."
         return
@@ -98,7 +99,7 @@ def _condition(design: Design, threshold: Threshold) -> str:
     name, question = design.name(threshold.term), design.question
     if design.is_category(threshold.term):
         return name
-    if threshold.term in design.dates:
+    if threshold.term in design.dates and question.fit_intercept:
         [line] = numbered(question, [threshold.limit_row])
         when = "later" if threshold.above else "earlier"
         return f"{name} {when} than in {question.line_word} {line}"

@@ -27,7 +27,7 @@ _ESTIMATES = {1: "+inf", -1: "-inf", 0: "either sign", None: "not finite"}
 
 
 class Separation:
-    """The verdict on a logistic regression with an intercept. Printing it gives the cause.
+    """The verdict on a logistic regression. Printing it gives the cause.
 
     Attributes
     ----------
@@ -79,6 +79,8 @@ class Separation:
         names = list(map(self.design.name, range(self.design.intercept)))
         *estimates, of_intercept = self._estimates
         found = dict(zip(names, estimates, strict=True))
+        if not self.design.question.fit_intercept:
+            return found
         if self._ones is not None:
             return found | {names[self._ones]: of_intercept}
         return {"(intercept)" if "intercept" in names else "intercept": of_intercept} | found
@@ -107,7 +109,7 @@ class Separation:
         def spelled(vector: Vector) -> dict[str, str]:
             return {str(j): spell(value) for j, value in vector.items()}
 
-        claim = {
+        claim: dict[str, Any] = {
             "separation": self.kind,
             "perfect": overlap.perfect.tolist() if self.kind == "quasi" else [],
             "direction": spelled(overlap.direction),
@@ -115,6 +117,8 @@ class Separation:
             "multipliers": list(map(spell, conflict.multipliers)),
             "null_space": list(map(spelled, overlap.basis.values())) if conflict.rows else [],
         }
+        if not design.question.fit_intercept:
+            claim["fit_intercept"] = False
         # The terms' own names would give away every category.
         return certificates.of_claims(design.question, [claim]) | {"columns": list(design.sources)}
 
@@ -164,6 +168,7 @@ def separation(
     X: Any,
     y: Any = None,
     *,
+    fit_intercept: bool = True,
     positive: object = None,
     names: Sequence[str] | None = None,
     time_limit: float | None = TIME_LIMIT,
@@ -171,8 +176,8 @@ def separation(
     """Decide exactly whether the maximum-likelihood estimate of a logistic regression exists.
 
     X is rows of numbers, a frame or a file's path; for the last two, y may be a column's name. The
-    model has an intercept, and a dummy for each category but the first. A frame's or file's rows
-    with a gap are left out. A column of ones is taken for the intercept.
+    model has a dummy for each category but the first and, if `fit_intercept`, an intercept, for
+    which a column of ones may stand. A frame's or file's rows with a gap are left out.
 
     >>> found = separation([1, 2, 3, 3, 4, 5], [0, 0, 0, 1, 1, 1])
     >>> found.kind, found.rows, found.coefficients
@@ -180,4 +185,4 @@ def separation(
     >>> found.causes
     ['Every row with x > 3 has y = 1 (2 rows).', 'Every row with x < 3 has y = 0 (2 rows).']
     """
-    return Separation(design_of(X, y, positive, names), time_limit)
+    return Separation(design_of(X, y, positive, names).with_intercept(fit_intercept), time_limit)
