@@ -1,8 +1,9 @@
 """On a Dask cluster
 
 Two worker processes of one thread, on the same two cores as the client and the scheduler. Data is
-generated, with 5% of its labels flipped unless separable. An epoch's figures are medians, after the
-first. Bytes are all that crossed the loopback interface, Dask's own messages included.
+generated, with 5% of its labels flipped unless separable. "One process" may take two threads. An
+epoch's figures are medians, after the first. Bytes are all that crossed the loopback interface,
+Dask's own messages included.
 """
 
 import time

@@ -1,6 +1,7 @@
 """Generated and public data for the benchmarks, read without the product's own readers."""
 
 import gzip
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ import polars as pl
 from scipy import sparse
 
 DENSE_SHAPES = [(1_000_000, 20), (200_000, 100), (20_000, 1000)]
+# A Chinese character, a word, or a mark of punctuation.
+TOKEN = r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|\S"
 
 _BARE = {"header": None}
 # The label, the columns to leave out, and how pandas reads the file.
@@ -78,6 +81,33 @@ def prose(n, length=24, size=200_000):
         label=pl.Series(2 * y.astype(int) - 1),
         words=(pl.format("{} , {} .", first, rest)).str.split(" "),
     ).with_columns(pl.col("words").list.unique(maintain_order=True))
+
+
+def orders(n):
+    """Numbers with gaps, categories, a date and a note. Each has a say in the label."""
+    rng, notes = np.random.default_rng(n), prose(n, length=12, size=20_000)
+    columns, score = {}, 1.5 * notes["label"].to_numpy()
+    for name, scale in {"price": 40, "weight": 2, "age": 12, "visits": 5}.items():
+        values = rng.standard_normal(n)
+        score += values
+        columns[name] = np.where(rng.random(n) < 0.05, np.nan, (scale * (values + 4)).round(2))
+    for name, size in {"channel": 4, "country": 30, "product": 200}.items():
+        levels = (size ** rng.random(n)).astype(int)
+        score += rng.standard_normal(size)[levels]
+        columns[name] = [f"{name}{level}" for level in levels]
+    days = rng.integers(-500, 500, n)
+    score += days / 500 + rng.logistic(size=n) / 2
+    return pl.DataFrame(columns, nan_to_null=True).with_columns(
+        placed=np.datetime64("2022-01-01") + days,
+        note=notes["text"],
+        label=pl.Series(np.where(score > np.median(score), "kept", "returned")),
+    )
+
+
+def write_fasttext(frame, path):
+    with path.open("w", encoding="utf-8") as file:
+        for label, text in frame.select("label", "text").rows():
+            print(f"__label__{label}", *re.findall(TOKEN, text.lower()), file=file)
 
 
 def mnist(folder, part="train"):

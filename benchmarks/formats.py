@@ -1,19 +1,24 @@
 """File formats
 
-Wall time of a new process, on 100,000 × 20 numbers unless the row says otherwise. The peer is a
-pandas and scikit-learn script that is told the format, where ours has to work it out. `train`
-reads, holds out a fifth, fits, scores, fits again on every row and saves. `predict` opens the
-model, reads the same file and writes a CSV. With categories, dates or gaps the script encodes,
-fills and scales in a Pipeline; otherwise it does not even scale. `lab.save` waits for the disk
-and `lab.load` checks what it reads; pickle does neither.
+Wall time of a new process, on 100,000 × 20 numbers unless the row says otherwise; each is run once,
+after a run that fills the caches. `train` reads, holds out a fifth, fits, scores, fits again on
+every row and saves. `predict` opens the model, reads the same file and writes a CSV.
+
+The peer is a scikit-learn script that is told the format, where ours has to work it out. It reads
+with polars wherever polars alone can. It scales numbers, fills gaps, one-hot encodes categories or
+takes TF-IDF of words and pairs, as the file needs, and fits two epochs of an averaged
+`SGDClassifier`. polars has two threads on both sides; ours trains with up to two, and the peer one.
+
+`lab.save` waits for the disk and `lab.load` checks what it reads; pickle does neither.
 """
 
-import compileall
 import gzip
 import pickle
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -21,38 +26,45 @@ from sklearn.datasets import dump_svmlight_file
 
 import perceptron_lab as lab
 from benchmarks import datasets
-from benchmarks.commands import python
-from benchmarks.measuring import header, race, row, seconds, times
+from benchmarks.commands import compile_sources, perceptron, python
+from benchmarks.measuring import compared, header, row
 
 READ = """
 import pickle, sys
-import pandas as pd
+import polars as pl
 path = sys.argv[1]
 {read}
 """
 TRAIN = """
-from sklearn.linear_model import Perceptron
+from sklearn.linear_model import SGDClassifier
 from sklearn.model_selection import train_test_split
-model = Perceptron()
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 {prepare}
+model = make_pipeline(encoder, SGDClassifier(average=True, max_iter=2, tol=None))
 X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.2, random_state=0)
 print(model.fit(X_train, y_train).score(X_test, y_test))
 pickle.dump(model.fit(X, y), open(sys.argv[2], "wb"))
 """
 PREDICT = """
 predictions = pickle.load(open(sys.argv[2], "rb")).predict(X)
-pd.DataFrame({"prediction": predictions}).to_csv(sys.stdout, index=False)
+pl.DataFrame({"prediction": predictions}).write_csv(sys.stdout.buffer)
 print((predictions == y).mean(), file=sys.stderr)
 """
-PIPELINE = """
-from sklearn.compose import make_column_selector, make_column_transformer
+NUMBERS = "encoder = StandardScaler()"
+SPARSE = "encoder = StandardScaler(with_mean=False)"
+MIXED = """
+from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-numbers = make_column_selector(dtype_include="number")
+from sklearn.preprocessing import OneHotEncoder
+numbers = [name for name, kind in X.schema.items() if kind.is_numeric()]
 scaled = make_pipeline(SimpleImputer(), StandardScaler())
 others = OneHotEncoder(handle_unknown="ignore")
-model = make_pipeline(make_column_transformer((scaled, numbers), remainder=others), model)
+encoder = make_column_transformer((scaled, numbers), remainder=others)
+"""
+TEXT = """
+from sklearn.feature_extraction.text import TfidfVectorizer
+encoder = TfidfVectorizer(ngram_range=(1, 2))
 """
 
 
@@ -89,6 +101,10 @@ def gaps(n):
     return numbers(n).with_columns(pl.when(~gone).then(pl.exclude("label")).name.keep())
 
 
+def texts(n):
+    return datasets.prose(n // 10).drop("words")
+
+
 def encoded(encoding):
     return lambda frame, path: path.write_bytes(frame.write_csv().encode(encoding))
 
@@ -115,102 +131,129 @@ def svmlight(frame, path):
     dump_svmlight_file(frame.drop("label").to_numpy(), frame["label"].to_numpy(), str(path))
 
 
-def table(call="read_csv(path)", then=""):
-    return f"X = pd.{call}\ny = X.pop('label')\n{then}"
+def arff(frame, path):
+    attributes = "".join(f"@attribute {name} numeric\n" for name in frame.columns[:-1])
+    head = f"@relation numbers\n{attributes}@attribute label {{0,1}}\n@data\n"
+    path.write_text(head + frame.write_csv(include_header=False))
 
 
-# For each case: its rows, how they are written, how the peer reads them, and whether it encodes.
+def folders(frame, path):
+    for i, (text, label) in enumerate(frame.rows()):
+        (path / f"class{label}").mkdir(parents=True, exist_ok=True)
+        (path / f"class{label}" / f"{i}.txt").write_text(text)
+
+
+def table(call="pl.read_csv(path)"):
+    return f"X = {call}\ny = X.drop_in_place(X.columns[-1]).to_numpy()"
+
+
+class Case(NamedTuple):
+    make: Callable = numbers
+    write: Callable = pl.DataFrame.write_csv
+    read: str = table()  # the peer's code, as is `encode`
+    encode: str = NUMBERS
+    rows: int = 100_000
+
+
 CASES = {
-    "CSV": (numbers, csv(), table(), False),
-    "CSV on standard input": (numbers, csv(), table("read_csv(sys.stdin.buffer)"), False),
-    "Every cell quoted": (numbers, csv(quote_style="always"), table(), False),
-    "A quoted comma in each row": (
-        partial(with_towns, towns=["Paris, TX", "Rome, GA", "Athens, OH"]),
-        csv(),
-        table(),
-        True,
+    "CSV, 100 rows": Case(rows=100),
+    "CSV": Case(),
+    "CSV, 500,000 rows": Case(rows=500_000),
+    "CSV on standard input": Case(read=table("pl.read_csv(sys.stdin.buffer.read())")),
+    "Every cell quoted": Case(write=csv(quote_style="always")),
+    "A quoted comma in each row": Case(
+        partial(with_towns, towns=["Paris, TX", "Rome, GA", "Athens, OH"]), encode=MIXED
     ),
-    "Semicolons, decimal commas": (
+    "Semicolons, decimal commas": Case(
         numbers,
         csv(separator=";", decimal_comma=True),
-        table("read_csv(path, sep=';', decimal=',')"),
-        False,
+        table("pl.read_csv(path, separator=';', decimal_comma=True)"),
     ),
-    "cp1252": (
+    "cp1252": Case(
         partial(with_towns, towns=["Orléans", "Besançon", "Nîmes"]),
         encoded("cp1252"),
-        table("read_csv(path, encoding='cp1252')"),
-        True,
+        table("pl.read_csv(path, encoding='cp1252')"),
+        MIXED,
     ),
-    "UTF-16": (numbers, encoded("utf-16"), table("read_csv(path, encoding='utf-16')"), False),
-    "Aligned with spaces": (numbers, aligned, table(r"read_csv(path, sep=r'\s+')"), False),
-    "gzip": (numbers, gzipped, table("read_csv(path, compression='gzip')"), False),
-    "xlsx, a tenth of the rows": (
-        lambda n: numbers(max(n // 10, 100)),
+    "UTF-16": Case(numbers, encoded("utf-16"), table("pl.read_csv(path, encoding='utf-16')")),
+    "Aligned with spaces": Case(
+        numbers, aligned, "import numpy\n" + table("pl.DataFrame(numpy.loadtxt(path, skiprows=1))")
+    ),
+    "gzip": Case(write=gzipped),
+    "xlsx, 10,000 rows": Case(
+        numbers,
         workbook,
-        table("read_excel(path, engine='calamine')"),
-        False,
+        "import pandas\n" + table("pl.DataFrame(pandas.read_excel(path, engine='calamine'))"),
+        rows=10_000,
     ),
-    "Parquet": (numbers, pl.DataFrame.write_parquet, table("read_parquet(path)"), False),
-    "svmlight": (
+    "Parquet": Case(numbers, pl.DataFrame.write_parquet, table("pl.read_parquet(path)")),
+    "JSON lines": Case(numbers, pl.DataFrame.write_ndjson, table("pl.read_ndjson(path)")),
+    "ARFF": Case(numbers, arff, table("pl.read_csv(path, has_header=False, comment_prefix='@')")),
+    "svmlight": Case(
         numbers,
         svmlight,
         "from sklearn.datasets import load_svmlight_file\nX, y = load_svmlight_file(path)\n"
         "X.indices, X.indptr = X.indices.astype('i4'), X.indptr.astype('i4')",
-        False,
+        SPARSE,
     ),
-    "20 columns of categories": (categories, csv(), table(), True),
-    "A column of times": (
-        dates,
-        csv(),
-        table(then="X['when'] = pd.to_datetime(X['when']).astype('int64')"),
-        True,
+    "fastText lines, 10,000 texts": Case(
+        texts,
+        datasets.write_fasttext,
+        "y, X = zip(*(line.split(' ', 1) for line in open(path)))",
+        TEXT,
     ),
-    "5% gaps, written NA": (gaps, csv(null_value="NA"), table(), True),
-    "50 rows × 2,000 columns of categories": (genes, csv(), table(), True),
-    "100 rows × 20,000 columns": (lambda n: numbers(100, n // 5), csv(), table(), False),
+    "A folder for each class, 10,000 texts": Case(
+        texts,
+        folders,
+        "from sklearn.datasets import load_files\n"
+        "files = load_files(path, encoding='utf-8')\nX, y = files.data, files.target",
+        TEXT,
+    ),
+    "20 columns of categories": Case(categories, encode=MIXED),
+    "A column of times": Case(
+        dates, read=table("pl.read_csv(path, try_parse_dates=True).cast({'when': pl.Int64})")
+    ),
+    "5% gaps, written NA": Case(
+        gaps, csv(null_value="NA"), table("pl.read_csv(path, null_values='NA')"), MIXED
+    ),
+    "50 rows × 2,000 columns of categories": Case(genes, encode=MIXED),
+    "100 rows × 20,000 columns": Case(partial(numbers, d=20_000), rows=100),
 }
 
 
 def commands(name, path):
     """Our `train` and the peer's, then our `predict` and the peer's."""
-    _, _, read, encodes = CASES[name]
+    case = CASES[name]
     stdin = path.read_bytes() if "standard input" in name else None
-    ours = partial(python, "-m", "perceptron_lab", stdin=stdin)
     data, model = "-" if stdin else path, path.with_suffix(".model")
     for mine, script in [
-        (ours("train", data, "-o", model), TRAIN.format(prepare=PIPELINE * encodes)),
-        (ours("predict", model, data), PREDICT),
+        (perceptron("train", data, "-o", model, stdin=stdin), TRAIN.format(prepare=case.encode)),
+        (perceptron("predict", model, data, stdin=stdin), PREDICT),
     ]:
-        script = READ.format(read=read) + script
+        script = READ.format(read=case.read) + script
         yield mine, python("-c", script, path, path.with_suffix(".pickle"), stdin=stdin)
 
 
-def compared(ours, theirs, **how):
-    mine, peer = race(ours, theirs, **how)
-    return seconds(mine), seconds(peer), times(peer / mine)
-
-
 def report(folder):
-    compileall.compile_dir(Path(lab.__file__).parent, quiet=1)  # as an install does
+    compile_sources()
+    python("-c", "import sklearn.linear_model")()  # into the page cache
     yield header("File", "`train`", "Peer", "Ratio", "`predict`", "Peer", "Ratio")
+    for name, case in CASES.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            case.write(case.make(case.rows), path := Path(scratch, "data"))
+            train, predict = commands(name, path)
+            train[0]()  # Numba may have code to compile
+            yield row(name, *compared(*train, turns=1), *compared(*predict, turns=1))
+    yield ""
     with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "data")
-        sized = [(name, name, 100_000) for name in CASES]
-        for title, name, n in [("CSV, 100 rows", "CSV", 100), *sized]:
-            make, write, _, _ = CASES[name]
-            write(make(n), path)
-            train, predict = (compared(*pair, turns=2) for pair in commands(name, path))
-            yield row(title, *train, *predict)
-        yield ""
-        yield from saving(path)
+        yield from saving(Path(scratch, "model"))
     yield ""
     yield header("Start-up", "Ours", "`import sklearn.linear_model`", "Ratio")
-    for title, arguments in [
-        ("`import perceptron_lab`", ["-c", "import perceptron_lab"]),
-        ("`perceptron --help`", ["-m", "perceptron_lab", "--help"]),
+    for title, ours in [
+        ("`import perceptron_lab`", python("-c", "import perceptron_lab")),
+        ("`perceptron --help`", perceptron("--help")),
     ]:
-        yield row(title, *compared(python(*arguments), python("-c", "import sklearn.linear_model")))
+        yield row(title, *compared(ours, python("-c", "import sklearn.linear_model"), turns=2))
 
 
 def saving(path):

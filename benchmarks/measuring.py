@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 
@@ -30,6 +31,24 @@ def race(*calls, turns=3, repeat=1):
     return best
 
 
+def compared(ours, theirs, **how):
+    """The cells for our time, the peer's, and their ratio."""
+    mine, peer = race(ours, theirs, **how)
+    return seconds(mine), seconds(peer), times(peer / mine)
+
+
+def on_every_core(function, cases):
+    """`function(*case)` for each, in order, in processes of one thread. Not for timings."""
+    from joblib import Parallel, delayed
+
+    return Parallel(-1, return_as="generator")(delayed(_quietly)(function, case) for case in cases)
+
+
+def _quietly(function, arguments):
+    with warnings.catch_warnings(action="ignore"):
+        return function(*arguments)
+
+
 def measured(*arguments):
     """Seconds, peak memory in words, and standard output."""
     command = [sys.executable, "-c", WATCHER, *map(str, arguments)]
@@ -45,7 +64,7 @@ def seconds(value):
 
 
 def times(ratio):
-    return f"{ratio:.1f}×"
+    return f"{ratio:.1f}×" if ratio >= 0.095 else f"{ratio:.1g}×"
 
 
 def row(*cells):

@@ -1,7 +1,8 @@
 """Which MNIST digits a hyperplane separates
 
 The 60,000 training images, as raw pixels. ✓ is separable. A number is not: that many images
-already conflict. Each certificate is then checked again by `lab.verify`.
+already conflict. Each certificate is then checked again by `lab.verify`. The search may use both
+cores; there is no peer.
 """
 
 import time

@@ -4,6 +4,7 @@
 against `SVC`, each with an RBF kernel and its own stopping rule. `lab.Features` against
 `PolynomialFeatures`. `lab.Network` against the bare NumPy expression, which checks nothing and
 lets rounding decide a tie. Labels are a noisy linear function of the rows, but for the moons.
+Ours takes up to two threads, `MLPClassifier` and NumPy have BLAS's, and the other peers one.
 """
 
 from functools import partial

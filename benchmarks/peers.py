@@ -3,7 +3,8 @@
 Five shuffled epochs on float32 data, as ratios, for the peers that are installed
 (`pip install ".[peers]"`). mlpack cannot shuffle and works in float64, so it gets a float64 copy
 in file order. river and Vowpal Wabbit (hinge loss) take one row at a time from Python: they are
-timed on 2,000 rows, prepared beforehand, and scaled up.
+timed on 2,000 rows, prepared beforehand, and scaled up. Ours takes up to two threads, and the peers
+run as they come, with no limit on theirs.
 """
 
 from functools import partial

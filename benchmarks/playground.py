@@ -2,6 +2,7 @@
 
 `perceptron play` in headless Chromium with no GPU, at 1440 × 880, on the 200 points of `circles`.
 An edit is a change of noise, timed until its answer is drawn; the figure is the median of ten.
+The browser and the server share the two cores.
 """
 
 from statistics import median

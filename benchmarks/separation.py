@@ -4,7 +4,7 @@
 exactly. The peer is the usual linear program in HiGHS: maximise Σ y·score, with every y·score at
 least 0 and every coefficient within ±1. It gives a verdict in float64, and need not find every
 row. "In words" adds the cause and each coefficient's sign. The rare dummy is 1 in 20 rows, and the
-labels follow a logistic model.
+labels follow a logistic model. HiGHS has one thread, and ours BLAS's.
 """
 
 import numpy as np
@@ -21,7 +21,7 @@ def logistic(X, rng):
 
 def cases():
     rng = np.random.default_rng(0)
-    for n, d in [(50_000, 30), (200, 5), (1_000_000, 10)]:
+    for n, d in [(50_000, 30), (200, 5), (200_000, 10)]:
         X, rare = rng.normal(size=(n, d)), rng.choice(n, 20, replace=False)
         X[:, -1] = np.isin(np.arange(n), rare)
         y = logistic(X, rng)
@@ -46,7 +46,7 @@ def report(folder):
         ours, peer = race(
             lambda X=X, y=y, found=found: found.append(lab.separation(X, y)),
             lambda X=X, y=y, peers=peers: peers.append(is_separated(X, y)),
-            turns=3 if len(X) <= 50_000 else 1,
+            turns=2 if len(X) <= 50_000 else 1,
         )
         assert peers[0] == (found[0].kind != "none")
         [words] = race(found[0].explain, turns=1)

@@ -9,8 +9,9 @@ CSV of a million texts of 24 generated words out of 200,000, with capitals and p
 have 5% of labels flipped. Each program saves a model, and is scored on 100,000 other rows. `train`
 has `--stream --holdout 0`. Vowpal Wabbit, if installed, makes five passes with hinge loss, builds
 its cache in the first, and is given the prose already split into words. scikit-learn's
-`Perceptron.partial_fit` makes five passes in 16 MB chunks, parsed again in each. A run of under 30
-s is the best of two.
+averaged `SGDClassifier`, with hinge loss, makes five passes of `partial_fit` in 16 MB chunks, which
+it too parses once and keeps on disk. A run of under 10 s is the best of two. Ours has two threads,
+Vowpal Wabbit one to parse and one to learn, and scikit-learn one.
 """
 
 import json
@@ -34,17 +35,21 @@ workspace.run_parser()
 workspace.finish()
 """
 SCIKIT_LEARN = """
-import io, sys
+import io, pickle, sys, tempfile
 import numpy as np
 from sklearn.datasets import load_svmlight_file
-from sklearn.linear_model import Perceptron
-model = Perceptron()
-for _ in range(5):
-    with open(sys.argv[1], "rb") as file:
-        while chunk := file.read(2**24) + file.readline():
-            X, y = load_svmlight_file(io.BytesIO(chunk), n_features=2**18, zero_based=True)
-            X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
-            model.partial_fit(X, y, classes=[-1, 1])
+from sklearn.linear_model import SGDClassifier
+model = SGDClassifier(alpha=1e-7, average=True, learning_rate="constant", eta0=0.1)
+with open(sys.argv[1], "rb") as file, tempfile.TemporaryFile() as cache:
+    while chunk := file.read(2**24) + file.readline():
+        X, y = load_svmlight_file(io.BytesIO(chunk), n_features=2**18, zero_based=True)
+        X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
+        pickle.dump((X, y), cache)
+    end = cache.tell()
+    for _ in range(5):
+        cache.seek(0)
+        while cache.tell() < end:
+            model.partial_fit(*pickle.load(cache), classes=[-1, 1])
 np.save(sys.argv[2], np.append(model.coef_, model.intercept_))
 """
 
@@ -116,7 +121,7 @@ class Contest:
 
     def best(self, *arguments):
         first = measured(*arguments)
-        return (min(first, measured(*arguments)) if first[0] < 30 else first)[:2]
+        return (min(first, measured(*arguments)) if first[0] < 10 else first)[:2]
 
     def result(self, name, run, scores):
         self._ours = self._ours or run[0]

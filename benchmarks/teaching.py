@@ -1,25 +1,23 @@
 """Traces and figures
 
 A trace is set against the loop that one would write with Fractions, and its table against that loop
-writing the same columns with `csv`. Ours also proves whether a line exists, and writes decimals.
+writing the same columns with `csv`. Ours also keeps every step, and writes decimals. The loop for a
+random mistake draws its own rows, and makes as many steps.
 A figure of a fitted model, as a PNG, is set against scikit-learn's `DecisionBoundaryDisplay`
 with the points and a legend; its grid is 100 × 100 and ours 320 × 320, and ours shows at most
 2,000 points. A GIF is set against matplotlib's `FuncAnimation` moving a line and its title.
-A class is timed as whole commands, once each, with every format written; it has no peer.
+Everything here has one thread.
 """
 
 import csv
 import io
-import subprocess
-import sys
+import random
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 import numpy as np
-import polars as pl
 from matplotlib.animation import FuncAnimation, PillowWriter
 from matplotlib.figure import Figure
 from sklearn.ensemble import RandomForestClassifier
@@ -29,66 +27,80 @@ from sklearn.svm import SVC
 
 import perceptron_lab as lab
 from benchmarks import datasets
-from benchmarks.measuring import header, race, row, seconds, times
-from perceptron_lab.tracing.quiz.assigning import read_class
+from benchmarks.measuring import compared, header, row
+
+RATE = Fraction(1, 10)
 
 
 def report(folder):
     yield header("What", "Ours", "Peer", "Ratio")
     with TemporaryDirectory() as scratch:
         for name, *calls in [*_traces(), *_figures(Path(scratch))]:
-            mine, theirs = race(*calls, turns=2)
-            yield row(name, seconds(mine), seconds(theirs), times(theirs / mine))
-        for name, elapsed in _class(Path(scratch)):
-            yield row(name, seconds(elapsed), "", "")
+            yield row(name, *compared(*calls, turns=2))
 
 
-def _class(folder):
-    roster, work, returns = folder / "roster.txt", folder / "hw", folder / "returns"
-    roster.write_text("".join(f"Student {1000 + i}\n" for i in range(120)))
-    yield "Set work for 120", _command("assign", roster, "--secret", "benchmark", "-o", work)
-    returns.mkdir()
-    for i, each in enumerate(read_class(work)):
-        key = each.quiz.key("csv")
-        if i % 2:
-            (returns / f"{each.file}.csv").write_text(key, "utf-8")
-        else:
-            pl.read_csv(key.encode()).write_excel(returns / f"{each.file}.xlsx")
-    yield "Mark 120 returns, half of them xlsx", _command("grade", work, returns)
+def _fractions(X, y):
+    return [[*map(Fraction, map(repr, x)), 1] for x in X.tolist()], (2 * y - 1).tolist()
 
 
-def _command(*arguments):
-    start = perf_counter()
-    command = [sys.executable, "-m", "perceptron_lab", *arguments]
-    subprocess.run(command, check=True, capture_output=True)
-    return perf_counter() - start
+def _dot(w, x):
+    return sum(a * b for a, b in zip(w, x, strict=True))
 
 
-def fraction_loop(X, y, epochs, writer=None):
-    rows = [[*map(Fraction, map(repr, x)), 1] for x in X.tolist()]
-    labels, w, rate = (2 * y - 1).tolist(), [0] * len(rows[0]), Fraction(1, 10)
+def _plus(w, change):
+    return [a + b for a, b in zip(w, change, strict=True)]
+
+
+def fraction_loop(X, y, epochs, writer=None, rule="signed", margin=0, batch=False):
+    rows, labels = _fractions(X, y)
+    w = pending = [0] * len(rows[0])
     for step in range(epochs * len(rows)):
         epoch, i = divmod(step, len(rows))
         x, change = rows[i], [0] * len(w)
-        score = sum(a * b for a, b in zip(w, x, strict=True))
-        if (guess := 1 if score >= 0 else -1) != labels[i]:
-            change = [rate * labels[i] * value for value in x]
-            w = [a + b for a, b in zip(w, change, strict=True)]
+        score = _dot(w, x)
+        guess = 1 if score >= margin else -1 if score < -margin else 0
+        if rule == "delta" or guess != labels[i]:
+            size = RATE * (labels[i] - score if rule == "delta" else labels[i])
+            change = [size * value for value in x]
+            pending = _plus(pending, change)
+        if not batch or i == len(rows) - 1:
+            w = pending
         if writer:
             writer.writerow([step, epoch, i, *x[:-1], labels[i], score, guess, *change, *w])
 
 
+def mistake_loop(X, y, steps):
+    examples, draw = list(zip(*_fractions(X, y), strict=True)), random.Random(0)
+    w = [0] * (X.shape[1] + 1)
+    for _ in range(steps):
+        x, label = draw.choice([(x, t) for x, t in examples if (_dot(w, x) >= 0) != (t > 0)])
+        w = _plus(w, [RATE * label * value for value in x])
+
+
 def _traces():
-    for n, d, epochs in [(200, 2, 100), (500, 30, 10), (20_000, 3, 1)]:
+    for name, n, d, epochs, settings in [
+        ("Trace", 200, 2, 100, {}),
+        ("Trace", 500, 30, 10, {}),
+        ("Trace", 20_000, 3, 1, {}),
+        ("With a margin,", 300, 4, 20, {"margin": 1}),
+        ("In batches,", 300, 4, 20, {"batch": True}),
+        ("The delta rule,", 40, 4, 3, {"rule": "delta"}),
+        ("The delta rule in batches,", 40, 4, 25, {"rule": "delta", "batch": True}),
+    ]:
         X, y = datasets.dense(n, d, noise=0.1)
-        trace = partial(lab.trace, X.round(2), y, epochs=epochs, stop=False)
-        loop = partial(fraction_loop, X.round(2), y, epochs)
-        yield f"Trace {n:,} × {d}, {n * epochs:,} steps", trace, loop
+        trace = partial(lab.trace, X.round(2), y, epochs=epochs, stop=False, **settings)
+        loop = partial(fraction_loop, X.round(2), y, epochs, **settings)
+        yield f"{name} {n:,} × {d}, {n * epochs:,} steps", trace, loop
         yield (
             "… and its table as CSV",
             lambda trace=trace: trace().table("csv"),
             lambda loop=loop: loop(csv.writer(io.StringIO())),
         )
+    X, y = datasets.dense(100, 4, noise=0.1)
+    trace = partial(lab.trace, X.round(2), y, epochs=3, order="mistake")
+    steps = len(trace().steps)
+    loop = partial(mistake_loop, X.round(2), y, steps)
+    yield f"A random mistake, 100 × 4, {steps} steps", trace, loop
 
 
 def _figures(folder):

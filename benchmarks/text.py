@@ -2,18 +2,18 @@
 
 Accuracy is on each set's own test file; SMS is split in two. Ours is `lab.train` with no options.
 scikit-learn has TF-IDF of words and word pairs, with sublinear counts, and `LinearSVC`. fastText
-has word pairs, 25 epochs and a rate of 0.5, and is given lower-case text with its punctuation set
-apart. For Chinese both peers are given the characters as words.
+has word pairs, 25 epochs and a rate of 0.5. Both peers get lower-case text, in which a mark of
+punctuation or a Chinese character is a word.
 
 The timed file has 200,000 generated texts of 36 words out of 200,000, with 5% of the labels
-flipped. Each program is a new process that reads the file and saves a model, on two threads where
-it can, and is scored on 50,000 other texts; the best of two runs counts. fastText's row is its
-quickest setting, among 1 to 5 epochs with or without word pairs, that is as accurate as ours, or
-else its most accurate.
+flipped. Each program is a new process that reads the file and saves a model, and is scored on
+50,000 other texts; the best of two runs counts. Ours and fastText have two threads, and
+scikit-learn one. fastText's row is its quickest setting, among 1 to 5 epochs with or without word
+pairs, that is as accurate as ours, or else its most accurate. Pairs say nothing about these labels,
+so scikit-learn is spared them.
 """
 
 import pickle
-import re
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
@@ -36,13 +36,13 @@ fasttext.train_supervised(
 ).save_model(model)
 """
 SCIKIT_LEARN = """
-import pickle, sys, pandas
+import pickle, sys, polars
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
-frame = pandas.read_csv(sys.argv[1])
-model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LinearSVC())
-pickle.dump(model.fit(frame.text, frame.label), open(sys.argv[2], "wb"))
+frame = polars.read_csv(sys.argv[1])
+model = make_pipeline(TfidfVectorizer(binary=True), LinearSVC())
+pickle.dump(model.fit(frame["text"], frame["label"]), open(sys.argv[2], "wb"))
 """
 
 
@@ -66,32 +66,24 @@ def _accuracy(folder, scratch):
 
 
 def _scikit_learn(train, test, scratch):
-    def texts(frame):
-        return (
-            frame["text"].str.replace_all(r"(\p{Han})", " $1$1 ").to_list()
-        )  # it drops one letter
+    model = make_pipeline(tfidf(), LinearSVC()).fit(train["text"], train["label"])
+    return model.score(test["text"], test["label"])
 
-    model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LinearSVC())
-    return model.fit(texts(train), train["label"]).score(texts(test), test["label"])
+
+def tfidf():
+    return TfidfVectorizer(token_pattern=datasets.TOKEN, ngram_range=(1, 2), sublinear_tf=True)
 
 
 def _fasttext(train, test, scratch):
     import fasttext
 
-    _write_lines(train.sample(fraction=1, shuffle=True, seed=0), scratch / "train.txt")
-    _write_lines(test, scratch / "test.txt")
+    datasets.write_fasttext(train.sample(fraction=1, shuffle=True, seed=0), scratch / "train.txt")
+    datasets.write_fasttext(test, scratch / "test.txt")
     # With few threads it can end in NaN.
     model = fasttext.train_supervised(
         str(scratch / "train.txt"), epoch=25, wordNgrams=2, lr=0.5, thread=11, verbose=0
     )
     return model.test(str(scratch / "test.txt"))[1]
-
-
-def _write_lines(frame, path):
-    with path.open("w", encoding="utf-8") as file:
-        for label, text in frame.select("label", "text").rows():
-            words = re.findall(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|\S", text.lower())
-            print(f"__label__{label}", *words, file=file)
 
 
 def _time(scratch):
@@ -113,16 +105,17 @@ def _time(scratch):
     if find_spec("fasttext"):
         import fasttext
 
-        _write_lines(train, lines := scratch / "train.txt")
-        _write_lines(test, unseen := scratch / "test.txt")
+        datasets.write_fasttext(train, lines := scratch / "train.txt")
+        datasets.write_fasttext(test, unseen := scratch / "test.txt")
         tried = []
         for epochs, ngrams in (1, 1), (2, 1), (3, 1), (5, 1), (2, 2), (5, 2):
-            run = best("-c", FASTTEXT, lines, model, epochs, ngrams)
+            command = "-c", FASTTEXT, lines, model, epochs, ngrams
+            run = measured(*command)[:2]
             reached = fasttext.load_model(str(model)).test(str(unseen))[1]
             name = f"fastText, {epochs} epochs of {'pairs' if ngrams == 2 else 'words'}"
-            tried.append((-min(reached, accuracy), run, name, reached))
-        _, run, name, reached = min(tried)
-        yield result(name, run, reached)
-    run = measured("-c", SCIKIT_LEARN, data, model)[:2]
+            tried.append((-min(reached, accuracy), run, name, reached, command))
+        _, run, name, reached, command = min(tried)
+        yield result(name, min(run, measured(*command)[:2]), reached)
+    run = best("-c", SCIKIT_LEARN, data, model)
     peer = pickle.loads(model.read_bytes())
     yield result("scikit-learn", run, peer.score(test["text"].to_list(), test["label"]))
