@@ -119,18 +119,19 @@ def test_a_needless_update_that_ends_the_run_is_one_slip(share):
 
 def test_no_right_update_earns_under_a_quarter(share):
     random = Random(2)
-    for key in exercises(40):
+    for number, key in enumerate(exercises(40)):
         start, final, steps = key.problem.start[0], [*key.w, key.b], len(key.steps)
+        padded = 200 if number < 4 else 2 * steps  # 200 lines are slow to mark
 
         def invented():
             return [random.randint(20, 90) * random.choice([-1, 1]) for _ in range(3)]
 
         tables = [
             [start] * steps,
-            [start] * 200,
+            [start] * padded,
             [start, *[["same", "", "-"]] * steps],
             [[10 * value + 0.5 for value in final]] * steps,
-            [[10 * value + 0.5 for value in final]] * 200,
+            [[10 * value + 0.5 for value in final]] * padded,
             [invented() for _ in range(steps)],
             [*[start] * key.steps.mistaken[0], *[[9 * value + 0.5 for value in final]] * steps],
         ]
