@@ -79,17 +79,17 @@ def lesson(request, perceptron):
 
 @pytest.fixture(scope="module")
 def playground():
-    """Opens a new page on the server that some arguments of `perceptron` start."""
+    """Opens the page afresh on the server that some arguments of `perceptron` start."""
     if not CHROMIUM:
         pytest.skip("no Chromium on the PATH")
     with ExitStack() as stack:
-        browser, addresses = stack.enter_context(chromium()), {}
+        page, addresses = stack.enter_context(chromium()).new_page(), {}
 
         def opened(*arguments):
             if arguments not in addresses:
                 server = running("perceptron_lab", *arguments, "--port", 0, "--no-browser")
                 addresses[arguments] = stack.enter_context(server)
-            page = browser.new_page()
+            page.goto("about:blank")
             page.goto(addresses[arguments])
             return settled(page)
 

@@ -1,22 +1,31 @@
+from contextlib import ExitStack
+
 import pytest
 
 from benchmarks.browser import CHROMIUM, chromium, served
 
+SCREEN = {"width": 1440, "height": 900}
 
-@pytest.fixture(scope="module")
+
+@pytest.fixture(scope="package")
 def browser():
+    """Not for the whole session: Playwright's event loop is in the way of other tests."""
     if not CHROMIUM:
         pytest.skip("no Chromium on the PATH")
     with chromium() as browser:
         yield browser
 
 
-@pytest.fixture(scope="module")
-def window(browser):
-    """A tab opens in half the time of a window, so a blank one keeps this open."""
-    window = browser.new_context(viewport={"width": 1440, "height": 900})
-    window.new_page()
-    return window
+@pytest.fixture(scope="package")
+def shared_page(browser):
+    """A page and its faults. Loading into an open tab takes under half the time of a new one."""
+    page, faults = browser.new_page(viewport=SCREEN), []
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
+    page.on("console", lambda message: message.type == "error" and faults.append(message))
+    local = ("http://127.0.0.1:", "data:", "blob:", "file:")
+    page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
+    return page, faults
 
 
 @pytest.fixture(scope="session")
@@ -26,14 +35,16 @@ def address():
 
 
 @pytest.fixture
-def page(window):
-    """A page that must log no error, open no dialog and ask nothing of the outside world."""
-    page, faults = window.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    local = ("http://127.0.0.1:", "data:", "blob:", "file:")
-    page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
-    yield page
-    page.close()
+def page(shared_page, monkeypatch):
+    """A blank page that must log no error, open no dialog and ask nothing of the outside world."""
+    page, faults = shared_page
+    faults.clear()
+    add = page.add_init_script
+    with ExitStack() as scripts:
+        monkeypatch.setattr(page, "add_init_script", lambda text: scripts.enter_context(add(text)))
+        yield page
+    page.goto("about:blank")
+    page.mouse.up()
+    page.unroute_all()
+    page.set_viewport_size(SCREEN)
     assert faults == []

@@ -18,8 +18,8 @@ from urllib.parse import urlsplit
 import nbformat
 import pytest
 import uvicorn
-from browsing import MARKUP, at, banner, downloaded, opened, practise, press, state_of
-from playwright.sync_api import expect
+from browsing import MARKUP, at, banner, downloaded, opened, practise, press
+from playwright.sync_api import ConsoleMessage, expect
 
 import perceptron_lab as lab
 from benchmarks.browser import CHROMIUM, link, running, served, settled
@@ -51,13 +51,12 @@ def notice(page):
 
 
 @pytest.fixture
-def troubled_page(browser):
+def troubled_page(page, shared_page):
     """Unlike `page`, it may log failed requests."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
     yield page
-    page.close()
-    assert faults == []
+    page.goto("about:blank")
+    _, faults = shared_page
+    faults[:] = [fault for fault in faults if not isinstance(fault, ConsoleMessage)]
 
 
 @pytest.fixture(scope="module")
@@ -252,12 +251,13 @@ def sites(tmp_path_factory):
 
 
 @pytest.fixture
-def site(sites):
+def site(sites, tmp_path):
     """A site with the teacher's points and its own Pyodide, and its address."""
     folder, address = sites
-    pages.write_site(folder / "site", State(view="prove", points=TEACHERS_POINTS), PYODIDE)
-    yield folder / "site", f"{address}site/"
-    shutil.rmtree(folder / "site")
+    name = tmp_path.name  # a new one each time, as the browser caches the files
+    pages.write_site(folder / name, State(view="prove", points=TEACHERS_POINTS), PYODIDE)
+    yield folder / name, f"{address}{name}/"
+    shutil.rmtree(folder / name)
 
 
 def test_a_site_opened_from_disk_says_how_to_serve_it(page, perceptron, tmp_path, monkeypatch):
@@ -305,10 +305,12 @@ def test_a_site_names_a_file_of_the_wrong_type(troubled_page, site, kind, words)
 def test_a_site_with_a_damaged_file_does_not_wait_for_ever(troubled_page, site, name):
     folder, address = site
     (folder / name).write_text("cut (")
-    troubled_page.clock.install()
+    if name.endswith("wasm"):  # Pyodide reports nothing, so a minute must pass
+        troubled_page.add_init_script(
+            """const real = setTimeout;
+            window.setTimeout = (call, ms, ...rest) => real(call, ms - 60_000, ...rest);"""
+        )
     troubled_page.goto(address)
-    if name.endswith("wasm"):  # Pyodide reports nothing
-        troubled_page.clock.fast_forward(60_000)
     expect(notice(troubled_page)).to_contain_text("Write the site again")
 
 
@@ -324,7 +326,8 @@ def test_the_static_site_runs_under_pyodide_and_ignores_clicks_until_then(page, 
     held[0].continue_()
     expect(banner(settled(page, 120_000))).to_contain_text("No line exists")
     press(page, "By hand")
-    assert list(map(list, state_of(page).points)) == TEACHERS_POINTS
+    page.wait_for_url(lambda url: "#" in url and from_link(url).view == "hand")
+    assert list(map(list, from_link(page.url).points)) == TEACHERS_POINTS
 
     page.goto(link(site[1], view="learn", step=16))
     expect(banner(page)).to_contain_text("Converged after 5 mistakes")

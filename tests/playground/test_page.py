@@ -147,8 +147,8 @@ def test_back_drops_a_half_typed_number_and_the_keys_undo_a_finished_one(page, a
 
 def test_a_reload_during_play_keeps_the_place(page, address):
     opened(page, address, view="learn", data="moons").get_by_role("button", name="Play").click()
-    page.wait_for_timeout(600)
-    assert from_link(page.url).step > 10
+    page.wait_for_url(lambda url: from_link(url).step > 10)
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
     seen = int(page.get_by_label("Step", exact=True).input_value())
     page.reload()
     assert int(settled(page).get_by_label("Step", exact=True).input_value()) >= seen
