@@ -1,6 +1,7 @@
 """A batch, laid out as the compiled loops need it."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from perceptron_lab.compiled.rows import Csr, Matrix
 from perceptron_lab.data.matrices import Features, check_structure, unsigned
 from perceptron_lab.errors import InputError
 from perceptron_lab.learners.dataset import Batch, Dataset
+from perceptron_lab.learners.order import shuffle_block
 from perceptron_lab.rules.vectors import Row
 
 NOTHING_TO_LEARN = "Every row has a weight of zero, so there is nothing to learn."
@@ -53,6 +55,11 @@ class Examples:
         if weights is not None:
             self.weights = np.require(weights, np.float64, ["C", "W"])
             self.mean_weight = float(weights[self.rows].mean())
+
+    @cached_property
+    def block(self) -> int:
+        """How many neighbours the default shuffle keeps together."""
+        return shuffle_block(self.labels, self.rows)
 
     def refill(self, X: Features, codes: NDArray[Any]) -> bool:
         """Write another dense batch over this one, if it has the same shape and type."""

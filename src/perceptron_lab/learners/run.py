@@ -41,6 +41,8 @@ class Run:
         epoch: int,
         order: NDArray[np.uint32],
     ) -> None:
+        if params.shuffle and weights.settings.auto_margin and examples.block > 1:
+            params = params._replace(block=examples.block)
         self.examples, self.params = examples, params
         self.order = order.copy() if params.shuffle else order
         self.mistakes: list[int] = []

@@ -32,9 +32,8 @@ _EPOCHS_AN_UPDATE = 5
 # Of a row's squared length. Beside rows of length 1, a full step of the bias would move every
 # other row's score as far as the weights move this one's.
 _BIAS_SHARE = 1 / 30
-# While averaging with a margin, neither the last digits nor the exact order matter. Large data is
-# shuffled in blocks, which memory delivers twice as fast, and argmax takes float32 weights.
-_MANY_ROWS, _BLOCK, _MANY_VALUES = 100_000, 16, 4_000_000
+# While averaging with a margin the last digits do not matter, so argmax takes float32 weights.
+_MANY_VALUES = 4_000_000
 _NARROW = 16  # columns: too few for their place in memory to matter
 
 
@@ -103,7 +102,7 @@ class PerceptronWeights:
             average=settings.keep in ("auto", "average") and not finishing,
             shuffle=bool(settings.shuffle),
             seed=self.seed,
-            block=_BLOCK if auto and n_rows >= _MANY_ROWS else 1,
+            block=1,  # a `Run` may raise it, once it has seen its rows
             stop_when_clean=stop != "never",
             stop_when_stalled=stop == "auto" and not auto,
         )
