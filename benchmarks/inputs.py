@@ -4,7 +4,8 @@ The whole of each call, beside scikit-learn's `Perceptron`, or its `SGDClassifie
 perceptron loss where weights are averaged. A fit is five shuffled epochs in textbook settings,
 with `n_jobs=2` for many classes. Unless a row says otherwise the data is 300,000 × 40 float64 in
 C order, with two classes and 5% of the labels flipped. scikit-learn has no pocket, so that row
-is set beside its plain fit, which does less.
+is set beside its plain fit, which does less. Ours may use two threads to fit, and the peer has one
+for two classes. Both predict with the same BLAS and its threads.
 """
 
 from functools import partial

@@ -1,7 +1,7 @@
 """Small calls
 
 Default settings, where the cost is all in the call itself. In the last row that is a pass over a
-million weights; ours also rescales and averages them.
+million weights; ours also rescales and averages them. Each side has one thread.
 """
 
 import numpy as np

@@ -2,6 +2,7 @@
 
 The whole of `fit`, five epochs, in textbook settings, against scikit-learn's
 `Perceptron(tol=None)` (with `n_jobs=2` on MNIST). Generated data has 5% of its labels flipped.
+Ours may use two threads; the peer's loop for two classes has one.
 The floor is reading the data once an epoch on one core: `X.max()`, or SciPy's `X @ w` if sparse.
 """
 

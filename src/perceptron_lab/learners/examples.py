@@ -1,7 +1,6 @@
 """A batch, laid out as the compiled loops need it."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ class Examples:
 
     def __init__(self, batch: Batch) -> None:
         X, codes, weights, _, self.prescaled = batch
-        self.X = X
+        self.X, self._block = X, 0
         self.labels = np.array(
             codes, np.int32, order="C", copy=None if codes.flags.writeable else True
         )
@@ -56,10 +55,11 @@ class Examples:
             self.weights = np.require(weights, np.float64, ["C", "W"])
             self.mean_weight = float(weights[self.rows].mean())
 
-    @cached_property
+    @property
     def block(self) -> int:
         """How many neighbours the default shuffle keeps together."""
-        return shuffle_block(self.labels, self.rows)
+        self._block = self._block or shuffle_block(self.X, self.labels, self.rows)
+        return self._block
 
     def refill(self, X: Features, codes: NDArray[Any]) -> bool:
         """Write another dense batch over this one, if it has the same shape and type."""

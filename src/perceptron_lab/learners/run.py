@@ -25,6 +25,7 @@ from perceptron_lab.machine import thread_count
 
 _EPOCHS_PER_CALL = 1024
 _SHORT_ROW_BYTES = 256
+_LONG_BLOCK = 1024  # rows: prefetching each costs more than waiting for the first
 
 
 class Run:
@@ -50,6 +51,7 @@ class Run:
         self._state, self._n_jobs = weights.state, weights.settings.n_jobs
         self._first_class = 1 if len(weights.state.b) == 1 else 0
         scaling = weights.scaler.scaling
+        in_order = not params.shuffle or params.block >= _LONG_BLOCK
         self._source = RowSource(
             examples.matrix,
             examples.labels,
@@ -57,7 +59,7 @@ class Run:
             weights.scaler.enabled,
             scaling,
             examples.scratch(len(scaling.centred), weights.state.W.dtype),
-            0 if examples.dense and not params.shuffle else lookahead(examples.row_bytes),
+            0 if examples.dense and in_order else lookahead(examples.row_bytes),
         )
         self._cursor = np.zeros(1, CURSOR)
         if epoch:
