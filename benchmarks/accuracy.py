@@ -39,4 +39,5 @@ def _errors(name, X, y):
     peers = tuned_logistic(), *(peer() for peer in PEERS)
     models = [lab.Perceptron(), *(make_pipeline(StandardScaler(), peer) for peer in peers)]
     splits = StratifiedShuffleSplit(6 if len(y) < 5000 else 2, test_size=0.3, random_state=0)
-    return name, [1 - cross_val_score(model, X, y, cv=splits).mean() for model in models]
+    scores = (cross_val_score(model, X, y, cv=splits, scoring="accuracy") for model in models)
+    return name, [1 - each.mean() for each in scores]

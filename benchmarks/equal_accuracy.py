@@ -6,16 +6,19 @@ error within 0.1 points of ours; finding that number is not in its time. The pee
 `LogisticRegression` and averaged `SGDClassifier`, which has the better of the hinge and logistic
 losses and of two rates. One that does not get there is shown at its lowest error, with no ratio.
 
-Error is on 50,000 further rows, or MNIST's test set. Generated labels follow a logistic model. Ours
-takes up to two threads, `LogisticRegression` has BLAS's, and `SGDClassifier` has one for two
-classes and two for more.
+Error is on 50,000 further rows, a public table's held-out 30%, or MNIST's test set. Generated
+labels follow a logistic model. With independent columns the first gradient points almost at the
+answer, which suits the peers; correlated columns share five factors. Ours takes up to two
+threads, `LogisticRegression` has BLAS's, and `SGDClassifier` one for two classes and two for more.
 """
 
 from functools import partial
 from itertools import product
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -23,7 +26,8 @@ import perceptron_lab as lab
 from benchmarks import datasets
 from benchmarks.measuring import header, race, row, seconds, times
 
-SHAPES = (500_000, 25, 2), (100_000, 150, 2), (100_000, 40, 8), (5_000, 30, 3)
+SHAPES = (500_000, 25, 2), (50_000, 150, 2), (50_000, 40, 8), (5_000, 30, 3)
+TABLES = "spambase", "letter-recognition", "dry_bean_dataset"
 TEST_ROWS, TOLERANCE = 50_000, 0.001
 
 
@@ -45,7 +49,7 @@ def report(folder):
 
 
 def _logistic():
-    return [LogisticRegression(max_iter=k) for k in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)]
+    return [LogisticRegression(max_iter=k) for k in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)]
 
 
 def _averaged():
@@ -69,7 +73,14 @@ def _first_to_reach(target, candidates, train, test):
 def _cases(folder):
     for n, d, n_classes in SHAPES:
         X, y = datasets.overlapping(n + TEST_ROWS, d, n_classes)
-        yield f"{n:,} × {d}", (X[:n], y[:n]), (X[n:], y[n:])
+        mixing = np.random.default_rng(d).standard_normal((5, d))
+        standard = X / X.std(axis=0)
+        for kind, rows in [("independent", X), ("correlated", standard + standard[:, :5] @ mixing)]:
+            yield f"{n:,} × {d}, {kind}", (rows[:n], y[:n]), (rows[n:], y[n:])
+    for name, X, y in datasets.tables(folder):
+        if name in TABLES:
+            X, X_test, y, y_test = train_test_split(X, y, test_size=0.3, random_state=0)
+            yield f"{name}, {len(y):,} × {X.shape[1]}", (X, y), (X_test, y_test)
     if folder:
         (X, y), (X_test, y_test) = datasets.mnist(folder), datasets.mnist(folder, "t10k")
         first = X[:20_000].astype(float), y[:20_000]

@@ -66,7 +66,10 @@ def fraction_loop(X, y, epochs, writer=None, rule="signed", margin=0, batch=Fals
         if not batch or i == len(rows) - 1:
             w = pending
         if writer:
-            writer.writerow([step, epoch, i, *x[:-1], labels[i], score, guess, *change, *w])
+            errors = [error := labels[i] - score, error * error] if rule == "delta" else []
+            writer.writerow(
+                [step, epoch, i, *x[:-1], labels[i], score, guess, *errors, *change, *w]
+            )
 
 
 def mistake_loop(X, y, steps):

@@ -56,7 +56,10 @@ def write_gif(pictures: list[Any], path: Path) -> None:
     blends = np.reshape(strip.quantize(255 - _KEPT_EXACTLY).getpalette() or [], (-1, 3))
     palette = np.vstack([colours[np.argsort(tally[used])[-_KEPT_EXACTLY:]], blends])[:255]
     nearest = np.zeros(1 << 24, np.uint8)
-    nearest[used] = ((palette**2).sum(axis=1) - 2 * colours @ palette.T).argmin(axis=1)
+    # float32 holds these whole numbers exactly, and unlike integers is multiplied by BLAS.
+    distances = colours.astype(np.float32) @ (-2 * palette.T).astype(np.float32)
+    distances += (palette**2).sum(axis=1).astype(np.float32)
+    nearest[used] = distances.argmin(axis=1)
 
     first, *rest = images = [Image.fromarray(nearest[frame]) for frame in codes]
     for image in images:

@@ -20,12 +20,12 @@ def exact(value: Any, what: str = "The value") -> Fraction:
     >>> exact(0.1) + exact("2/10") == exact("0.3")
     True
     """
+    if isinstance(value, float) and math.isfinite(value):
+        return _shortest_decimal(float(value))
     if type(value) is Fraction and type(value.numerator) is type(value.denominator) is int:
         return value
     if type(value) is int:
         return Fraction(value)
-    if isinstance(value, float) and math.isfinite(value):
-        return Fraction(*Decimal(float.__repr__(value)).as_integer_ratio())
     if isinstance(value, Rational):  # int() keeps NumPy's integers from overflowing later
         return Fraction(int(value.numerator), int(value.denominator))
     text = str(value).replace("−", "-")
@@ -44,6 +44,11 @@ def exact(value: Any, what: str = "The value") -> Fraction:
     if len(text) > MAX_DIGITS or abs(decimal.adjusted()) > MAX_DIGITS:
         raise InputError(f"{what} is {text[:40]}, which takes over {MAX_DIGITS:,} digits to hold.")
     return Fraction(decimal)
+
+
+@lru_cache(4096)  # measurements of a few digits repeat
+def _shortest_decimal(value: float) -> Fraction:
+    return Fraction(*Decimal(repr(value)).as_integer_ratio())
 
 
 def exact_or_none(value: Any) -> Fraction | None:

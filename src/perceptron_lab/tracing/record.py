@@ -235,7 +235,11 @@ def pocket(steps: Steps) -> Weights:
 
 
 def dual_of(steps: Steps) -> Dual:
-    problem = steps.problem
+    check_dual(steps.problem)
+    return Dual(steps.integer_run.gram(), alpha_after(steps, len(steps)))
+
+
+def check_dual(problem: Problem) -> None:
     if not problem.binary or problem.convention.rule not in ("signed", "error"):
         raise InputError("The dual form needs two classes and the signed or error rule.")
     if problem.convention.batch:
@@ -247,7 +251,6 @@ def dual_of(steps: Steps) -> Dual:
             f"The dual form has a column for each row, and takes up to {MAX_DUAL_ROWS}, "
             f"not {len(problem.X):,}. Use `perceptron train` for more."
         )
-    return Dual(steps.integer_run.gram(), alpha_after(steps, len(steps)))
 
 
 def alpha_after(steps: Steps, n_steps: int) -> Vector:

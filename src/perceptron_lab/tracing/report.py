@@ -21,7 +21,7 @@ from perceptron_lab.tracing.problem import (
     input_names,
     weight_names,
 )
-from perceptron_lab.tracing.record import Dual, TraceRecord, Weights
+from perceptron_lab.tracing.record import Dual, TraceRecord, Weights, check_dual
 from perceptron_lab.tracing.steps import FormattedStep, StepFormatter, Steps, split
 from perceptron_lab.writing.document import Block, Math, Paragraph, TableBlock, count, listing, math
 from perceptron_lab.writing.formats import write
@@ -48,15 +48,16 @@ def lines(
         raise InputError(f"keep must be one of {', '.join(KEPT_NAMES)}, not {options.keep!r}.")
     if format == "json":
         return _json(run, options)
-    blocks = document(run, options)
-    if format == "csv":
-        # The convention heads an empty last column, where it is in no program's way.
-        table = update_table(
-            run.steps, options.updates_only, options.dual, whole=True, row_names=options.row_names
-        )
-        header = [*table.header, "".join(convention_line(run.problem, options.dual))]
-        blocks = [TableBlock(header, lambda: ([*row, ""] for row in table.rows()))]
-    return write(blocks, format, standalone)
+    if format != "csv":
+        return write(document(run, options), format, standalone)
+    if options.dual:
+        check_dual(run.problem)
+    table = update_table(
+        run.steps, options.updates_only, options.dual, whole=True, row_names=options.row_names
+    )
+    # The convention heads an empty last column, where it is in no program's way.
+    header = [*table.header, "".join(convention_line(run.problem, options.dual))]
+    return write([TableBlock(header, lambda: ([*row, ""] for row in table.rows()))], format)
 
 
 def document(run: TraceRecord, options: ReportOptions) -> list[Block]:

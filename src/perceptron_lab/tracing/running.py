@@ -226,8 +226,10 @@ def run(problem: Problem, epochs: int, stop: bool | str) -> Trace:
     steps = Steps(problem, integer_run, shown, mistaken, states, applied, [])
     if convention.rule == "delta":  # which also learns from the rows that it gets right
         mistakes = [0] * len(mistakes)
-        for step in steps:
-            mistakes[step.epoch - 1] += step.mistake
+        for index in range(shown):
+            row = steps.row_at(index)
+            predicted = integer_run.prediction(steps.scores_at(index))
+            mistakes[index // len(problem.order)] += predicted != problem.targets[row]
     return Trace(steps, mistakes, str(outcome), cycle)
 
 

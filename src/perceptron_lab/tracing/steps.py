@@ -290,13 +290,14 @@ class Steps(Sequence[Step]):
         state = self.states[bisect_left(self.applied, index)]
         return self.integer_run.rival(state, self.row_at(index))
 
+    def scores_at(self, index: int) -> list[Number]:
+        """As the integer run has them."""
+        state = self.states[bisect_left(self.applied, index)]
+        return self.integer_run.scores(state, self.row_at(index))
+
     def count_ties(self) -> int:
         """How many steps of a two-class run have a score of exactly 0."""
-        return sum(
-            self.integer_run.scores(self.states[bisect_left(self.applied, i)], self.row_at(i))
-            == [0]
-            for i in range(self._size)
-        )
+        return sum(self.scores_at(index) == [0] for index in range(self._size))
 
     def row_at(self, index: int) -> int:
         if self._picked:
@@ -323,6 +324,8 @@ class StepFormatter:
     def __init__(self, steps: Steps, whole: bool = False) -> None:
         """Unless `whole`, the delta rule's long numbers are rounded."""
         self._steps, self._whole, integer_run = steps, whole, steps.integer_run
+        # Inputs of a few digits repeat, and so do the changes that are made of them.
+        self._ratio = lru_cache(4096)(lambda *ratio: Math(spell_ratio(*ratio)))
         self.x = cache(
             lambda row: self._spelled(integer_run.inputs(row), integer_run.x_denominator, True)
         )
@@ -370,7 +373,7 @@ class StepFormatter:
         self, values: Iterable[Number], denominator: int, whole: bool = False
     ) -> list[Math]:
         if self._steps.integer_run.scaled:
-            return [Math(spell_ratio(value, denominator)) for value in values]
+            return [self._ratio(value, denominator) for value in values]
         if whole or self._whole:
             return [Math(spell(value)) for value in values]
         return [Math(self._steps.problem.convention.spell(value)) for value in values]
