@@ -36,6 +36,9 @@ _RATE_NAMES = ("--lr", "--eta", "--alpha", "--learning-rate", "--learning_rate")
 
 def run() -> None:
     """The whole process."""
+    if sys.getfilesystemencoding() == "ascii":
+        # Arguments and file names with accents need UTF-8 mode, which only a new process can enter.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Most objects come from imports and never die, so hunting them, above all at exit, is waste.
     gc.set_threshold(200_000)
     for name in ("stdout", "stderr"):

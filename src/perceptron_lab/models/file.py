@@ -77,7 +77,7 @@ def pack(file: BinaryIO, model: Model, estimator: Json | None = None) -> None:
         "estimator": estimator,
     }
     if model.report is not None:
-        description["report"] = {"values": dict(model.report), "text": str(model.report)}
+        description["report"] = {"values": dict(model.report), "text": model.report.text}
     if model.calibration is not None:
         description["calibration"] = model.calibration._asdict()
     text = json.dumps(description).encode()

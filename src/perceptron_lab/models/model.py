@@ -17,6 +17,7 @@ from perceptron_lab.models.calibration import Calibration
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.predictor import Predictor
 from perceptron_lab.rules.geometry import Boundary
+from perceptron_lab.rules.printing import Printable
 
 if TYPE_CHECKING:
     from perceptron_lab.data.columns.encoder import Encoder
@@ -38,7 +39,7 @@ class Report(Mapping[str, Any]):
     """What `train` prints: the keys of its --json as a mapping, and its text when shown."""
 
     def __init__(self, values: Mapping[str, Any], text: str) -> None:
-        self._values, self._text = dict(values), text
+        self._values, self.text = dict(values), Printable(text)
 
     def __getitem__(self, key: str) -> Any:
         return self._values[key]
@@ -50,7 +51,7 @@ class Report(Mapping[str, Any]):
         return len(self._values)
 
     def __repr__(self) -> str:
-        return self._text
+        return str(self.text)
 
 
 class Model:

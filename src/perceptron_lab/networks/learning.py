@@ -48,7 +48,7 @@ class Backpropagation:
         return render(self.document(), format)
 
     def __repr__(self) -> str:
-        return self.explain()
+        return str(self.explain())
 
     def _repr_html_(self) -> str:
         return self.explain("html")

@@ -81,7 +81,7 @@ class Network(FeedForward):
         return tables.description(self)
 
     def __str__(self) -> str:
-        return render(self.document(), "text")
+        return str(render(self.document(), "text"))
 
     def __repr__(self) -> str:
         return f"<Network {'-'.join(map(str, self.sizes))}: {', '.join(self.activations)}>"

@@ -23,6 +23,7 @@ from perceptron_lab.proofs.points import Indices, Mask, Points, as_points
 from perceptron_lab.proofs.widest import MistakeBound, Widest, mistake_bound, widest_line
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.numbers import exact_or_none
+from perceptron_lab.rules.printing import Printable
 from perceptron_lab.writing.document import Block
 from perceptron_lab.writing.formats import render
 
@@ -51,7 +52,7 @@ class _Written(ABC):
         certificates.save(self.certificate(), path)
 
     def __str__(self) -> str:
-        return self.explain()
+        return str(self.explain())
 
     def _repr_html_(self) -> str:
         return self.explain("html")
@@ -65,7 +66,7 @@ class _OneProof(_Written):
         raise TypeError("A proof may go either way: test its `separable`.")
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {report.verdict(*self.verdicts())}>"
+        return f"<{type(self).__name__}: {Printable(report.verdict(*self.verdicts()))}>"
 
 
 class JointProof(_OneProof, JointVerdict):

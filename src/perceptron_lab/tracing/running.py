@@ -30,7 +30,7 @@ from perceptron_lab.tracing.problem import (
 from perceptron_lab.tracing.record import Cycle, TraceRecord
 from perceptron_lab.tracing.steps import IntegerRun, Steps
 from perceptron_lab.writing.document import Paragraph
-from perceptron_lab.writing.formats import render
+from perceptron_lab.writing.formats import join, render
 
 PREVIEW_STEPS = 200
 
@@ -58,14 +58,14 @@ class Trace(TraceRecord):
         fragments unless `standalone`.
         """
         options = report.ReportOptions(updates_only, dual, keep)
-        return "\n".join(report.lines(self, format, options, standalone))
+        return join(report.lines(self, format, options, standalone), format)
 
     def explain(self, step: int, format: str = "text", *, dual: bool = False) -> str:
         """One step, counted from 1, with its numbers put into the formulas."""
         return render(explain(self.steps, step, self.dual if dual else None), format)
 
     def __str__(self) -> str:
-        return self._preview("text")
+        return str(self._preview("text"))
 
     def _repr_html_(self) -> str:
         return self._preview("html")

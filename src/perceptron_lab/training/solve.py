@@ -141,7 +141,7 @@ class Solution:
             yield Paragraph(region)
 
     def __repr__(self) -> str:
-        return render(self.document(), "text")
+        return str(render(self.document(), "text"))
 
     def _repr_html_(self) -> str:
         return render(self.document(), "html")

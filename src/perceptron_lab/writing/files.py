@@ -68,6 +68,13 @@ def check_destinations(
 def write_folder(folder: Path, files: Mapping[str, bytes], *inputs: str | Path) -> None:
     """Write files by their paths within the folder, all checked before the first is written."""
     paths = {folder / name: content for name, content in files.items()}
+    try:
+        os.fsencode("".join(files))
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"Cannot write into {folder}: in this locale no file's name can hold "
+            f"{error.object[error.start]!a}. Set PYTHONUTF8=1."
+        ) from None
     for parent in dict.fromkeys(path.parent for path in paths):
         try:
             parent.mkdir(parents=True, exist_ok=True)

@@ -13,6 +13,7 @@ from operator import call
 from unicodedata import combining, east_asian_width
 
 from perceptron_lab.errors import InputError
+from perceptron_lab.rules.printing import Printable
 from perceptron_lab.writing.document import (
     MAX_NAME,
     Block,
@@ -122,7 +123,13 @@ def write(blocks: Iterable[Block], format: str, standalone: bool = False) -> Ite
 
 
 def render(blocks: Iterable[Block], format: str, standalone: bool = False) -> str:
-    return "\n".join(write(blocks, format, standalone))
+    return join(write(blocks, format, standalone), format)
+
+
+def join(lines: Iterable[str], format: str) -> str:
+    """Only plain text may be respelled to print: programs read the other formats."""
+    text = "\n".join(lines)
+    return Printable(text) if format == "text" else text
 
 
 def _shortened(block: Block) -> Block:

@@ -129,7 +129,7 @@ class Separation:
         raise TypeError("A verdict may go either way: test its `kind`.")
 
     def __str__(self) -> str:
-        return self.explain()
+        return str(self.explain())
 
     def __repr__(self) -> str:
         return f"<Separation: {self.kind or 'undecided'}>"

@@ -63,9 +63,9 @@ class Grades:
         return render([TableBlock(header, lambda: rows)], "csv")
 
     def __str__(self) -> str:
-        return render(self._summary(), "text")
+        return str(render(self.document(), "text"))
 
-    def _summary(self) -> Iterator[Block]:
+    def document(self) -> Iterator[Block]:
         statuses = Counter(result.status for result in self.results)
         tally = listing([f"{number} {status}" for status, number in statuses.most_common()])
         yield Paragraph(f"{count(len(self.results), 'student')}: {tally}.")
@@ -114,11 +114,12 @@ def grade(folder: str | Path, returns: str | Path, output: str | Path | None = N
     results = [_result(*each, returns) for each in zip(assigned, found, strict=True)]
     grades = Grades(results, unmatched)
     if output is not None:
-        pages = {"gradebook.csv": f"\ufeff{grades.gradebook()}", "summary.txt": str(grades)}
+        summary = render(grades.document(), "text")
+        pages = {"gradebook.csv": f"\ufeff{grades.gradebook()}", "summary.txt": summary}
         for each, result in zip(assigned, results, strict=True):
             pages[f"feedback/{each.file}.html"] = render(_feedback(each, result), "html", True)
         # A file's name may hold bytes that are not text.
-        contents = {name: f"{page}\n".encode(errors="replace") for name, page in pages.items()}
+        contents = {name: (page + "\n").encode(errors="replace") for name, page in pages.items()}
         write_folder(Path(output), contents)
     return grades
 
