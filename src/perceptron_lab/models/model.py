@@ -39,7 +39,7 @@ class Report(Mapping[str, Any]):
     """What `train` prints: the keys of its --json as a mapping, and its text when shown."""
 
     def __init__(self, values: Mapping[str, Any], text: str) -> None:
-        self._values, self.text = dict(values), Printable(text)
+        self._values, self.text = dict(values), text
 
     def __getitem__(self, key: str) -> Any:
         return self._values[key]
@@ -51,7 +51,7 @@ class Report(Mapping[str, Any]):
         return len(self._values)
 
     def __repr__(self) -> str:
-        return str(self.text)
+        return str(Printable(self.text))
 
 
 class Model:
