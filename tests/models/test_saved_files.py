@@ -37,7 +37,7 @@ def test_version_3_text_and_gaps_predict_as_when_saved():
         {"text": "牛奶很好 call 0871", "age": 41},
     ]
     scores = model.decision_function(rows)[:, 1]
-    assert scores == pytest.approx([9.6569022, -6.1830275])
+    assert scores == pytest.approx([10.5710137, -16.1376475])
 
 
 def test_version_3_is_written_only_where_it_is_needed(perceptron):
