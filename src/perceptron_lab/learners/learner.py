@@ -75,8 +75,9 @@ class FitResult(NamedTuple):
         if self.reason is Stop.CLEAN_EPOCH:
             return f"Reached a clean epoch in {epochs}, but {kept} still get a training row wrong."
         if self.reason is Stop.PLATEAU:
-            watched = "the loss" if self.losses else "the mistakes"
-            ending = f"Finished after {epochs}, when {watched} had levelled off."
+            # A perceptron may simply have run the epochs that were planned for its data.
+            why = ", when the loss had levelled off" if self.losses else ""
+            ending = f"Finished after {epochs}{why}."
         else:
             last = count(self.last_mistakes, "mistake")
             ending = f"Did not converge within the limit of {epochs} ({last} in the last)."
