@@ -12,7 +12,7 @@ from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.rules.update import TIES, learn
 from perceptron_lab.rules.vectors import Row
 from perceptron_lab.tracing import running
-from perceptron_lab.tracing.problem import Problem
+from perceptron_lab.tracing.problem import Problem, Vector
 from perceptron_lab.tracing.quiz.cells import simplest
 from perceptron_lab.tracing.running import Trace, trace
 
@@ -85,55 +85,82 @@ def make_exercise(
         if (exercise := drawn(draws)) is None:
             continue
         # Checking the settings costs more than a run, so only the first try does it.
-        template = template or trace(**exercise | options).problem
+        if template is None:
+            template = trace(**exercise | options).problem
+            search = _Search(template, updates, ties, length, options)
         if start_is_given and not ties and not any(template.start[0]):
             raise InputError("A start at zero always has a tie. Give --ties, or another start.")
         *w, b = template.start[0]
         w = w if "w0" in settings else exercise["w0"]
         b = b if "b0" in settings else exercise["b0"]
         targets = list(map(template.classes.index, exercise["y"]))
-        problem = replace(template, X=exercise["X"], targets=targets, start=((*w, b),))
-        if tried < _DRAWS and _ruled_out(problem, updates, ties):
-            continue
-        run = running.run(problem, options["epochs"], options.get("stop", True))
-        cost = (
-            len(run.steps) - len(run.steps.mistaken) if delta else abs(sum(run.mistakes) - updates)
-        )
-        if run.outcome != Stop.CONVERGED and not delta:
-            cost += 3
-        if length not in (None, len(run.steps)):
-            cost += 1
-        if cost <= (least_cost if tried >= _DRAWS else 0):
-            zeros = run.steps.count_ties()
-            cost += 2 * (not zeros if ties else zeros)
-            if not cost:
-                return trace(**exercise | options)
-            if cost <= least_cost:
-                best, least_cost = draws, cost
+        allowed = least_cost if tried >= _DRAWS else 0
+        cost = search.cost(exercise["X"], targets, w, b, allowed)
+        if not cost:
+            return trace(**exercise | options)
+        if cost <= allowed:
+            best, least_cost = draws, cost
     raise InputError(
         f"Found no exercise with {updates} updates {'and' if ties else 'but no'} ties under these "
         "settings. Try another seed, more rows or inputs, or fewer updates."
     )
 
 
-def _ruled_out(problem: Problem, updates: int, ties: bool) -> bool:
-    """Whether the usual rule has an unwanted tie or other updates. Most draws do in a few steps."""
-    convention = problem.convention
-    in_order = problem.shuffle_seed is None and problem.mistake_seed is None
-    if convention.rule not in ("signed", "error") or convention.batch:
-        return False
-    if not (in_order and problem.exact):
-        return False
-    rate, margin = simplest(convention.rate_for(1)), simplest(convention.margin)
-    *w, b = problem.start[0]
-    learn_bias, tie = convention.learn_bias, TIES[convention.tie]
-    while True:
-        before = updates
-        for row in problem.order:
-            x, y = Row(problem.X[row]), problem.sign(row)
-            score, mistake, b = learn(w, b, x, y, rate, learn_bias, tie, margin)
-            updates -= mistake
-            if updates < 0 or (score == 0 and not ties):
-                return True
-        if updates == before:
-            return updates > 0
+class _Search:
+    """Says how far a drawn run is from the one that is wanted."""
+
+    def __init__(
+        self,
+        template: Problem,
+        updates: int,
+        ties: bool,
+        length: int | None,
+        options: dict[str, Any],
+    ) -> None:
+        self._template, self._updates, self._ties, self._length = template, updates, ties, length
+        self._epochs, self._stop = options["epochs"], options.get("stop", True)
+        convention = template.convention
+        in_order = template.shuffle_seed is None and template.mistake_seed is None
+        usual_rule = convention.rule in ("signed", "error") and not convention.batch
+        self._is_usual = usual_rule and in_order and template.exact
+        if self._is_usual:
+            rate, margin = simplest(convention.rate_for(1)), simplest(convention.margin)
+            self._rule = rate, convention.learn_bias, TIES[convention.tie], margin
+
+    def cost(self, X: list[Vector], targets: list[int], w: Any, b: Any, most: float) -> float:
+        """0 for a run that will do. Any cost above `most` may be given as infinite."""
+        if self._is_usual:
+            return self._usual_cost(X, targets, list(w), b, most)
+        problem = replace(self._template, X=X, targets=targets, start=((*w, b),))
+        run = running.run(problem, self._epochs, self._stop)
+        if problem.convention.rule == "delta":
+            cost = self._cost(len(run.steps) - len(run.steps.mistaken), True, len(run.steps))
+        else:
+            surplus = sum(run.mistakes) - self._updates
+            cost = self._cost(surplus, run.outcome == Stop.CONVERGED, len(run.steps))
+        return cost + self._tie_cost(run.steps.count_ties()) if cost <= most else inf
+
+    def _usual_cost(
+        self, X: list[Vector], targets: list[int], w: list[Any], b: Any, most: float
+    ) -> float:
+        """Most draws go wrong in a few steps, which cost far less than setting up a run."""
+        rows = [(Row(X[row]), 2 * targets[row] - 1) for row in self._template.order]
+        surplus, zeros, steps = -self._updates, 0, 0
+        for _ in range(self._epochs):
+            before = surplus
+            for x, y in rows:
+                score, mistake, b = learn(w, b, x, y, *self._rule)
+                surplus += mistake
+                zeros += score == 0
+                if surplus > most or (zeros and not self._ties and self._tie_cost(zeros) > most):
+                    return inf
+            steps += len(rows)
+            if surplus == before and self._stop:
+                break
+        return self._cost(surplus, surplus == before, steps) + self._tie_cost(zeros)
+
+    def _cost(self, surplus: int, converged: bool, steps: int) -> int:
+        return abs(surplus) + 3 * (not converged) + (self._length not in (None, steps))
+
+    def _tie_cost(self, zeros: int) -> int:
+        return 2 * (not zeros if self._ties else zeros)
