@@ -54,9 +54,9 @@ SMALL = [
 ]
 
 
-def python(*arguments, stdin=None):
+def python(*arguments):
     command = [sys.executable, *map(str, arguments)]
-    return partial(subprocess.run, command, input=stdin, check=True, capture_output=True)
+    return partial(subprocess.run, command, check=True, capture_output=True)
 
 
 perceptron = partial(python, "-m", "perceptron_lab")

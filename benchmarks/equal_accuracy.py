@@ -1,10 +1,10 @@
 """Time to equal accuracy
 
 Ours is the whole of `Perceptron().fit` on raw float64 columns, with no options. Each peer follows a
-`StandardScaler`, and is stopped at the first of 1, 2, 3, 4, 6, 8, 12, … iterations that brings its
-error within 0.1 points of ours; finding that number is not in its time. The peers are
-`LogisticRegression` and averaged `SGDClassifier`, which has the better of the hinge and logistic
-losses and of two rates. One that does not get there is shown at its lowest error, with no ratio.
+`StandardScaler`, and is stopped as soon as its error is within 0.1 points of ours; finding when is
+not in its time. `LogisticRegression` has up to 64 iterations. Averaged `SGDClassifier` has 1, 2 or
+4 epochs, with the better of the hinge and logistic losses and of two rates. A peer that does not
+get there is shown at the lowest error seen, with no ratio.
 
 Error is on 50,000 further rows, a public table's held-out 30%, or MNIST's test set. Generated
 labels follow a logistic model. With independent columns the first gradient points almost at the
@@ -12,7 +12,8 @@ answer, which suits the peers; correlated columns share five factors. Ours takes
 threads, `LogisticRegression` has BLAS's, and `SGDClassifier` one for two classes and two for more.
 """
 
-from functools import partial
+from bisect import bisect_left
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -40,34 +41,46 @@ def report(folder):
         yield row(name, len(ours.classes_), "Ours", ours.n_iter_, f"{error:.2%}", seconds(mine), "")
         scaler = StandardScaler().fit(train[0])
         scaled = [(scaler.transform(X), y) for X, y in (train, test)]
-        for candidates in (_logistic(), _averaged()):
-            peer, reached = _first_to_reach(error + TOLERANCE, candidates, *scaled)
+        for search in (_logistic, _averaged):
+            peer, reached = search(error + TOLERANCE, cache(partial(_error, *scaled)))
             (theirs,) = race(partial(make_pipeline(StandardScaler(), peer).fit, *train), turns=2)
             ratio = times(theirs / mine) if reached <= error + TOLERANCE else ""
             cells = peer.max_iter, f"{reached:.2%}", seconds(theirs), ratio
             yield row("", "", f"`{type(peer).__name__}`", *cells)
 
 
-def _logistic():
-    return [LogisticRegression(max_iter=k) for k in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)]
+def _error(train, test, model):
+    return 1 - clone(model).fit(*train).score(*test)
 
 
-def _averaged():
+def _logistic(target, error):
+    """The error jumps about at first, so the first iterations are tried one by one."""
+    models = [LogisticRegression(max_iter=k) for k in range(65)]
+    model, reached = _first_to_reach(target, error, [*models[1:9], *models[16::16]])
+    if reached <= target and model.max_iter > 8:
+        span = max(model.max_iter - 15, 9), model.max_iter
+        model = models[bisect_left(models, True, *span, key=lambda each: error(each) <= target)]
+    return model, error(model)
+
+
+def _averaged(target, error):
     same = {"average": True, "learning_rate": "constant", "tol": None, "n_jobs": 2}
-    return [
+    models = (
         SGDClassifier(loss, eta0=rate, max_iter=epochs, random_state=0, **same)
         for epochs, loss, rate in product((1, 2, 4), ("hinge", "log_loss"), (0.01, 0.001))
-    ]
+    )
+    return _first_to_reach(target, error, models)
 
 
-def _first_to_reach(target, candidates, train, test):
+def _first_to_reach(target, error, models):
     """That model and its error, or else the most accurate."""
-    errors = {}
-    for model in candidates:
-        errors[model] = 1 - clone(model).fit(*train).score(*test)
-        if errors[model] <= target:
+    tried = []
+    for model in models:
+        tried.append(model)
+        if error(model) <= target:
             break
-    return min(errors.items(), key=lambda item: item[1])
+    best = min(tried, key=error)
+    return best, error(best)
 
 
 def _cases(folder):
@@ -83,5 +96,5 @@ def _cases(folder):
             yield f"{name}, {len(y):,} × {X.shape[1]}", (X, y), (X_test, y_test)
     if folder:
         (X, y), (X_test, y_test) = datasets.mnist(folder), datasets.mnist(folder, "t10k")
-        first = X[:20_000].astype(float), y[:20_000]
-        yield "MNIST, 20,000 images", first, (X_test.astype(float), y_test)
+        first = X[:10_000].astype(float), y[:10_000]
+        yield "MNIST, 10,000 images", first, (X_test.astype(float), y_test)

@@ -105,8 +105,8 @@ def texts(n):
     return datasets.prose(n // 10).drop("words")
 
 
-def encoded(encoding):
-    return lambda frame, path: path.write_bytes(frame.write_csv().encode(encoding))
+def cp1252(frame, path):
+    path.write_bytes(frame.write_csv().encode("cp1252"))
 
 
 def csv(**dialect):
@@ -159,8 +159,6 @@ CASES = {
     "CSV, 100 rows": Case(rows=100),
     "CSV": Case(),
     "CSV, 500,000 rows": Case(rows=500_000),
-    "CSV on standard input": Case(read=table("pl.read_csv(sys.stdin.buffer.read())")),
-    "Every cell quoted": Case(write=csv(quote_style="always")),
     "A quoted comma in each row": Case(
         partial(with_towns, towns=["Paris, TX", "Rome, GA", "Athens, OH"]), encode=MIXED
     ),
@@ -171,11 +169,10 @@ CASES = {
     ),
     "cp1252": Case(
         partial(with_towns, towns=["Orléans", "Besançon", "Nîmes"]),
-        encoded("cp1252"),
+        cp1252,
         table("pl.read_csv(path, encoding='cp1252')"),
         MIXED,
     ),
-    "UTF-16": Case(numbers, encoded("utf-16"), table("pl.read_csv(path, encoding='utf-16')")),
     "Aligned with spaces": Case(
         numbers, aligned, "import numpy\n" + table("pl.DataFrame(numpy.loadtxt(path, skiprows=1))")
     ),
@@ -221,17 +218,15 @@ CASES = {
 }
 
 
-def commands(name, path):
+def commands(case, path):
     """Our `train` and the peer's, then our `predict` and the peer's."""
-    case = CASES[name]
-    stdin = path.read_bytes() if "standard input" in name else None
-    data, model = "-" if stdin else path, path.with_suffix(".model")
+    model = path.with_suffix(".model")
     for mine, script in [
-        (perceptron("train", data, "-o", model, stdin=stdin), TRAIN.format(prepare=case.encode)),
-        (perceptron("predict", model, data, stdin=stdin), PREDICT),
+        (perceptron("train", path, "-o", model), TRAIN.format(prepare=case.encode)),
+        (perceptron("predict", model, path), PREDICT),
     ]:
         script = READ.format(read=case.read) + script
-        yield mine, python("-c", script, path, path.with_suffix(".pickle"), stdin=stdin)
+        yield mine, python("-c", script, path, path.with_suffix(".pickle"))
 
 
 def report(folder):
@@ -241,7 +236,7 @@ def report(folder):
     for name, case in CASES.items():
         with tempfile.TemporaryDirectory() as scratch:
             case.write(case.make(case.rows), path := Path(scratch, "data"))
-            train, predict = commands(name, path)
+            train, predict = commands(case, path)
             train[0]()  # Numba may have code to compile
             yield row(name, *compared(*train, turns=1), *compared(*predict, turns=1))
     yield ""

@@ -34,7 +34,7 @@ TEST_ROWS = 5000
 
 def report(folder):
     yield header("`lab.train` on", "Ours", "Pipeline", "Ratio", "Accuracy")
-    for n, has_text in [(300, True), (30_000, True), (300, False), (300_000, False)]:
+    for n, has_text in [(300, True), (20_000, True), (300, False), (200_000, False)]:
         orders = datasets.orders(n + TEST_ROWS).drop([] if has_text else "note")
         for library, frame in [("pandas", orders.to_pandas()), ("polars", orders)]:
             train, test, peer = frame[:n], frame[n:], _pipeline(has_text)

@@ -2,7 +2,8 @@
 
 The other questions that a proof answers. Our answers are proved and the peers' are not, except for
 the loop of Fractions. The exact answer for 100 dense support rows holds numbers of thousands of
-digits, and that is where a peer wins.
+digits, and that is where a peer wins. Ours and `milp` may use both cores; the other peers have one
+thread.
 
 "Widest margin" times `proof.widest()`: the line in floats and its proven bounds, but not the proof
 of separability before it. "Its exact fractions" times that and reading `w`. `SVC` stops at its

@@ -1,11 +1,11 @@
 """Accuracy past one line
 
-Held-out error in percent, with no options on either side: the mean of two stratified 70/30 splits
-of at most 2,000 rows. `SVC` and `MLPClassifier` follow a `StandardScaler`; the forest is
-`RandomForestClassifier`, and boosting is `HistGradientBoostingClassifier`. Both of `solve`'s
-choices come from one search, with no time limit, so that the machine's speed has no say. As `solve`
-searches, "Tuned" is `SVC` with the best of four values of C and three of gamma, by three-fold
-cross-validation.
+Held-out error in percent, with no options on either side: the mean of two stratified 70/30 splits,
+or one from 1,000 rows, of at most 2,000 rows. `SVC` and `MLPClassifier` follow a `StandardScaler`;
+the forest is `RandomForestClassifier`, and boosting is `HistGradientBoostingClassifier`. Both of
+`solve`'s choices come from one search, with no time limit, so that the machine's speed has no say.
+As `solve` searches, "Tuned" is `SVC` with the best of four values of C and three of gamma, by
+three-fold cross-validation.
 """
 
 from dataclasses import replace
@@ -55,7 +55,8 @@ def _mean_errors(name, X, y):
 def splits(X, y):
     sample = np.random.default_rng(0).permutation(len(y))[:MOST_ROWS]
     X, y = X[sample], y[sample]
-    for train, test in StratifiedShuffleSplit(2, test_size=0.3, random_state=0).split(X, y):
+    splitter = StratifiedShuffleSplit(2 if len(y) < 1000 else 1, test_size=0.3, random_state=0)
+    for train, test in splitter.split(X, y):
         yield (X[train], y[train]), (X[test], y[test])
 
 

@@ -1,7 +1,8 @@
 """Proofs
 
 `lab.separability`, exact check included, against SciPy's `linprog` (HiGHS) asked for any w and b
-with y·(w·x + b) ≥ 1. A `linprog` that runs out of time is counted at its cap of 30 s.
+with y·(w·x + b) ≥ 1. A `linprog` that runs out of time is counted at its cap of 10 s. It has one
+thread, and ours at most two.
 
 Our time is for the verdict, proved, with its line or its conflicting rows. Where error bounds prove
 a conflict, its exact multipliers are worked out only when asked for, so they are not in that time.
@@ -22,7 +23,7 @@ import perceptron_lab as lab
 from benchmarks import datasets
 from benchmarks.measuring import header, race, row, seconds, times
 
-CAP = 30
+CAP = 10
 
 
 def linear_program(X, y):
