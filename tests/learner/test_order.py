@@ -49,12 +49,12 @@ def test_every_class_is_learned_as_well_as_under_a_full_shuffle(monkeypatch, nam
     X, y = X[rows] + np.random.default_rng(1).normal(0, 0.01, X.shape), y[rows]
     test = blobs([10_000] * len(counts), seed=2)
     default = lab.Perceptron().fit(X, y).score(*test)
-    monkeypatch.setattr(order, "_FEWEST_BLOCKS", ROWS)
+    monkeypatch.setattr(order, "_FEWEST_ROWS", np.inf)
     assert default > lab.Perceptron().fit(X, y).score(*test) - 0.005
 
 
-@pytest.mark.parametrize(("n", "block"), [(63_999, 1), (64_000, 64), (ROWS, 256)])
-def test_a_random_order_gets_the_largest_block_of_which_there_are_a_thousand(n, block):
+@pytest.mark.parametrize(("n", "block"), [(63_999, 1), (64_000, 256), (ROWS, 1024)])
+def test_a_random_order_gets_the_largest_block_of_which_there_are_enough(n, block):
     labels = np.random.default_rng(0).choice([0, 1, 3], n, p=[0.7, 0.299, 0.001])
     assert block_of(labels) == block
 
@@ -64,14 +64,14 @@ def test_a_rare_class_that_lies_together_is_noticed_unless_it_is_left_out(run):
     labels = np.random.default_rng(0).integers(2, size=ROWS)
     labels[run] = 2
     assert block_of(labels) == 1
-    assert block_of(labels, np.flatnonzero(labels < 2)) == 256
+    assert block_of(labels, np.flatnonzero(labels < 2)) == 1024
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array, sparse.csr_matrix])
 def test_one_sorted_column_among_many_is_noticed(container):
     rng, rows = np.random.default_rng(0), np.arange(64_000)
     X, labels = rng.poisson(0.5, (len(rows), 10)).astype(float), rng.integers(2, size=len(rows))
-    assert shuffle_block(container(X), labels, rows) == 64
+    assert shuffle_block(container(X), labels, rows) == 256
     X[:, 7].sort()
     assert shuffle_block(container(X), labels, rows) == 1
 
@@ -95,5 +95,5 @@ def test_textbook_settings_shuffle_single_rows(monkeypatch, settings):
     X, y = blobs([33_000, 33_000])
     model = lab.Perceptron(max_iter=2, stop="never", **settings)
     coef = model.fit(X, y).coef_
-    monkeypatch.setattr(order, "_FEWEST_BLOCKS", ROWS)
+    monkeypatch.setattr(order, "_FEWEST_ROWS", np.inf)
     assert_array_equal(model.fit(X, y).coef_, coef)

@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 from perceptron_lab.data.matrices import Features
 
 _BLOCKS = 1024, 512, 256, 128, 64  # rows
-_FEWEST_BLOCKS = 1000  # with which chance moves a design effect by about 0.05
+_FEWEST_ROWS = 64_000  # below this, the tests cost what blocks would save
+_FEWEST_BLOCKS = 250  # with which chance moves a design effect by about 0.09
 _MAX_DESIGN_EFFECT = 1.25
 _PAIRS, _MAX_LEAD = 256, 80  # five standard deviations of the sign test
 
 
 def shuffle_block(X: Features, labels: NDArray[Any], rows: NDArray[Any]) -> int:
     """The largest block of `rows` whose members are no more alike than any others, or else 1."""
-    largest = len(rows) // _FEWEST_BLOCKS
-    if largest < _BLOCKS[-1] or _neighbours_are_alike(X, rows):
+    if len(rows) < _FEWEST_ROWS or _neighbours_are_alike(X, rows):
         return 1
-    sizes = [size for size in _BLOCKS if size <= largest]
+    sizes = [size for size in _BLOCKS if size * _FEWEST_BLOCKS <= len(rows)]
     if len(rows) < len(labels):
         labels = labels.take(rows)
     for label in range(labels.max() + 1):
