@@ -13,12 +13,14 @@ from playwright.sync_api import sync_playwright
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
+# The same engine without the browser's own interface, which takes over a third of a test's time.
+CHROMIUM_FOR_TESTS = shutil.which("chromium-headless-shell") or CHROMIUM
 
 
 @contextmanager
-def chromium():
+def chromium(path=CHROMIUM):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @contextmanager

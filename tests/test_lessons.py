@@ -19,7 +19,7 @@ from playwright.sync_api import expect
 from scipy.special import expit
 
 import perceptron_lab as lab
-from benchmarks.browser import CHROMIUM, chromium, running, settled
+from benchmarks.browser import CHROMIUM_FOR_TESTS, chromium, running, settled
 from perceptron_lab.data import builtin
 
 ROOT = Path(__file__).parents[1]
@@ -80,10 +80,10 @@ def lesson(request, perceptron):
 @pytest.fixture(scope="module")
 def playground():
     """Opens the page afresh on the server that some arguments of `perceptron` start."""
-    if not CHROMIUM:
+    if not CHROMIUM_FOR_TESTS:
         pytest.skip("no Chromium on the PATH")
     with ExitStack() as stack:
-        page, addresses = stack.enter_context(chromium()).new_page(), {}
+        page, addresses = stack.enter_context(chromium(CHROMIUM_FOR_TESTS)).new_page(), {}
 
         def opened(*arguments):
             if arguments not in addresses:

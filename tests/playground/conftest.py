@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from benchmarks.browser import CHROMIUM, chromium, served
+from benchmarks.browser import CHROMIUM_FOR_TESTS, chromium, served
 
 SCREEN = {"width": 1440, "height": 900}
 
@@ -10,9 +10,9 @@ SCREEN = {"width": 1440, "height": 900}
 @pytest.fixture(scope="package")
 def browser():
     """Not for the whole session: Playwright's event loop is in the way of other tests."""
-    if not CHROMIUM:
+    if not CHROMIUM_FOR_TESTS:
         pytest.skip("no Chromium on the PATH")
-    with chromium() as browser:
+    with chromium(CHROMIUM_FOR_TESTS) as browser:
         yield browser
 
 

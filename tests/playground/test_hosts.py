@@ -154,6 +154,7 @@ def test_the_teachers_link_has_the_address_to_share(page):
         )
 
 
+@pytest.mark.skipif(not CHROMIUM, reason="no full Chromium on the PATH")
 def test_a_student_shares_uploads_and_downloads_without_a_secure_context(
     browser, class_address, file
 ):
