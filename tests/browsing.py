@@ -56,7 +56,7 @@ def type_in(page, label, text):
 def state_of(page):
     """The state in the address, which must catch up with the one that the server was sent."""
     sent = state_sent(page)
-    page.wait_for_url(lambda url: "#" in url and from_link(url) == sent, wait_until="commit")
+    page.wait_for_url(lambda url: "#z." in url and from_link(url) == sent, wait_until="commit")
     return sent
 
 

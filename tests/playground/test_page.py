@@ -162,6 +162,7 @@ def test_a_reload_keeps_a_change_whose_address_comes_too_late(page, address):
     press(opened(page, address), "Prove")
     page.reload()
     expect(banner(page)).to_contain_text("A line exists")
+    assert state_of(page).view == "prove"
 
 
 def test_a_rate_with_an_exponent_breaks_nothing(page, address):

@@ -20,7 +20,11 @@ export function addressBar(facts) {
     sessionStorage.removeItem(STORED);
     // A reload takes the address as it was at its start, which the old page may then have changed.
     const samePage = kept?.href === location.href || performance.getEntriesByType("navigation")[0]?.type === "reload";
-    if (samePage && kept?.place === place && history.state) history.replaceState({ place, state: kept.state }, "");
+    if (samePage && kept?.place === place && history.state) {
+      history.replaceState({ place, state: kept.state }, "");
+      latest = stateOfEntry();
+      if (latest) writeLink();
+    }
     addEventListener("pagehide", () => latest && sessionStorage.setItem(STORED, JSON.stringify({ place, href: location.href, state: latest })));
   }
 
