@@ -27,6 +27,7 @@ SECTIONS = [
     "text",
     "probabilities",
     "formats",
+    "first_run",
     "streaming",
     "proofs",
     "hard_proofs",

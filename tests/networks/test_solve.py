@@ -72,6 +72,22 @@ def test_out_of_time_still_gives_the_line(tmp_path):
     ).all()
 
 
+def test_compiling_does_not_use_up_the_time_limit(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("perceptron_lab.proofs.deadline.time", Mock(monotonic=lambda: now[0]))
+
+    def fit_after_a_minute(*arguments, **options):
+        now[0] += 60
+        return fit(*arguments, **options)
+
+    monkeypatch.setattr(model_search, "fit", fit_after_a_minute)
+    data = builtin.load("circles")
+    assert lab.solve(data.X, data.y).out_of_time
+    monkeypatch.setattr(model_search, "seconds_compiling", lambda: now[0])
+    solution = lab.solve(data.X, data.y)
+    assert (solution.kind, solution.out_of_time) == ("features", False)
+
+
 @pytest.mark.parametrize(("name", "kind"), [("xor", "features"), ("parity", "hidden")])
 def test_a_truth_table_with_repeated_rows_is_still_whole(name, kind):
     data = builtin.load(name)

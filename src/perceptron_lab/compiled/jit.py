@@ -7,6 +7,7 @@ bound. So are the instructions that Python cannot express: a prefetch, and atomi
 import gc
 import hashlib
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -46,14 +47,17 @@ class _CalleeLibrary(_KernelLibrary):
 
 
 class _KernelCompiler(Compiler):  # type: ignore[misc]
+    seconds = 0.0
+
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
-        collecting = gc.isenabled()
+        began, collecting = time.monotonic(), gc.isenabled()
         gc.disable()  # it would walk the compiler's many live objects again and again
         try:
             return super().compile_extra(function)
         finally:
+            _KernelCompiler.seconds += time.monotonic() - began
             if collecting:
                 gc.enable()
 
@@ -85,6 +89,11 @@ def allocating_kernel(function: Function) -> Function:
     dispatcher = numba.njit(**_KERNEL)(function)
     dispatcher.targetctx.refresh()  # starts Numba's allocator, which a cache hit would skip
     return _cached(function, dispatcher)
+
+
+def seconds_compiling() -> float:
+    """How long this process has spent on compiling kernels."""
+    return _KernelCompiler.seconds
 
 
 def _cached(function: Function, dispatcher: Any) -> Function:

@@ -27,7 +27,7 @@ class Deadline:
         return self._end - time.monotonic()
 
     def check(self) -> None:
-        if time.monotonic() >= self._end:
+        if self.remaining <= 0:
             raise self.passed()
 
     def passed(self) -> OutOfReach:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from perceptron_lab.compiled.jit import seconds_compiling
 from perceptron_lab.data.columns.encoder import Chunk, Encoder, Feature
 from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input
 from perceptron_lab.data.columns.statistics import fit_transform
@@ -148,6 +149,18 @@ def choose(trials: Sequence[Trial]) -> Trial:
     return next(trial for trial in trials if not any(beats(other, trial) for other in trials))
 
 
+class _SearchDeadline(Deadline):
+    """It leaves out compiling, so that the first run tries the same models as the next."""
+
+    def __init__(self, seconds: float | None) -> None:
+        super().__init__(seconds)
+        self._compiling_before = seconds_compiling()
+
+    @property
+    def remaining(self) -> float:
+        return super().remaining + (seconds_compiling() - self._compiling_before)
+
+
 class ModelSearch:
     """Tries models until one cannot be beaten or time runs out."""
 
@@ -161,7 +174,7 @@ class ModelSearch:
     ) -> None:
         """`questions` ask whether a line separates the exact values."""
         self._data, self._questions, self._seed, self._show = data, questions, seed, show
-        self._seconds, self._deadline, self.out_of_time = seconds, Deadline(seconds), False
+        self._seconds, self._deadline, self.out_of_time = seconds, _SearchDeadline(seconds), False
         self._training_sets = [np.ones(len(data.codes), bool)]  # all the rows, and then each fold's
         self._whole = data.encoded(self._training_sets[0])
         self._refits_encoder = data.chunk.terms is not None or np.isnan(data.chunk.numbers).any()
@@ -177,8 +190,8 @@ class ModelSearch:
     def run(self) -> list[Trial]:
         """The trials that were finished, simplest first."""
         trials = [self._line()]
-        if self._table_rows is not None:  # the time so far went on compiling, which must not decide
-            self._deadline = Deadline(self._seconds)
+        if self._table_rows is not None:  # the time so far went on loading, which must not decide
+            self._deadline = _SearchDeadline(self._seconds)
         rungs = [self._features(), self._small_networks(), self._default_network(), self._kernels()]
         order = list(enumerate(rungs))
         if self._whole[1].size + _ROW_COST * len(self._data.codes) > _LARGE:
