@@ -100,6 +100,7 @@ def test_many_classes_share_one_time_limit(n_classes, monkeypatch):
     # A clock that ticks only while a proof runs, and each of those takes all that it is given.
     now, epochs, answer = [0.0], [], model_search.answer_for_argmax
     monkeypatch.setattr("perceptron_lab.proofs.deadline.time", Mock(monotonic=lambda: now[0]))
+    monkeypatch.setattr(model_search, "seconds_compiling", lambda: 0)
 
     def slow(question, seconds):
         now[0] += seconds
