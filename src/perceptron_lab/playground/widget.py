@@ -13,7 +13,7 @@ try:
     import anywidget
     import traitlets
 except ImportError:
-    raise ImportError('lab.Playground needs anywidget: pip install "anywidget>=0.11"') from None
+    raise ImportError('lab.Playground needs anywidget: pip install "anywidget>=0.9"') from None
 
 
 class Playground(anywidget.AnyWidget):

@@ -317,7 +317,7 @@ def _cluster(options: TrainOptions) -> AbstractContextManager[Cluster | None]:
         return nullcontext()
     if not (find_spec("dask") and find_spec("distributed")):
         raise InputError(
-            '--scheduler needs Dask. Run: pip install "dask[array,dataframe,distributed]>=2026.11"'
+            '--scheduler needs Dask. Run: pip install "dask[array,dataframe,distributed]>=2025.1"'
         )
     from perceptron_lab.training.cluster.remote import connected
 
