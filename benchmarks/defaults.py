@@ -98,7 +98,8 @@ def _epoch_cases():
     yield f"{datasets.shape_name(X)}, one column sorted", X, y
     X, y = datasets.wide_sparse(like_words=True)
     yield datasets.shape_name(X), X, y
-    yield datasets.shape_name(X), X, np.argmax(X @ np.cos(np.outer(range(X.shape[1]), range(5))), 1)
+    scores = X @ np.random.default_rng(0).standard_normal((X.shape[1], 5))
+    yield datasets.shape_name(X), X, scores.argmax(axis=1)
 
 
 def _error_by_order(n=300_000):
