@@ -27,23 +27,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """LLVM code that is optimised once, as a whole, and not first a function at a time."""
+    """LLVM code that is optimised as a whole, and not first a function at a time."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
 
 class _CalleeLibrary(_KernelLibrary):
-    """LLVM code that is only linked into kernels.
-
-    Numba would optimise it and make machine code of it, and again for each caller on the way up.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
+    """LLVM code that is only linked into kernels, and so needs no machine code of its own."""
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class _InlinedLibrary(_CalleeLibrary):
+    """A callee that is optimised in its kernel alone, and not at each level on the way up."""
+
+    def _optimize_final_module(self) -> None:
+        pass
 
 
 class _KernelCompiler(Compiler):  # type: ignore[misc]
@@ -65,7 +66,8 @@ class _KernelCompiler(Compiler):  # type: ignore[misc]
 class _CalleeCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         context = self.state.targetctx  # a copy, for this function alone
-        self.state.library = _CalleeLibrary(context.codegen(), function.__qualname__)
+        library = _InlinedLibrary if self.state.flags.forceinline else _CalleeLibrary
+        self.state.library = library(context.codegen(), function.__qualname__)
         # There is no machine code to call. Numba still wants a new built-in method, as a key.
         context.get_executable = lambda *_: object().__dir__
         return super().compile_extra(function)
