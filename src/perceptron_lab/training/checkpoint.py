@@ -39,7 +39,7 @@ class CheckpointFile:
     def save(self, prefix: str, arrays: dict[str, NDArray[Any]]) -> None:
         with self._writing, replacing(self._path, "checkpoint") as file:
             self._arrays |= {prefix + name: array for name, array in arrays.items()}
-            np.savez(file, **self._arrays)
+            np.savez(file, **self._arrays)  # type: ignore[arg-type]
 
     def _read(self) -> dict[str, NDArray[Any]]:
         try:
