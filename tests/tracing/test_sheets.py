@@ -70,7 +70,14 @@ def test_the_search_checks_its_settings_once(monkeypatch):
 )
 def test_ruling_draws_out_early_changes_no_exercise(monkeypatch, settings):
     quick = [exercises.make_exercise(seed, 5, **settings).problem for seed in range(5)]
-    monkeypatch.setattr(exercises, "_ruled_out", lambda *_: False)
+
+    class ByWholeRuns(exercises._Search):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            assert self._is_usual
+            self._is_usual = False
+
+    monkeypatch.setattr(exercises, "_Search", ByWholeRuns)
     assert quick == [exercises.make_exercise(seed, 5, **settings).problem for seed in range(5)]
 
 
