@@ -310,3 +310,9 @@ def test_the_endometrial_data(public_data):
     assert (found.kind, len(found.rows), found.columns) == ("quasi", 13, (0,))
     assert found.causes == ["Every row with NV = 1 has HG = 1 (13 rows)."]
     assert list(found.coefficients.values()) == ["finite", "+inf", "finite", "finite"]
+
+
+@pytest.mark.parametrize("call", [lab.separation, lab.separability, lab.trace])
+def test_a_dict_of_columns_is_refused_by_name(call):
+    with pytest.raises(lab.InputError, match="not dict"):
+        call({"a": [1, 2]}, [0, 1])

@@ -1,7 +1,7 @@
 """Rows and labels passed from Python, taken apart without rounding any number."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -45,7 +45,8 @@ class ExactData(NamedTuple):
 
 def shape_of(X: Any) -> tuple[int, int]:
     """Rows and columns, found without reading the cells. A flat sequence is one column."""
-    if not (is_sequence(X) and (hasattr(X, "shape") or hasattr(X, "__len__"))):
+    sized = hasattr(X, "shape") or (hasattr(X, "__len__") and not isinstance(X, Mapping))
+    if not (is_sequence(X) and sized):
         raise InputError(f"X must be rows of numbers, not {type(X).__name__}.")
     if hasattr(X, "shape"):
         shape = tuple(X.shape)
