@@ -17,6 +17,7 @@ from perceptron_lab.proofs.deadline import Deadline
 from perceptron_lab.proofs.deciding import decide
 from perceptron_lab.proofs.evidence import Conflict, Line, conflict_from, signed_row
 from perceptron_lab.proofs.logistic.design import Design, Vector
+from perceptron_lab.proofs.origin import decide_through_origin
 from perceptron_lab.proofs.points import Floats, Indices, Integers, Points
 from perceptron_lab.rules.numbers import smallest_integers
 
@@ -112,21 +113,13 @@ def strict_direction(
     pool = _spread(rows, size)
     while True:
         P, factors = _projected(design, basis, pool, deadline)
-        scaled = _beside_origin(P)
-        shares = _wide_conflict(P, scaled.points.floats[:-1], deadline) if widely else None
-        if shares is None:
-            # Strictly positive scores with no bias: a line between these rows and the origin.
-            found = decide(scaled.points, np.arange(len(pool) + 1) < len(pool), deadline)
-            if isinstance(found, Conflict):
-                shares = dict(zip(found.rows[:-1], found.multipliers[:-1], strict=True))
-        if shares is not None:
-            return conflict_from(
-                points, ((int(pool[k]), v * factors[k]) for k, v in shares.items())
-            )
-        assert isinstance(found, Line)
-        weights = smallest_integers(
-            [Fraction(*pair) for pair in zip(found.w, scaled.units, strict=True)]
-        )
+        projected, units = _as_points(P)
+        found = _wide_conflict(P, projected.floats, deadline) if widely else None
+        found = found or decide_through_origin(projected, np.ones(len(pool), bool), deadline)
+        if isinstance(found, Conflict):
+            shares = ((int(pool[k]), v * factors[k]) for k, v in zip(*found, strict=True))
+            return conflict_from(points, shares)
+        weights = smallest_integers(list(map(Fraction, found.w, units)))
         direction = _combination(list(basis.values()), weights)
         sides = np.where(positive[rows], 1, -1)
         wrong = np.flatnonzero(design.signs(direction, rows, deadline) != sides)
@@ -181,24 +174,18 @@ def _projected(
     return P * np.array(factors, object)[:, None], factors
 
 
-class _Scaled(NamedTuple):
-    points: Points
-    units: list[int]
-
-
-def _beside_origin(P: Integers) -> _Scaled:
-    """The rows and then the origin. A column of long numbers is divided to fit in floats."""
-    P = np.vstack([P, np.zeros(P.shape[1], object)])
+def _as_points(P: Integers) -> tuple[Points, list[int]]:
+    """With each column's unit: one of long numbers is divided to fit in floats."""
     units = [1 << max(value.bit_length() - 50, 0) for value in np.abs(P).max(axis=0)]
     floats = (P / np.array(units, object)).astype(float)
 
     def written(i: int) -> Iterable[tuple[int, Fraction]]:
         return enumerate(map(Fraction, P[i], units))
 
-    return _Scaled(Points(floats, written, whole=max(units) == 1), units)
+    return Points(floats, written, whole=max(units) == 1), units
 
 
-def _wide_conflict(P: Integers, floats: Floats, deadline: Deadline) -> dict[int, int] | None:
+def _wide_conflict(P: Integers, floats: Floats, deadline: Deadline) -> Conflict | None:
     """Multipliers that cancel the sum of many rows at once, if floats can find them.
 
     Rows of categories often conflict in pairs, and each pair alone would take a round.
@@ -220,7 +207,7 @@ def _wide_conflict(P: Integers, floats: Floats, deadline: Deadline) -> dict[int,
             found = dict.fromkeys(rows.tolist(), abs(solution[-1]))
             for k, share in zip(used.tolist(), solution[:-1], strict=True):
                 found[k] = found.get(k, 0) + abs(share)
-            return found
+            return Conflict(list(found), list(found.values()))
         rows = rows[overlapping]
     return None
 
