@@ -44,7 +44,7 @@ SECTIONS = [
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks
 
-`make bench ARGS="--data FOLDER --write"` rebuilds this page in about 20 minutes; name sections
+`make bench ARGS="--data FOLDER --write"` rebuilds this page in about 15 minutes; name sections
 to run only those. FOLDER holds the [public data sets](development.md#public-data); cases that
 need it are skipped without it, as are peers that `pip install ".[peers]"` would add. A ratio is the
 peer's time over ours, both taken in one run and, unless a section says otherwise, each the best of
