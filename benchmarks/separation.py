@@ -3,8 +3,8 @@
 `lab.separation`, until it has the verdict, the perfect rows and the infinite columns, all checked
 exactly. The peer is the usual linear program in HiGHS: maximise Σ y·score, with every y·score at
 least 0 and every coefficient within ±1. It gives a verdict in float64, and need not find every
-row. "In words" adds the cause and each coefficient's sign. Only 20 rows have the rare dummy, and the
-labels follow a logistic model. HiGHS has one thread, and ours BLAS's.
+row. "In words" adds the cause and each coefficient's sign. Only 20 rows have the rare dummy, and
+the labels follow a logistic model. HiGHS has one thread, and ours BLAS's.
 """
 
 import numpy as np
