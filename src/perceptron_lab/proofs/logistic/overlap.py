@@ -114,8 +114,8 @@ def strict_direction(
     while True:
         P, factors = _projected(design, basis, pool, deadline)
         projected, units = _as_points(P)
-        found = _wide_conflict(P, projected.floats, deadline) if widely else None
-        found = found or decide_through_origin(projected, np.ones(len(pool), bool), deadline)
+        wide = _wide_conflict(P, projected.floats, deadline) if widely else None
+        found = wide or decide_through_origin(projected, np.ones(len(pool), bool), deadline)
         if isinstance(found, Conflict):
             shares = ((int(pool[k]), v * factors[k]) for k, v in zip(*found, strict=True))
             return conflict_from(points, shares)
