@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from perceptron_lab.cli.drawing import check_plot, draw
 from perceptron_lab.cli.options import Columns, Data, Output, Reading
-from perceptron_lab.cli.output import emit, note, progress_bar
+from perceptron_lab.cli.output import emit, progress_bar
 from perceptron_lab.errors import InputError
 from perceptron_lab.writing.document import Block, Paragraph, listing
 from perceptron_lab.writing.files import check_destinations
@@ -56,7 +56,6 @@ def prove(
     """Prove whether a line separates the classes."""
     from perceptron_lab.cli import prove_report
     from perceptron_lab.cli.loading import left_out_note, load_exact
-    from perceptron_lab.proofs import certificates
     from perceptron_lab.proofs.deadline import TIME_LIMIT
     from perceptron_lab.proofs.proof import (
         JointProof,
@@ -99,14 +98,12 @@ def prove(
                 findings.append(prove_report.look_further(proof, widest, blame, time_limit))
             proofs = collected(found.proof for found in findings)
 
-    if certificate and any(proof.evidence for proof in proofs.verdicts()):
-        how_read = {"reading": vars(reading), "columns": vars(columns)}
+    if certificate:
+        is_decided = any(proof.evidence for proof in proofs.verdicts())
         # The features' own names would give away every word and category.
-        about = {"columns": list(rows.sources or rows.names), "options": how_read}
-        certificates.save(proofs.certificate() | about, certificate)
-        note(f"Saved the certificate to {certificate}.")
-    elif certificate:
-        note("Nothing was decided, so no certificate was saved.")
+        sources = {"columns": list(rows.sources or rows.names)}
+        saved = proofs.certificate() | sources if is_decided else None
+        prove_report.save_certificate(saved, certificate, reading, columns)
     if format == "json":
         emit([json.dumps(prove_report.summary(proofs, findings, rows))], out.output)
     else:

@@ -7,8 +7,8 @@ from typing import Any
 
 from perceptron_lab.cli.loading import load_exact
 from perceptron_lab.cli.options import Columns, Output, Reading
-from perceptron_lab.cli.output import emit, note, progress_bar
-from perceptron_lab.proofs import certificates
+from perceptron_lab.cli.output import emit, progress_bar
+from perceptron_lab.cli.prove_report import save_certificate
 from perceptron_lab.proofs.logistic.design import design_from
 from perceptron_lab.proofs.logistic.separation import Separation
 from perceptron_lab.proofs.report import numbered
@@ -37,12 +37,9 @@ def prove_logistic(
             lines = [json.dumps(_summary(found) | {"left_out": rows.left_out})]
         else:
             lines = list(write(found.document(), format, out.standalone))
-    if certificate and found.kind:
-        how_read = {"reading": vars(reading), "columns": vars(unsigned)}
-        certificates.save(found.certificate() | {"options": how_read}, certificate)
-        note(f"Saved the certificate to {certificate}.")
-    elif certificate:
-        note("Nothing was decided, so no certificate was saved.")
+    if certificate:
+        saved = found.certificate() if found.kind else None
+        save_certificate(saved, certificate, reading, unsigned)
     emit(lines, out.output)
     return found.kind is not None
 

@@ -1,14 +1,17 @@
-"""What `prove` found beyond the verdicts, as plain values and in words."""
+"""What `prove` found beyond the verdicts: as plain values, in words, and in a certificate."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from perceptron_lab.cli.options import Columns, Reading
+from perceptron_lab.cli.output import note
 from perceptron_lab.data.given import ExactData
 from perceptron_lab.errors import InputError
-from perceptron_lab.proofs import report
+from perceptron_lab.proofs import certificates, report
 from perceptron_lab.proofs.blame import Blame
 from perceptron_lab.proofs.certificates import spelled
 from perceptron_lab.proofs.deadline import TIME_LIMIT, Deadline, OutOfReach
@@ -146,3 +149,15 @@ def _real_run(proof: Proof, seconds: float) -> RealRun | None:
         if result.converged:
             return RealRun(sum(result.mistakes), len(result.mistakes))
     return None
+
+
+def save_certificate(
+    certificate: dict[str, Any] | None, path: Path, reading: Reading, columns: Columns
+) -> None:
+    """With the options that `verify` needs to read the same rows."""
+    if certificate is None:
+        note("Nothing was decided, so no certificate was saved.")
+        return
+    how_read = {"reading": vars(reading), "columns": vars(columns)}
+    certificates.save(certificate | {"options": how_read}, path)
+    note(f"Saved the certificate to {path}.")

@@ -29,7 +29,8 @@ def certificate(proofs: Sequence[AnyVerdict]) -> dict[str, Any]:
 
 def of_claims(question: AnyQuestion, claims: list[dict[str, Any]]) -> dict[str, Any]:
     """A claim is about the question's classes unless it names its own."""
-    claims = [_classes(question) | claim for claim in claims]
+    no_bias = {} if question.fit_intercept else {"fit_intercept": False}
+    claims = [_classes(question) | claim | no_bias for claim in claims]
     # Version 1 serves where it can, so that copies of the older checker still do.
     plain = all(claim.keys() <= _VERSION_1_KEYS for claim in claims)
     return {
@@ -66,7 +67,6 @@ def _claim(proof: AnyVerdict) -> dict[str, Any]:
         claim["rivals"] = list(map(str, proof.rivals))
     if not proof.question.fit_intercept:
         claim.pop("b", None)
-        claim["fit_intercept"] = False
     return claim
 
 

@@ -1,10 +1,9 @@
 """`lab.separability`: from rows and labels to two-class questions, and their proofs."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import combinations
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,44 +20,26 @@ from perceptron_lab.proofs.joint import JointQuestion, JointVerdict, decide_join
 from perceptron_lab.proofs.origin import decide_through_origin
 from perceptron_lab.proofs.points import Indices, Mask, Points, as_points
 from perceptron_lab.proofs.widest import MistakeBound, Widest, mistake_bound, widest_line
+from perceptron_lab.proofs.written import Written
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.numbers import exact_or_none
 from perceptron_lab.rules.printing import Printable
 from perceptron_lab.writing.document import Block
-from perceptron_lab.writing.formats import render
 
 Found = TypeVar("Found")
 MAX_QUESTIONS = 10_000
 
 
-class _Written(ABC):
-    """Printing a proof, or showing it in a notebook, writes it out."""
-
-    @abstractmethod
-    def document(self) -> Iterator[Block]: ...
-
+class _Separability(Written):
     @abstractmethod
     def verdicts(self) -> Sequence[report.AnyVerdict]: ...
-
-    def explain(self, format: str = "text", *, standalone: bool = False) -> str:
-        """The verdict and its proof, as "text", "markdown", "latex" or "html"."""
-        return render(self.document(), format, standalone)
 
     def certificate(self) -> dict[str, Any]:
         """The evidence as plain JSON values, for `lab.verify` or `perceptron verify`."""
         return certificates.certificate(self.verdicts())
 
-    def save(self, path: str | Path) -> None:
-        certificates.save(self.certificate(), path)
 
-    def __str__(self) -> str:
-        return str(self.explain())
-
-    def _repr_html_(self) -> str:
-        return self.explain("html")
-
-
-class _OneProof(_Written):
+class _OneProof(_Separability):
     def verdicts(self) -> Sequence[Any]:
         return [self]
 
@@ -113,7 +94,7 @@ class Proof(_OneProof, Verdict):
             return None
 
 
-class Proofs(_Written, dict[Any, Proof]):
+class Proofs(_Separability, dict[Any, Proof]):
     """A proof for each class against the rest, or for each (negative, positive) pair."""
 
     @property

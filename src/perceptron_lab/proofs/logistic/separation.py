@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal
 
 from perceptron_lab.errors import InputError
@@ -18,15 +17,15 @@ from perceptron_lab.proofs.logistic.overlap import (
     find_overlap,
     total_conflict,
 )
+from perceptron_lab.proofs.written import Written
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.writing.document import Block, Paragraph
-from perceptron_lab.writing.formats import render
 
 EXPLAINING_SECONDS = 5.0  # for the causes, and as long again for the signs
 _ESTIMATES = {1: "+inf", -1: "-inf", 0: "either sign", None: "not finite"}
 
 
-class Separation:
+class Separation(Written):
     """The verdict on a logistic regression. Printing it gives the cause.
 
     Attributes
@@ -96,10 +95,6 @@ class Separation:
         perfect = self._overlap.perfect
         return report.document(self.design, perfect, self._causes, self._estimates, self._relations)
 
-    def explain(self, format: str = "text", *, standalone: bool = False) -> str:
-        """As "text", "markdown", "latex" or "html"."""
-        return render(self.document(), format, standalone)
-
     def certificate(self) -> dict[str, Any]:
         """Evidence for `kind` and `rows`, for `lab.verify` or `perceptron verify`."""
         self._require_verdict()
@@ -117,25 +112,14 @@ class Separation:
             "multipliers": list(map(spell, conflict.multipliers)),
             "null_space": list(map(spelled, overlap.basis.values())) if conflict.rows else [],
         }
-        if not design.question.fit_intercept:
-            claim["fit_intercept"] = False
         # The terms' own names would give away every category.
         return certificates.of_claims(design.question, [claim]) | {"columns": list(design.sources)}
-
-    def save(self, path: str | Path) -> None:
-        certificates.save(self.certificate(), path)
 
     def __bool__(self) -> bool:
         raise TypeError("A verdict may go either way: test its `kind`.")
 
-    def __str__(self) -> str:
-        return str(self.explain())
-
     def __repr__(self) -> str:
         return f"<Separation: {self.kind or 'undecided'}>"
-
-    def _repr_html_(self) -> str:
-        return self.explain("html")
 
     def _require_verdict(self) -> None:
         if self.kind is None:
