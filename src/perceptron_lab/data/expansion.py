@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from perceptron_lab.data.formulas import BadValue, Formula, parse
 from perceptron_lab.data.given import ExactData
-from perceptron_lab.data.matrices import Features
+from perceptron_lab.data.matrices import append_columns
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact, is_sequence, nearest_float
 from perceptron_lab.writing.document import listing
@@ -111,7 +111,7 @@ def with_formulas(data: ExactData, formulas: Sequence[Formula], source: str) -> 
         raise bad.placed(where) from None
     terms = [formula.term for formula in formulas]
     return data._replace(
-        floats=side_by_side(data.floats, np.vectorize(nearest_float)(new)),
+        floats=append_columns(data.floats, np.vectorize(nearest_float)(new)),
         written=lambda i: [*data.written(i), *enumerate(new[i], width)],
         whole=False,
         is_lossless=lambda j: (
@@ -123,12 +123,3 @@ def with_formulas(data: ExactData, formulas: Sequence[Formula], source: str) -> 
         derived=[*data.derived, listing(terms, 4)],
         sources=[*(data.sources or data.names), *terms],
     )
-
-
-def side_by_side(X: Features, more: NDArray[np.float64]) -> Features:
-    """Dense columns added to a dense or sparse matrix."""
-    if isinstance(X, np.ndarray):
-        return np.hstack([X, more])
-    from scipy.sparse import csr_array, hstack
-
-    return hstack([X, csr_array(more)], "csr")

@@ -13,6 +13,15 @@ Features: TypeAlias = Any  # a 2-D float32 or float64 array, or a SciPy CSR matr
 _PRODUCTS_AT_ONCE = 2**17
 
 
+def append_columns(X: Features, more: NDArray[np.float64]) -> Features:
+    """Dense columns added to a dense or sparse matrix."""
+    if isinstance(X, np.ndarray):
+        return np.hstack([X, more])
+    from scipy.sparse import csr_array, hstack
+
+    return hstack([X, csr_array(more)], "csr")
+
+
 def by_blocks(
     X: Features, step: int, function: Callable[[Features, int], NDArray[Any]]
 ) -> NDArray[Any]:

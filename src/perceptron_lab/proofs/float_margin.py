@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_lab.data.matrices import append_columns
 from perceptron_lab.machine import one_blas_thread
 from perceptron_lab.proofs.deadline import Deadline
 from perceptron_lab.proofs.float_search import MAX_VALUES, nearest_point
@@ -50,17 +51,13 @@ class Rounded(NamedTuple):
 
 def rounded(points: Points, deadline: Deadline, extended: bool = False) -> Rounded:
     """If `extended`, with a last column of ones."""
-    X, ones = points.floats, np.ones((len(points), 1))
+    X = points.floats
     rounding = np.finfo(np.float64) if points.whole else points.rounding
     # Narrow floats leave the bounds loose. With few columns, fractions are the quicker cure.
     if rounding.bits < 64 and len(points) < points.width**2:
         X, rounding = _in_float64(points, deadline), np.finfo(np.float64)
-    if extended and points.dense:
-        X = np.hstack([X, ones])
-    elif extended:
-        from scipy import sparse
-
-        X = sparse.hstack([X, ones], format="csr")
+    if extended:
+        X = append_columns(X, np.ones((len(points), 1)))
     return Rounded(X, float(rounding.eps), float(rounding.tiny))
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from perceptron_lab.data.matrices import append_columns
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
 from perceptron_lab.proofs.deciding import decide
 from perceptron_lab.proofs.evidence import Conflict, Line, score_ranges
@@ -156,15 +157,8 @@ def extended(question: JointQuestion) -> Points:
     points = question.points
     if not question.fit_intercept:
         return points
-    ones = np.ones((len(points), 1))
-    if points.dense:
-        floats = np.hstack([points.floats, ones])
-    else:
-        from scipy import sparse
-
-        floats = sparse.hstack([points.floats, ones], format="csr")
     return Points(
-        floats,
+        append_columns(points.floats, np.ones((len(points), 1))),
         lambda i: [*exact_entries(points, i), (points.width, 1)],
         points.whole,
         points.rounding.dtype,
