@@ -97,7 +97,7 @@ def show(state: State, scene: Scene) -> dict[str, Any]:
     rule, indices = steps.integer_run, range(len(steps))
     standing = [bisect_left(steps.applied, done) for done in range(len(steps) + 1)]
     rows = list(map(steps.row_at, indices))
-    scores = [rule.scores(steps.states[standing[i]], rows[i]) for i in indices]
+    scores = list(map(steps.scores_at, indices))
     codes = [convention.code(sign) for sign in (-1, 1)]
     neither = "undecided" if convention.margin else "tie"
     row_names, limit = _row_names(state, n), _limit(state, run)

@@ -36,7 +36,7 @@ def application(state: State, names: Collection[str], shared: str | None = None)
     """
     html = page("startServed", state)
     # A link to 127.0.0.1 would lead each student to their own machine.
-    loopback_html = page("startServed", state, address=shared)
+    loopback_html = page("startServed", state, address=shared) if shared else html
     queues = {kind: Semaphore(threads) for kind, threads in _THREADS.items()}
 
     async def index(request: Request) -> Response:
