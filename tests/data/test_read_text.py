@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from perceptron_lab.data.readers import read
-from perceptron_lab.data.readers.delimited import decide_layout, parse_delimited
+from perceptron_lab.data.readers.delimited import parse_delimited
+from perceptron_lab.data.readers.layout import decide_layout
 from perceptron_lab.data.readers.text import split_lines
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError

@@ -14,7 +14,7 @@ from stress.writers import WRITERS, delimited
 
 from perceptron_lab.data.columns import dates
 from perceptron_lab.data.readers import reader
-from perceptron_lab.data.readers.delimited import Dialect, to_records
+from perceptron_lab.data.readers.quotes import Dialect, to_records
 from perceptron_lab.data.table import ReadOptions
 
 FEW = settings(max_examples=settings().max_examples // 10)
@@ -54,7 +54,7 @@ def test_a_table_reads_back_with_no_option(read, form, rows):
 )
 def test_quotes_may_lie_across_blocks(rows, quoting, block):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("perceptron_lab.data.readers.delimited.CACHE_SIZED", block)
+        patch.setattr("perceptron_lab.data.readers.quotes.CACHE_SIZED", block)
         found = to_records(delimited(rows, ",", quoting).encode(), Dialect(","))
     assert found.rows() == [[cell.strip() for cell in row] for row in rows]
 
@@ -63,7 +63,7 @@ def test_quotes_may_lie_across_blocks(rows, quoting, block):
 def test_spaces_may_lie_across_blocks(lines, block):
     text = "".join(f"{line}\n" for line in lines).encode()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("perceptron_lab.data.readers.delimited.CACHE_SIZED", block)
+        patch.setattr("perceptron_lab.data.readers.quotes.CACHE_SIZED", block)
         found = to_records(text, Dialect(" ", runs=True))
     assert found.rows() == [line.split() or [""] for line in lines]
 

@@ -15,8 +15,8 @@ from itertools import groupby, product, zip_longest
 from typing import NamedTuple
 
 from perceptron_lab.data.readers.assembly import unique_names
-from perceptron_lab.data.readers.delimited import given_separator
 from perceptron_lab.data.readers.files import File, detect_encoding, to_utf8
+from perceptron_lab.data.readers.layout import given_separator
 from perceptron_lab.data.readers.source import checked_options, format_of
 from perceptron_lab.data.table import ReadOptions
 from perceptron_lab.errors import InputError
