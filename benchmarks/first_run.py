@@ -8,7 +8,6 @@ products, six networks and three RBF kernels, and fits the best. Each side may u
 every core, though compiling uses one.
 """
 
-import compileall
 import os
 import tempfile
 from pathlib import Path
@@ -16,8 +15,7 @@ from unittest.mock import patch
 
 import polars as pl
 
-import perceptron_lab as lab
-from benchmarks.commands import python
+from benchmarks.commands import compile_sources, python
 from benchmarks.measuring import header, race, row, seconds, times
 from perceptron_lab.data import builtin
 
@@ -68,7 +66,7 @@ print(GridSearchCV(pipeline, {"model": models}, cv=folds).fit(X, y).best_score_)
 
 
 def report(folder):
-    compileall.compile_dir(Path(lab.__file__).parent, quiet=1)  # as an install does
+    compile_sources()
     yield header(
         "Command", "First run", "Later runs", "scikit-learn", "Ratio, first", "Ratio, later"
     )
