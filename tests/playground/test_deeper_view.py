@@ -102,6 +102,16 @@ def test_a_second_edit_keeps_the_first_while_answers_are_slow(page, address, epo
     assert weights_drawn(page) == before | {"x1 → h1": 5, "x2 → h1": 7}
 
 
+def test_typing_replaces_a_weight_that_a_late_answer_has_changed(page, address):
+    before = value(opened(page, address, view="deeper")).input_value()
+    with answers_held(page):
+        page.get_by_role("button", name="Train one epoch").click()
+        value(page).focus()
+    expect(value(page)).not_to_have_value(before)
+    page.keyboard.type("7\n")
+    assert weights_drawn(page)["x1 → h1"] == 7
+
+
 def test_typed_weights_act_on_the_numbers_shown(page, address):
     opened(page, address, view="deeper", points=MARKS, hidden=[], activation="step")
     expect(page.locator(".deeper")).to_contain_text("open Learn")

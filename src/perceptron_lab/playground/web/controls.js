@@ -45,8 +45,12 @@ export function textBox(label, read, onValue, attributes = {}) {
   }
   function show(value) {
     if (String(value) === shown || (typing && reason.hidden)) return;
+    // Writing drops the selection, and the keys meant to replace the text would then add to it.
+    const focused = input.getRootNode().activeElement === input;
+    const selected = focused && input.selectionEnd - input.selectionStart === input.value.length;
     input.defaultValue = shown = String(value);
     cancel();
+    if (selected) input.select();
   }
   input.addEventListener("input", () => {
     typing = true;
