@@ -131,7 +131,7 @@ def test_a_large_table_tests_fewer_folds_and_tries_the_kernel_first(monkeypatch)
     def no_time(*_):
         raise model_search.OutOfReach
 
-    monkeypatch.setattr(model_search, "_forward_selection", no_time)
+    monkeypatch.setattr(model_search, "forward_selection", no_time)
     solution = lab.solve(*noisy_moons()[0], time_limit=None)
     assert [trial.kind for trial in solution.trials[:3]] == ["line", "hidden", "kernel"]
     assert (len(solution.chosen.right), solution.out_of_time) == (120, True)

@@ -1,9 +1,8 @@
-"""Try ever richer models on the same folds, and choose the simplest that is as good as the best."""
+"""Try ever richer models on the same folds, for as long as the time allows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, combinations
-from math import ceil, comb, inf, sqrt
+from math import ceil, inf
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from perceptron_lab.compiled.jit import seconds_compiling
 from perceptron_lab.data.columns.encoder import Chunk, Encoder, Feature
 from perceptron_lab.data.columns.kinds import SPARSE_INPUT, Input
 from perceptron_lab.data.columns.statistics import fit_transform
-from perceptron_lab.data.expansion import family
 from perceptron_lab.data.formulas import Formula
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.errors import InputError
@@ -26,7 +24,6 @@ from perceptron_lab.learners.settings import (
     Settings,
 )
 from perceptron_lab.models.calibration import Fold, calibrate
-from perceptron_lab.models.kernel import KernelModel
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.model import Model, TrainingColumns
 from perceptron_lab.models.predictor import Predictor
@@ -35,17 +32,17 @@ from perceptron_lab.networks.synthesis import MAX_INPUTS, synthesize
 from perceptron_lab.proofs.deadline import Deadline, OutOfReach
 from perceptron_lab.proofs.evidence import Question
 from perceptron_lab.proofs.points import Floats, Mask, as_points
-from perceptron_lab.proofs.proof import JointProof, Proof, answer_for_argmax, pose, separability
+from perceptron_lab.proofs.proof import JointProof, Proof, answer_for_argmax, pose
 from perceptron_lab.proofs.report import chance_separable
 from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.numbers import nearest_float
 from perceptron_lab.training.driver import fit
+from perceptron_lab.training.feature_selection import forward_selection
 from perceptron_lab.training.split import originals
+from perceptron_lab.training.trials import KINDS, Trial, most_accurate
 
 FOLDS = 5
 _ENOUGH_TESTED = 4000  # rows: larger data needs fewer than all its folds
-# Simplest first. A kernel is last, since it keeps training rows and cannot be exported.
-KINDS = ("line", "features", "hidden", "kernel")
 HIDDEN_SIZES = (2, 4, 8, 16, 32)
 _ALWAYS_TRIED = 8  # units: a wider layer follows only the best so far
 _LEAST_NETWORK_EPOCHS = 3
@@ -55,9 +52,6 @@ _CALIBRATION_ROWS = 1000
 _LEAST_PROOF_SECONDS, _MOST_PROOF_SECONDS = 0.2, 5
 _PRODUCTS_A_SECOND = 2e9  # of an input and a weight, in training
 _ROW_COST = 20  # what a row costs each unit beside its inputs, in such products
-MOST_FEATURES = 4
-_MOST_COLUMNS, _MOST_ROWS = 30, 2000
-_EVERY_SET, _PROOFS = 100, 12
 
 
 @dataclass(frozen=True)
@@ -79,74 +73,6 @@ class LabelledRows:
         if not encoder.width:
             raise InputError("The rows to learn from have no features.")
         return encoder, X
-
-
-@dataclass(frozen=True)
-class Trial:
-    kind: str  # one of KINDS
-    model: Model
-    errors: int  # on the training rows
-    right: Mask | None  # for each row that was held out; None for a truth table
-    features: tuple[str, ...] = ()
-    hidden: int = 0
-    robust: bool = False  # a line fitted so that wrong labels count for less
-    proof: Proof | JointProof | None = None  # of whether a linear model in these features fits
-    convincing: bool = False  # separable, where random labels would hardly be
-
-    @property
-    def accuracy(self) -> float | None:
-        """Cross-validated."""
-        return None if self.right is None else float(self.right.mean())
-
-    @property
-    def unbeatable(self) -> bool:
-        if self.right is None:
-            return not self.errors
-        return bool(np.count_nonzero(~self.right) <= (4 if self.convincing else 1))
-
-    @property
-    def gamma(self) -> float | None:
-        predictor = self.model.predictor
-        return predictor.kernel.gamma if isinstance(predictor, KernelModel) else None
-
-    @property
-    def name(self) -> str:
-        if self.kind == "kernel":
-            return f"RBF kernel, gamma {self.gamma:.3g}"
-        if self.kind == "hidden":
-            return f"{self.hidden} hidden units"
-        if self.robust:
-            return "robust line"
-        return f"line with {', '.join(self.features)}" if self.features else "line"
-
-
-def mcnemar_z(first: Mask, second: Mask, correction: int = 0) -> float:
-    """By how many standard errors one model beats another on the same rows (McNemar's test)."""
-    wins, losses = np.count_nonzero(first & ~second), np.count_nonzero(second & ~first)
-    return float((wins - losses - correction) / sqrt(wins + losses or 1))
-
-
-def most_accurate(trials: Sequence[Trial]) -> Trial:
-    """The first of them, in a tie."""
-    return max(trials, key=lambda t: -t.errors if t.accuracy is None else t.accuracy)
-
-
-def choose(trials: Sequence[Trial]) -> Trial:
-    """The first trial that no other clearly beats. A convincing proof needs a smaller lead."""
-    if trials[0].right is None:
-        return most_accurate(trials)
-
-    def beats(other: Trial, trial: Trial) -> bool:
-        assert other.right is not None
-        assert trial.right is not None
-        if other.convincing and not trial.convincing:
-            return mcnemar_z(other.right, trial.right) > 1
-        # About ten models get a try, so a lead must be large as well as significant (at 5%).
-        # Without the continuity correction, three rows would be enough.
-        worthwhile = 1 - (other.accuracy or 0) < 0.9 * (1 - (trial.accuracy or 0))
-        return worthwhile and mcnemar_z(other.right, trial.right, correction=1) > 1.65
-
-    return next(trial for trial in trials if not any(beats(other, trial) for other in trials))
 
 
 class _SearchDeadline(Deadline):
@@ -297,7 +223,7 @@ class ModelSearch:
     def _search(self, training: Mask) -> Iterator[tuple[Formula, ...]]:
         self._deadline.check()
         codes, rows = self._data.codes, np.flatnonzero(training)
-        for formulas in _forward_selection(self._numbers(training), codes, rows):
+        for formulas in forward_selection(self._numbers(training), codes, rows):
             yield formulas
             self._deadline.check()
 
@@ -443,67 +369,3 @@ def _as_truth_table(X: Features, codes: NDArray[Any]) -> NDArray[Any] | None:
     table = np.full(2 ** X.shape[1], -1)
     table[places] = codes
     return places if table.min() >= 0 and (table[places] == codes).all() else None
-
-
-def _candidates(
-    columns: dict[str, Floats], codes: NDArray[Any], rows: NDArray[Any]
-) -> list[Formula]:
-    """Squares, products and logs that have a value on every row and are not a column again."""
-    names = list(columns)
-    if len(names) > _MOST_COLUMNS:  # keep those whose mean or spread differs most between classes
-        Z = _standardised(np.column_stack([columns[name][rows] for name in names]))
-        targets = _standardised(codes[rows, None] == np.unique(codes[rows]))
-        strength = sum(
-            np.square(part.T @ targets).sum(axis=1) for part in (Z, _standardised(Z * Z))
-        )
-        names = [names[j] for j in np.sort(np.argsort(strength)[-_MOST_COLUMNS:])]
-    names = [name for name in names if np.abs(columns[name]).max() < 1e70 and np.ptp(columns[name])]
-    varied = [name for name in names if len(np.unique(columns[name][rows])) > 2]
-    positive = [name for name in varied if columns[name].min() > 0]
-    return list(chain(family("square", varied), family("product", names), family("log", positive)))
-
-
-def _forward_selection(
-    columns: dict[str, Floats], codes: NDArray[Any], rows: NDArray[Any]
-) -> Iterator[tuple[Formula, ...]]:
-    """The best one feature, the best two, and so on, judged on `rows` alone."""
-    if len(rows) > _MOST_ROWS:
-        rows = np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
-    formulas = _candidates(columns, codes, rows)
-    if not formulas:
-        return
-    sample, labels = {name: values[rows] for name, values in columns.items()}, codes[rows]
-    old = np.column_stack(list(sample.values()))
-    new = np.column_stack([formula.values(sample) for formula in formulas])
-    # What the old columns cannot explain, of the classes and of each candidate.
-    residuals = np.c_[_standardised(labels[:, None] == np.unique(labels)), _standardised(new)]
-    basis = _standardised(old)
-    residuals -= basis @ np.linalg.lstsq(basis, residuals)[0]
-    targets, new_residuals = np.split(residuals, [-len(formulas)], axis=1)
-    gram, covariances = new_residuals.T @ new_residuals, new_residuals.T @ targets
-
-    def gain(chosen: Sequence[int]) -> float:
-        own = gram[np.ix_(chosen, chosen)] + 1e-12 * np.eye(len(chosen))
-        return float(
-            (covariances[list(chosen)] * np.linalg.solve(own, covariances[list(chosen)])).sum()
-        )
-
-    def separates(chosen: Sequence[int]) -> bool:
-        return bool(separability(np.c_[old, new[:, chosen]], labels, time_limit=0.2).separable)
-
-    best: tuple[int, ...] = ()
-    for size in range(1, min(MOST_FEATURES, len(formulas)) + 1):
-        sets = [(*best, k) for k in range(len(formulas)) if k not in best]
-        if comb(len(formulas), size) <= _EVERY_SET:
-            sets = list(combinations(range(len(formulas)), size))
-        sets.sort(key=gain, reverse=True)
-        quick_to_prove = old.shape[1] <= 6 and labels.max() <= 2
-        best = next(filter(separates, sets[: _PROOFS * quick_to_prove]), sets[0])
-        yield tuple(formulas[k] for k in sorted(best))
-
-
-def _standardised(X: NDArray[Any]) -> NDArray[np.float64]:
-    """Each column centred, and 1 long."""
-    X = X - X.mean(axis=0)
-    X /= np.abs(X).max(axis=0) + 1e-300
-    return X / (np.linalg.norm(X, axis=0) + 1e-300)  # type: ignore[no-any-return]

@@ -23,14 +23,8 @@ from perceptron_lab.proofs.evidence import Question
 from perceptron_lab.proofs.points import as_points
 from perceptron_lab.proofs.proof import JointProof, Proof, pose, questions_about
 from perceptron_lab.rules.geometry import default_names
-from perceptron_lab.training.model_search import (
-    LabelledRows,
-    ModelSearch,
-    Trial,
-    choose,
-    mcnemar_z,
-    most_accurate,
-)
+from perceptron_lab.training.model_search import LabelledRows, ModelSearch
+from perceptron_lab.training.trials import Trial, choose, mcnemar_z, most_accurate
 from perceptron_lab.writing.document import Block, Paragraph, TableBlock, percent
 from perceptron_lab.writing.formats import render
 
