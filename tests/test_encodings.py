@@ -15,7 +15,7 @@ import pytest
 
 import perceptron_lab as lab
 from perceptron_lab.cli.main import COMMANDS, main
-from perceptron_lab.rules.printing import Printable
+from perceptron_lab.rules.printing import ConsoleText
 
 ENCODINGS = pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
 ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -76,7 +76,7 @@ def test_a_result_prints_with_every_symbol_spelled(name, encoding):
     ],
 )
 def test_only_what_the_encoding_lacks_is_respelled(encoding, printed):
-    text = Printable("2·x² − x¹⁰ ≥ é東")
+    text = ConsoleText("2·x² − x¹⁰ ≥ é東")
     assert piped(encoding, lambda: print(text, end="")).decode(encoding) == printed
 
 

@@ -52,7 +52,7 @@ def test_learning_is_the_trace(convention):
     X, y = [point[:2] for point in result["points"]], [point[2] for point in result["points"]]
     steps = json.loads(lab.trace(X, y, epochs=2, **settings).table("json"))["steps"]
     assert result["scores"] == [step["score"] for step in steps]
-    assert [result["weights"][k] for k in result["standing"][1:]] == [
+    assert [result["weights"][k] for k in result["updateCounts"][1:]] == [
         [*s["w"], s["b"]] for s in steps
     ]
 
@@ -120,7 +120,7 @@ def test_the_marker_accepts_each_step_as_learn_shows_it(rule, more):
     state = {"view": "learn", "rule": rule, "order": "shuffle", "start": "random", "epochs": 2}
     run = respond({"state": state | more})
     for step in range(8):
-        after = run["weights"][run["standing"][step + 1]][: 2 + run["learnsBias"]]
+        after = run["weights"][run["updateCounts"][step + 1]][: 2 + run["learnsBias"]]
         request = {"state": state | more | {"step": step}}
         assert respond(request | {"mark": [run["scores"][step], *after]}) == {"slip": None}
         assert (

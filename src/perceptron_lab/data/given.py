@@ -11,14 +11,14 @@ from perceptron_lab.rules.numbers import exact, is_sequence
 from perceptron_lab.writing.document import count, listing
 
 # Gives a row's (column, value as written) pairs. Zeros may be left out.
-Written = Callable[[int], Iterable[tuple[int, Any]]]
+RowGetter = Callable[[int], Iterable[tuple[int, Any]]]
 
 
 class ExactData(NamedTuple):
     """The complete rows of a file or a built-in set, as floats and also as they were written."""
 
     floats: Any  # an array or a CSR matrix
-    written: Written
+    written: RowGetter
     whole: bool  # whether every number is known to be an integer
     labels: list[str]
     names: list[str]

@@ -16,10 +16,10 @@ from perceptron_lab.gradients.backpropagation import LOSSES
 from perceptron_lab.gradients.descent import as_layers, starting_weights
 from perceptron_lab.learners.dataset import Dataset, MemoryDataset
 from perceptron_lab.learners.examples import Examples, examples_in
+from perceptron_lab.learners.full_batch import FullBatch
 from perceptron_lab.learners.learner import Arrays, FitResult, Learner, Progress, Status
 from perceptron_lab.learners.scaler import Scaler, Scan, scan
 from perceptron_lab.learners.settings import MAX_WEIGHTS, TINY_ROWS, NetworkSettings, seed_of
-from perceptron_lab.learners.tiny_mlp import TinyBatch
 from perceptron_lab.networks.network import Network
 from perceptron_lab.rules.classes import unit_count
 from perceptron_lab.rules.stopping import Stop, loss_has_stalled
@@ -80,9 +80,9 @@ class MLPLearner(Learner):
         self._rows = examples.rows if examples else np.empty(0, np.uint32)
         self._whole = self._laid_out(examples) if examples else None
         # Size alone decides this, never what is cached, since the last digits of a result differ.
-        self._tiny = None
+        self._full_batch = None
         if examples and self._n_rows == batch_size <= _NUMPY_ROWS and self._size <= _NUMPY_WEIGHTS:
-            self._tiny = TinyBatch(examples, self._scaler.scaling, *self._layers)
+            self._full_batch = FullBatch(examples, self._scaler.scaling, *self._layers)
 
         # Short epochs run several between two looks at the loss. A long one runs in slices.
         self._max_slice = _SLICE_WORK // ((batch_size + 20) * self._size) + 1
@@ -98,8 +98,8 @@ class MLPLearner(Learner):
                 self._epochs_per_look - epoch % self._epochs_per_look, last_epoch - epoch
             )
             losses, mistakes = np.zeros(n_epochs), np.zeros(n_epochs, np.int64)
-            if self._tiny and (self._restarts + 1) * self.max_epochs <= _NUMPY_STEPS:
-                self._tiny.run_epochs(self._state, self._params, epoch, losses, mistakes)
+            if self._full_batch and (self._restarts + 1) * self.max_epochs <= _NUMPY_STEPS:
+                self._full_batch.run_epochs(self._state, self._params, epoch, losses, mistakes)
                 if progress:
                     progress(epoch + n_epochs, int(mistakes[-1]))
             else:

@@ -17,7 +17,7 @@ from perceptron_lab.models.calibration import Calibration
 from perceptron_lab.models.linear import LinearModel
 from perceptron_lab.models.predictor import Predictor
 from perceptron_lab.rules.geometry import Boundary
-from perceptron_lab.rules.printing import Printable
+from perceptron_lab.rules.printing import ConsoleText
 
 if TYPE_CHECKING:
     from perceptron_lab.data.columns.encoder import Encoder
@@ -51,7 +51,7 @@ class Report(Mapping[str, Any]):
         return len(self._values)
 
     def __repr__(self) -> str:
-        return str(Printable(self.text))
+        return str(ConsoleText(self.text))
 
 
 class Model:

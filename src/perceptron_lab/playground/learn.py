@@ -95,7 +95,7 @@ def show(state: State, scene: Scene) -> dict[str, Any]:
     formatter, convention, n = StepFormatter(steps), problem.convention, len(problem.X)
     # Formatting whole steps would take most of an edit's time, so only the scores are spelled.
     rule, indices = steps.integer_run, range(len(steps))
-    standing = [bisect_left(steps.applied, done) for done in range(len(steps) + 1)]
+    update_counts = [bisect_left(steps.applied, done) for done in range(len(steps) + 1)]
     rows = list(map(steps.row_at, indices))
     scores = list(map(steps.scores_at, indices))
     codes = [convention.code(sign) for sign in (-1, 1)]
@@ -115,7 +115,7 @@ def show(state: State, scene: Scene) -> dict[str, Any]:
         "inputs": list(map(formatter.x, range(n))),
         "labels": [codes[target] for target in problem.targets],
         "weights": [formatter.units_after(k)[0] for k in range(len(steps.states))],
-        "standing": standing,
+        "updateCounts": update_counts,
         "rows": rows,
         "scores": formatter.scores(score for (score,) in scores),
         "predictions": [neither if k is None else codes[k] for k in map(rule.prediction, scores)],

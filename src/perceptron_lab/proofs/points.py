@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from perceptron_lab.data import given
-from perceptron_lab.data.given import Written
+from perceptron_lab.data.given import RowGetter
 from perceptron_lab.data.matrices import check_finite, check_structure
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact, nearest_float
@@ -51,7 +51,7 @@ class Points:
     def __init__(
         self,
         floats: Matrix,
-        written: Written,
+        written: RowGetter,
         whole: bool = False,
         rounding: DTypeLike = np.float64,
         user_arrays: Sequence[Matrix] = (),
@@ -224,7 +224,9 @@ def _from_sparse(X: Matrix) -> Points:
     return _checked(floats, floats.data, [X], partial(_sparse_row, X))
 
 
-def _checked(floats: Matrix, values: NDArray[Any], parts: list[Matrix], written: Written) -> Points:
+def _checked(
+    floats: Matrix, values: NDArray[Any], parts: list[Matrix], written: RowGetter
+) -> Points:
     inexact = [part.dtype for part in parts if part.dtype.kind == "f"]
     if not inexact:
         return Points(floats, written, whole=True, user_arrays=parts)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from perceptron_lab.data import given
 from perceptron_lab.errors import InputError
 from perceptron_lab.proofs import certificates, joint_report, report
+from perceptron_lab.proofs.base import BaseProof
 from perceptron_lab.proofs.blame import Blame, find_blame
 from perceptron_lab.proofs.deadline import TIME_LIMIT, Deadline, OutOfReach
 from perceptron_lab.proofs.deciding import decide
@@ -20,17 +21,16 @@ from perceptron_lab.proofs.joint import JointQuestion, JointVerdict, decide_join
 from perceptron_lab.proofs.origin import decide_through_origin
 from perceptron_lab.proofs.points import Indices, Mask, Points, as_points
 from perceptron_lab.proofs.widest import MistakeBound, Widest, mistake_bound, widest_line
-from perceptron_lab.proofs.written import Written
 from perceptron_lab.rules.geometry import default_names
 from perceptron_lab.rules.numbers import exact_or_none
-from perceptron_lab.rules.printing import Printable
+from perceptron_lab.rules.printing import ConsoleText
 from perceptron_lab.writing.document import Block
 
 Found = TypeVar("Found")
 MAX_QUESTIONS = 10_000
 
 
-class _Separability(Written):
+class _Separability(BaseProof):
     @abstractmethod
     def verdicts(self) -> Sequence[report.AnyVerdict]: ...
 
@@ -47,7 +47,7 @@ class _OneProof(_Separability):
         raise TypeError("A proof may go either way: test its `separable`.")
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {Printable(report.verdict(*self.verdicts()))}>"
+        return f"<{type(self).__name__}: {ConsoleText(report.verdict(*self.verdicts()))}>"
 
 
 class JointProof(_OneProof, JointVerdict):

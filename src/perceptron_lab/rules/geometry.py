@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.rules.numbers import exact, is_sequence, smallest_integers, spell, spell_sum
-from perceptron_lab.rules.printing import Printable
+from perceptron_lab.rules.printing import ConsoleText
 from perceptron_lab.rules.vectors import Row, dot
 
 Point = tuple[Fraction, ...]
@@ -61,7 +61,7 @@ class Boundary:
         return f"Boundary({[spell(weight) for weight in self.w]}, {spell(self.b)!r})"
 
     def __str__(self) -> str:
-        return str(Printable(self.inequality()))
+        return str(ConsoleText(self.inequality()))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Boundary) and self._reduced() == other._reduced()

@@ -29,7 +29,7 @@ _IN_ASCII = {
 _POWER_OR_OTHER = re.compile(r"(?P<power>⁻?[⁰¹²³⁴-⁹]+)|[^\x00-\x7f]")
 
 
-class Printable(str):
+class ConsoleText(str):
     """Its characters are exact, but `str` and `print` respell those that standard output lacks."""
 
     def __str__(self) -> str:

@@ -13,7 +13,7 @@ from operator import call
 from unicodedata import combining, east_asian_width
 
 from perceptron_lab.errors import InputError
-from perceptron_lab.rules.printing import Printable
+from perceptron_lab.rules.printing import ConsoleText
 from perceptron_lab.writing.document import (
     MAX_NAME,
     Block,
@@ -129,7 +129,7 @@ def render(blocks: Iterable[Block], format: str, standalone: bool = False) -> st
 def join(lines: Iterable[str], format: str) -> str:
     """Only plain text may be respelled to print: programs read the other formats."""
     text = "\n".join(lines)
-    return Printable(text) if format == "text" else text
+    return ConsoleText(text) if format == "text" else text
 
 
 def _shortened(block: Block) -> Block:

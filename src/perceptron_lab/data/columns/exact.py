@@ -20,7 +20,7 @@ from perceptron_lab.data.columns.values import (
     read_pairs,
     read_values,
 )
-from perceptron_lab.data.given import ExactData, Written
+from perceptron_lab.data.given import ExactData, RowGetter
 from perceptron_lab.data.matrices import Features
 from perceptron_lab.data.table import Table
 from perceptron_lab.errors import InputError
@@ -134,7 +134,7 @@ def _values(table: Table, schema: Schema, k: int) -> Values:
     return cells
 
 
-def _written(table: Table, encoder: Encoder, floats: Features) -> Written:
+def _written(table: Table, encoder: Encoder, floats: Features) -> RowGetter:
     """Numeric cells come from the file's text. Every other feature is a whole number."""
     if pairs := table.sparse:
         exact_values = cache(pairs.exact_values)

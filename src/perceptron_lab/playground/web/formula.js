@@ -16,10 +16,10 @@ export function stepOf(run, number) {
     guess: run.predictions[k],
     error: run.errors?.[k],
     change: run.changes?.[k],
-    updates: run.standing[number] > run.standing[k],
-    sum: run.sums?.[run.standing[k]],
-    before: run.weights[run.standing[k]],
-    after: run.weights[run.standing[number]],
+    updates: run.updateCounts[number] > run.updateCounts[k],
+    sum: run.sums?.[run.updateCounts[k]],
+    before: run.weights[run.updateCounts[k]],
+    after: run.weights[run.updateCounts[number]],
   };
 }
 

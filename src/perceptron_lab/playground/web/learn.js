@@ -17,7 +17,7 @@ export function learnView(app) {
   const practising = () => wantsPractice() && !app.state.batch_updates;
   const known = () => (practising() ? done() : size()); // the steps that may be seen
   const go = (step) => app.show({ step: Math.min(Math.max(step, 0), size()) });
-  const isUpdate = (step) => app.result.standing?.[step] > app.result.standing?.[step - 1];
+  const isUpdate = (step) => app.result.updateCounts?.[step] > app.result.updateCounts?.[step - 1];
   const nextUpdate = (direction) => {
     let step = done() + direction;
     while (step > 0 && step < size() && !isUpdate(step)) step += direction;
@@ -104,9 +104,9 @@ export function learnView(app) {
     },
     paint(plot, run) {
       const step = done();
-      const now = run.standing[step];
+      const now = run.updateCounts[step];
       for (let k = 0; k < now; k += Math.ceil(now / TRAIL_LINES)) {
-        const colour = colourOfAge(k / Math.max(run.standing[known()] - 1, 1));
+        const colour = colourOfAge(k / Math.max(run.updateCounts[known()] - 1, 1));
         plot.line(run.weights[k], { colour, width: now > 20 ? 1 : 1.8, opacity: now > 20 ? 0.4 : 0.75 });
       }
       if (isUpdate(step)) plot.line(run.weights[now - 1], { dashed: true, width: 1.5 });
@@ -116,7 +116,7 @@ export function learnView(app) {
       plot.points(app.points);
     },
     key: (run) => [
-      `Step ${done()}: (w₁, w₂, b) = ${asVector(run.weights[run.standing[done()]])}`,
+      `Step ${done()}: (w₁, w₂, b) = ${asVector(run.weights[run.updateCounts[done()]])}`,
       ...(done() ? ["Yellow disc: this step's point", "Thin lines: earlier weights"] : []),
     ],
   };

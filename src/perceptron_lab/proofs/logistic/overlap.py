@@ -37,12 +37,12 @@ def find_overlap(design: Design, deadline: Deadline) -> Overlap:
     if design.question.fit_intercept:
         found = _decided(design, list(range(design.intercept)), rows, deadline)
     else:
-        found = strict_direction(design, basis, rows, deadline, widely=True)
+        found = strict_direction(design, basis, rows, deadline, many_rows=True)
     while isinstance(found, Conflict):
         conflicts.append(found)
         basis = null_basis(design, {i for each in conflicts for i in each.rows}, deadline)
         rows = outside_span(design, basis, rows, deadline)
-        found = strict_direction(design, basis, rows, deadline, widely=True)
+        found = strict_direction(design, basis, rows, deadline, many_rows=True)
     return Overlap(rows, found, basis, conflicts)
 
 
@@ -95,27 +95,27 @@ def without(basis: Basis, terms: Iterable[int]) -> Basis:
 
 
 def strict_direction(
-    design: Design, basis: Basis, rows: Indices, deadline: Deadline, widely: bool = False
+    design: Design, basis: Basis, rows: Indices, deadline: Deadline, many_rows: bool = False
 ) -> Vector | Conflict:
     """A β in the span with a·β > 0 on all these rows, or a conflict among them within that span.
 
     It is sought on a pool of the rows, which takes in more until the answer holds for all.
-    `widely` first tries for a conflict of many rows.
+    `many_rows` first tries for a conflict of many rows.
     """
     if not len(rows):
         return {}
     points, positive = design.question.points, design.question.positive
     terms = [j for j in basis if j != design.intercept]
     are_plain_columns = len(basis) > len(terms) > 0 and all(len(v) == 1 for v in basis.values())
-    if are_plain_columns and not widely:
+    if are_plain_columns and not many_rows:
         return _decided(design, terms, rows, deadline)
     size = 4 * len(basis) + 20
     pool = _spread(rows, size)
     while True:
         P, factors = _projected(design, basis, pool, deadline)
         projected, units = _as_points(P)
-        wide = _wide_conflict(P, projected.floats, deadline) if widely else None
-        found = wide or decide_through_origin(projected, np.ones(len(pool), bool), deadline)
+        large = _conflict_of_many_rows(P, projected.floats, deadline) if many_rows else None
+        found = large or decide_through_origin(projected, np.ones(len(pool), bool), deadline)
         if isinstance(found, Conflict):
             shares = ((int(pool[k]), v * factors[k]) for k, v in zip(*found, strict=True))
             return conflict_from(points, shares)
@@ -185,7 +185,7 @@ def _as_points(P: Integers) -> tuple[Points, list[int]]:
     return Points(floats, written, whole=max(units) == 1), units
 
 
-def _wide_conflict(P: Integers, floats: Floats, deadline: Deadline) -> Conflict | None:
+def _conflict_of_many_rows(P: Integers, floats: Floats, deadline: Deadline) -> Conflict | None:
     """Multipliers that cancel the sum of many rows at once, if floats can find them.
 
     Rows of categories often conflict in pairs, and each pair alone would take a round.

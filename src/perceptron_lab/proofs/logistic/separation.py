@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from perceptron_lab.errors import InputError
 from perceptron_lab.proofs import certificates
+from perceptron_lab.proofs.base import BaseProof
 from perceptron_lab.proofs.deadline import TIME_LIMIT, Deadline, OutOfReach
 from perceptron_lab.proofs.logistic import report
 from perceptron_lab.proofs.logistic.causes import Causes, find_causes, find_signs
@@ -17,7 +18,6 @@ from perceptron_lab.proofs.logistic.overlap import (
     find_overlap,
     total_conflict,
 )
-from perceptron_lab.proofs.written import Written
 from perceptron_lab.rules.numbers import spell
 from perceptron_lab.writing.document import Block, Paragraph
 
@@ -25,7 +25,7 @@ EXPLAINING_SECONDS = 5.0  # for the causes, and as long again for the signs
 _ESTIMATES = {1: "+inf", -1: "-inf", 0: "either sign", None: "not finite"}
 
 
-class Separation(Written):
+class Separation(BaseProof):
     """The verdict on a logistic regression. Printing it gives the cause.
 
     Attributes

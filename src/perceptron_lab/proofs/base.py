@@ -10,7 +10,7 @@ from perceptron_lab.writing.document import Block
 from perceptron_lab.writing.formats import render
 
 
-class Written(ABC):
+class BaseProof(ABC):
     """Printing a proof, or showing it in a notebook, writes it out."""
 
     @abstractmethod

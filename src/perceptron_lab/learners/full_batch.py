@@ -19,7 +19,7 @@ from perceptron_lab.gradients.descent import (
 from perceptron_lab.learners.examples import Examples
 
 
-class TinyBatch:
+class FullBatch:
     """All the rows, scaled, so that an epoch is one step."""
 
     def __init__(
