@@ -252,12 +252,13 @@ def sites(tmp_path_factory):
 
 
 @pytest.fixture
-def site(sites, tmp_path):
+def site(sites, page, tmp_path):
     """A site with the teacher's points and its own Pyodide, and its address."""
     folder, address = sites
     name = tmp_path.name  # a new one each time, as the browser caches the files
     pages.write_site(folder / name, State(view="prove", points=TEACHERS_POINTS), PYODIDE)
     yield folder / name, f"{address}{name}/"
+    page.goto("about:blank")  # Pyodide may still be fetching, and would fail on a missing file
     shutil.rmtree(folder / name)
 
 
