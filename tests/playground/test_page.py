@@ -3,7 +3,17 @@
 from random import Random
 
 import pytest
-from browsing import answers_held, at, banner, downloaded, opened, press, state_of, type_in
+from browsing import (
+    answers_held,
+    at,
+    banner,
+    downloaded,
+    opened,
+    press,
+    state_of,
+    state_sent,
+    type_in,
+)
 from playwright.sync_api import expect
 
 import perceptron_lab as lab
@@ -163,6 +173,17 @@ def test_a_reload_keeps_a_change_whose_address_comes_too_late(page, address):
     page.reload()
     expect(banner(page)).to_contain_text("A line exists")
     assert state_of(page).view == "prove"
+
+
+def test_a_reload_that_loses_the_entry_keeps_the_last_change_and_the_way_back(page, address):
+    """Chromium forgets an entry's state when its address changes just as a reload begins."""
+    page.add_init_script('window.setTimeout = () => 1; history.replaceState(null, "");')
+    press(opened(page, address, points=DRAWN), "XOR", "AND", "NAND")
+    page.reload()
+    assert state_sent(page).data == "nand"
+    for earlier in ("and", "xor"):
+        page.go_back()
+        assert state_sent(page).data == earlier
 
 
 def test_a_rate_with_an_exponent_breaks_nothing(page, address):

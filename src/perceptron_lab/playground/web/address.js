@@ -19,13 +19,16 @@ export function addressBar(facts) {
     const kept = JSON.parse(sessionStorage.getItem(STORED));
     sessionStorage.removeItem(STORED);
     // A reload takes the address as it was at its start, which the old page may then have changed.
-    const samePage = kept?.href === location.href || performance.getEntriesByType("navigation")[0]?.type === "reload";
-    if (samePage && kept?.place === place && history.state) {
+    // Chromium then forgets the entry's state too.
+    const reloaded = performance.getEntriesByType("navigation")[0]?.type === "reload";
+    const sameEntry = history.state ? kept?.place === place && (reloaded || kept.href === location.href) : reloaded;
+    if (kept && sameEntry) {
+      place = kept.place;
       history.replaceState({ place, state: kept.state }, "");
       latest = stateOfEntry();
       if (latest) writeLink();
     }
-    addEventListener("pagehide", () => latest && sessionStorage.setItem(STORED, JSON.stringify({ place, href: location.href, state: latest })));
+    addEventListener("pagehide", () => sessionStorage.setItem(STORED, JSON.stringify({ place, href: location.href, state: latest })));
   }
 
   const stateOfEntry = () => (history.state?.state?.version === facts.defaults.version ? history.state.state : null);
