@@ -65,7 +65,7 @@ def dependent_terms(design: Design, overlap: Overlap, deadline: Deadline) -> Bas
 
 def null_basis(design: Design, rows: Iterable[int], deadline: Deadline) -> Basis:
     """The coefficients that score 0 on all these rows, each under its last term in order."""
-    A, terms = _matrix(design, rows, deadline)
+    A, terms = _matrix(design, _without_copies(design, rows, deadline), deadline)
     basis = {j: {j: 1} for j in set(design.order) - set(terms)}
     if terms and len(independent_columns(A)) < len(terms):
         for values in null_vectors(A, deadline):
@@ -149,6 +149,15 @@ def total_conflict(design: Design, overlap: Overlap, deadline: Deadline) -> Conf
             shares = {i: scale * v for i, v in shares.items()}
         total |= shares
     return conflict_from(points, total.items())
+
+
+def _without_copies(design: Design, rows: Iterable[int], deadline: Deadline) -> list[int]:
+    """Rows of categories mostly repeat, and a copy adds nothing to their span."""
+    distinct = {}
+    for i in deadline.watch(rows, every=16):
+        columns, numerators, denominator = design.question.points.row(i)
+        distinct[*columns, *numerators, denominator] = i
+    return list(distinct.values())
 
 
 def _matrix(design: Design, rows: Iterable[int], deadline: Deadline) -> tuple[Integers, list[int]]:
