@@ -80,11 +80,12 @@ class CellColumn:
     def exact(self, format: NumberFormat | None = None) -> list[str | None]:
         format = format or self.number_format
         values = self.numbers(format).values
-        if format.decimal == "." and np.isfinite(values).all():
-            cells = [cell.strip() for cell in self._fetch().to_list()]
-            # A wide table cannot afford the searches below for each of its columns.
-            all_parsed = self._parsed is not None and not self._parsed.null_count()
-            if all_parsed and _PLAIN_COLUMN.fullmatch(" ".join(cells)):
+        all_parsed = self._parsed is not None and not self._parsed.null_count()
+        # A wide table cannot afford the searches below for each of its columns.
+        if all_parsed and format.decimal == "." and not np.isinf(values).any():
+            written = zip(self._fetch().to_list(), np.isnan(values).tolist(), strict=True)
+            cells = [None if is_gap else cell.strip() for cell, is_gap in written]
+            if _PLAIN_COLUMN.fullmatch(" ".join(filter(None, cells))):
                 return cells
         plain = plain_numbers(self._cells, format)
         if self.cell_options.typed and self._parsed is not None:

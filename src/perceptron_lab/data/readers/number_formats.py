@@ -149,8 +149,10 @@ def is_marker(cell: str, markers: frozenset[str]) -> bool:
 def are_markers(cells: pl.Series, markers: frozenset[str]) -> pl.Series:
     if len(cells) <= FEW_CELLS:
         return pl.Series([is_marker(cell, markers) for cell in cells.to_list()], dtype=pl.Boolean)
-    start = cells.str.head(max(map(len, markers)) + 1)  # a long text is not worth lowering
-    marked = start.str.to_lowercase().is_in(list(markers))
+    # A long text is not worth lowering. A character takes up to four bytes.
+    marked = cells.str.len_bytes() <= 4 * max(map(len, markers))
+    if marked.any():
+        marked = _without(cells, ~marked).str.to_lowercase().is_in(list(markers)).fill_null(False)
     if values := marker_values(markers):
         marked |= to_floats(cells).is_in(values).fill_null(False)
     return marked
@@ -171,7 +173,12 @@ def are_numbers(cells: pl.Series, decimal: str) -> pl.Series:
     if len(cells) <= FEW_CELLS:
         matches = (_MATCHERS[decimal]((c or "").translate(_TRANSLATION)) for c in cells.to_list())
         return pl.Series(list(map(bool, matches)), dtype=pl.Boolean)
-    return cells.str.replace_many(_LOOKALIKES).str.contains(_PATTERNS[decimal]).fill_null(False)
+    return _without_lookalikes(cells).str.contains(_PATTERNS[decimal]).fill_null(False)
+
+
+def _without_lookalikes(cells: pl.Series) -> pl.Series:
+    is_ascii = cells.str.len_bytes().equals(cells.str.len_chars())
+    return cells if is_ascii else cells.str.replace_many(_LOOKALIKES)
 
 
 def shown_decimal(cells: Iterable[str]) -> str | None:
@@ -224,7 +231,7 @@ def plain_numbers(cells: pl.Series, format: NumberFormat) -> pl.Series:
     if len(cells) <= FEW_CELLS:
         plain = [plain_number(cell, format) if cell else None for cell in cells.to_list()]
         return pl.Series(plain, dtype=pl.String)
-    cells = cells.str.replace_many(_LOOKALIKES)
+    cells = _without_lookalikes(cells)
     if format.unit:
         bare = cells.str.replace(_unit_pattern(format.unit), "${1}")
         wrong = bare.str.contains(_other_currencies(format.unit))
@@ -241,6 +248,8 @@ def plain_numbers(cells: pl.Series, format: NumberFormat) -> pl.Series:
 
 def _rewritten(cells: pl.Series, decimal: str) -> pl.Series:
     numbers = _without(cells, ~cells.str.contains(_PATTERNS[decimal]))
+    if not numbers.count():  # as in a column of dates
+        return numbers
     return numbers.str.replace("^(.+)-$", "-$1").str.replace_many(_REWRITES[decimal])
 
 
