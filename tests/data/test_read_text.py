@@ -308,6 +308,31 @@ def test_spaces_inside_every_row_separate_nothing(load, above, separator, moment
     assert table.text(table.names[0])[0] == moment.format(1)
 
 
+@pytest.mark.parametrize("n_rows", [12, 100])
+@pytest.mark.parametrize("cell", ["{} €", "{} kg", "Room {}", "8 Dec 2{:03}"])
+@pytest.mark.parametrize("above", ["a,label", "My rooms\na,label", "a, label"])
+def test_a_comma_between_digits_separates_below_a_header_that_has_it(load, above, cell, n_rows):
+    cells = [cell.format(i * 7) for i in range(n_rows)]
+    table = load("\n".join([above, *(f"{text},{i % 2}" for i, text in enumerate(cells))]))
+    assert (table.names, table.text("a").to_list()) == (["a", "label"], cells)
+
+
+@pytest.mark.parametrize("n_rows", [12, 100])
+@pytest.mark.parametrize(
+    ("above", "row"),
+    [
+        ("x y label\n", "{0},5 {0} {1}"),
+        ("x y label\n", "{0},5 {0},25 class{1}"),
+        ("Measured in Kiel, Germany\nx y label\n", "{0},5 {0} {1}"),
+        ("", "{0},5 {0},25 {1}"),
+    ],
+)
+def test_a_decimal_comma_in_every_row_separates_nothing(load, above, row, n_rows):
+    table = load(above + "".join(f"{row.format(i * 7, i % 2)}\n" for i in range(n_rows)))
+    assert len(table.names) == 3
+    assert table.numbers(table.names[0]).values.tolist() == [i * 7 + 0.5 for i in range(n_rows)]
+
+
 def test_decimal_commas_between_spaces_separate_nothing(load):
     assert content(load("a b\n1,5 2,5\n3,5 4,25\n")) == {"a": [1.5, 3.5], "b": [2.5, 4.25]}
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 from perceptron_lab.data.readers.assembly import (
     MAX_COLUMNS,
@@ -182,6 +182,8 @@ def _detect_separator(lines: list[str]) -> str:
         present = ["\t"]  # Unlike commas, tabs are not typed into every cell of a column.
     if " " in present and any(_divides_evenly(lines, mark) for mark in ",;|"):
         present.remove(" ")  # The spaces are inside cells, as in 08 Dec 2021 06:22.
+    if present == [",", " "] and _has_decimal_commas(lines):
+        return " "
     if len(present) < 2:  # There is no choice to make, and the import takes 0.15 s.
         return present[0] if present else ONE_COLUMN
     import clevercsv
@@ -192,11 +194,25 @@ def _detect_separator(lines: list[str]) -> str:
 
 def _divides_evenly(lines: list[str], separator: str) -> bool:
     """Whether most lines have as many of these, and they are not just the commas of numbers."""
-    lines = lines[len(lines) // 2 :][-16:]
-    counts = Counter(line.count(separator) for line in lines if separator in line)
-    if 4 * max(counts.values(), default=0) < 3 * len(lines):
+    last = lines[len(lines) // 2 :][-16:]
+    counts = Counter(line.count(separator) for line in last if separator in line)
+    if 4 * max(counts.values(), default=0) < 3 * len(last):
         return False
-    return not all(is_number(word) for line in lines for word in line.split() if separator in word)
+    # In Room 12,1 the comma could be a number's, but not in the header room,label above it.
+    usual = max(counts, key=counts.__getitem__)
+    fitting = (a for a, b in pairwise(lines) if a.count(separator) == b.count(separator) == usual)
+    words = " ".join([next(fitting, ""), *last]).split()
+    return not all(is_number(word) for word in words if separator in word)
+
+
+def _has_decimal_commas(lines: list[str]) -> bool:
+    """Whether each comma is a number's, in rows of numbers or below a header that has none."""
+    *above, last = (line.split() for line in lines)
+    rows = [*(words for words in above if len(words) == len(last)), last]
+    words = [word for row in rows[len(rows) // 2 :][-16:] for word in row]
+    if 2 * len(rows) <= len(lines) or not all(is_number(word) for word in words if "," in word):
+        return False
+    return all(map(is_number, words)) or "," not in "".join(rows[0])
 
 
 def _share_regular(rows: list[Row]) -> float:
