@@ -87,6 +87,18 @@ def test_amounts_in_one_unit_are_numbers(form, mark):
     assert values_of(table_of(cells)).tolist() == [row + 0.25 for row in ROWS]
 
 
+@pytest.mark.parametrize("form", ["£{}.25", "£{}", "£ {}", "{} €", "{}°C", "{} µg"])
+@pytest.mark.parametrize("n_rows", [12, 300])
+def test_amounts_are_numbers_in_a_file_with_no_word_to_show_its_encoding(tmp_path, form, n_rows):
+    rows = [f"{form.format(row * 7 % 311)},{row % 2}" for row in range(n_rows)]
+    found = {}
+    for encoding in ("utf-8", "cp1252"):
+        (path := tmp_path / "prices.csv").write_text("\n".join(["price,label", *rows]), encoding)
+        found[encoding] = values_of(read(path)).tolist()
+    assert found["cp1252"] == found["utf-8"]
+    assert list(map(int, found["cp1252"])) == [row * 7 % 311 for row in range(n_rows)]
+
+
 @pytest.mark.parametrize(
     ("usual", "odd"),
     [
@@ -105,7 +117,12 @@ def test_amounts_in_two_units_are_refused(usual, odd):
 
 @pytest.mark.parametrize(
     "cells",
-    [["3G", "4G", "5G"], [f"{row}{seat}" for row in range(20) for seat in "ACD"], ["V30", "V31"]],
+    [
+        ["3G", "4G", "5G"],
+        [f"{row}{seat}" for row in range(20) for seat in "ACD"],
+        ["V30", "V31"],
+        [f"{wing}{row}" for row in range(20) for wing in "БЖ"],
+    ],
 )
 def test_codes_are_not_amounts(cells):
     assert infer_schema(table_of(cells * 3)).inputs[0].kind is Kind.CATEGORICAL

@@ -40,9 +40,11 @@ _CURRENCY = (
     rf"[A-Z]{{0,2}}{_SYMBOL}|Rs\.?|Rp|RM|[Kk]r\.?|Fr\.|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD"
     r"|SEK|NOK|DKK|PLN|CZK|HUF|RUB|TRY|BRL|MXN|ZAR|KRW|SGD|HKD|AED|SAR|IDR|THB|PHP|NGN|KES|ILS"
 )
+# Such as 円, or the letter that £ becomes where a legacy encoding is misjudged.
+_OTHER_SIGN = r"[^\W\d_\x00-\x7f]"
 _DIGITS = r"[-+−]?[0-9](?:[0-9.,' ]*[0-9])?"
 _WITH_UNIT = re.compile(
-    rf"[-+]?(?P<before>{_CURRENCY})? ?(?P<number>{_DIGITS})"
+    rf"[-+]?(?P<before>{_CURRENCY}|(?P<letter>{_OTHER_SIGN}))? ?(?P<number>{_DIGITS})"
     rf"(?P<space> ?)(?P<after>(?:{_LETTER}|{_SYMBOL}|°)(?:{_LETTER}|{_SYMBOL}|/){{0,9}})?"
 )
 _MOST_UNITS = 5
@@ -287,6 +289,8 @@ def _unit(sample: list[str], asked: bool) -> str | None:
     amounts = [found for cell in sample if (found := _WITH_UNIT.fullmatch(cell))]
     units = Counter(unit for found in amounts if (unit := found["after"] or found["before"]))
     if len(amounts) < 0.9 * len(sample) or 2 * units.total() <= len(amounts):
+        return None
+    if len({found["letter"] for found in amounts} - {None}) > 1:  # codes, such as Б12 and Ж7
         return None
     names = [name for name, _ in units.most_common()]
     numbers = {found["number"] for found in amounts}
