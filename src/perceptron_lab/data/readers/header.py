@@ -107,6 +107,8 @@ class _Sample:
         first_full = next(filter(self._is_full, range(len(self.rows))), 0)
         if first_full and self._is_header_like_a_comment(first_full - 1):
             return first_full - 1
+        if self._is_header_below_a_title(first_full + 1):  # a title's comma can make it look full
+            return first_full + 1
         # The header may be this row, or lie below a row of group names or a long title.
         leading = [first_full]
         if any(self.numeric):
@@ -116,9 +118,27 @@ class _Sample:
                     break
                 leading.append(index)
         best = max(leading, key=lambda i: len(set(self._names(i) or ()) - {""}))
+        if self._is_header_below_a_title(best):
+            return best
         if not any(map(self._resembles_data, range(best))) and self._is_header(best):
             return best
         return next(i for i in range(first_full + 1) if i == first_full or not self._is_title(i))
+
+    def _is_header_below_a_title(self, index: int) -> bool:
+        """It has an empty row above and none below, or is the first with a name such as label."""
+        if not 0 < index < len(self.rows) - 2 or self.options.header is False:
+            return False
+        if not any(" " in cell for cell in self.rows[index - 1]):  # names, and no phrase
+            return False
+        starts_a_block = index - 1 in self.above_gap and index not in self.above_gap
+        common = COMMON_NAMES | {name.lower() for name in self.options.expected_names}
+        *above, own = (common.intersection(map(str.lower, row)) for row in self.rows[: index + 1])
+        if not (starts_a_block or (own and not any(above))):
+            return False
+        may_be_data = self._is_known_value(index) or self._resembles_data(index)
+        if may_be_data or any(map(self.is_missing, self.rows[index])) or self.is_units(index):
+            return False
+        return bool(self._looks_like_header(index))
 
     def _is_header_like_a_comment(self, index: int) -> bool:
         """NumPy and gnuplot write the names in a last comment, and a name may be %fat."""

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from math import ceil
 
 from perceptron_lab.data.readers.assembly import (
     MAX_COLUMNS,
@@ -178,10 +179,13 @@ def _detect_separator(lines: list[str]) -> str:
     excerpt = "\n".join(re.sub(" +", " ", line.strip(" ")) for line in short)
     excerpt = re.sub(" ?([,;|\t]) ?", r"\1", excerpt).replace("\0", "")
     present = [separator for separator in SEPARATORS.values() if separator in excerpt]
-    if all(re.search("[^,;|]\t", line) for line in excerpt.split("\n")):
+    below_titles = excerpt.split("\n")[-ceil(0.75 * len(lines)) :]
+    if all(re.search("[^,;|]\t", line) for line in below_titles):
         present = ["\t"]  # Unlike commas, tabs are not typed into every cell of a column.
-    if " " in present and any(_divides_evenly(lines, mark) for mark in ",;|"):
-        present.remove(" ")  # The spaces are inside cells, as in 08 Dec 2021 06:22.
+    if starts := [at for mark in ",;|" if (at := _even_from(lines, mark)) is not None]:
+        # Spaces are then inside cells, as in 08 Dec 2021. So is a mark that the header lacks.
+        header = lines[min(starts)]
+        present = [mark for mark in present if mark == "\t" or (mark != " " and mark in header)]
     if present == [",", " "] and _has_decimal_commas(lines):
         return " "
     if len(present) < 2:  # There is no choice to make, and the import takes 0.15 s.
@@ -192,17 +196,18 @@ def _detect_separator(lines: list[str]) -> str:
     return (dialect and dialect.delimiter) or ONE_COLUMN
 
 
-def _divides_evenly(lines: list[str], separator: str) -> bool:
-    """Whether most lines have as many of these, and they are not just the commas of numbers."""
+def _even_from(lines: list[str], separator: str) -> int | None:
+    """The first line with as many of these as most have. None if they are just numbers' commas."""
     last = lines[len(lines) // 2 :][-16:]
     counts = Counter(line.count(separator) for line in last if separator in line)
     if 4 * max(counts.values(), default=0) < 3 * len(last):
-        return False
-    # In Room 12,1 the comma could be a number's, but not in the header room,label above it.
+        return None
     usual = max(counts, key=counts.__getitem__)
-    fitting = (a for a, b in pairwise(lines) if a.count(separator) == b.count(separator) == usual)
-    words = " ".join([next(fitting, ""), *last]).split()
-    return not all(is_number(word) for word in words if separator in word)
+    fits = [line.count(separator) == usual for line in lines]
+    first = next((i for i, pair in enumerate(pairwise(fits)) if all(pair)), fits.index(True))
+    # In Room 12,1 the comma could be a number's, but not in the header room,label above it.
+    words = " ".join([lines[first], *last]).split()
+    return None if all(is_number(word) for word in words if separator in word) else first
 
 
 def _has_decimal_commas(lines: list[str]) -> bool:

@@ -14,9 +14,9 @@ from perceptron_lab.errors import InputError
 
 MAX_INDEX = 100_000_000
 SCANNED_FROM = 8 * 2**20  # bytes; a small file is parsed sooner than Numba is loaded
-_LABEL = r"(?:[0-9]+(?:,[0-9]+)+|[^\s:,;]+)"
+_LABEL = r"(?:[0-9]+(?:,[0-9]+)+|[^\s:,;|]+)"
 _PAIR = r"[0-9]+:[^\s:]+"
-_LINE = re.compile(rf"(?:{_LABEL}\s+)?(?:qid:\S+\s+)?(?:[0-9]+:[^\s:,;]+(?:\s+|$))++")
+_LINE = re.compile(rf"(?:{_LABEL}\s+)?(?:qid:\S+\s+)?(?:[0-9]+:[^\s:,;|]+(?:\s+|$))++")
 _PAIR_PER_LINE = bytes.maketrans(b" \t", b"\n\n")
 
 
