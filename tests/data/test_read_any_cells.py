@@ -59,3 +59,10 @@ def test_a_title_with_a_comma_is_left_above_an_empty_row():
     text = "May 3, 2021\n\nsize,passed\n" + "1.5,1\n2,0\n" * 5
     table = read_bytes(text.encode(), ReadOptions(), "f.csv")
     assert (table.names, len(table)) == (["size", "passed"], 10)
+
+
+@pytest.mark.parametrize("day", ["2021-03-12", "12/3/2021", "12.03.2021", "12-Mar-2021"])
+def test_a_column_of_moments_is_not_svmlight(day):
+    options = ReadOptions(expected_names=["when"])
+    table = read_bytes(f"when\n{day} 22:37\n{day} 9:05\n".encode(), options, "f.csv")
+    assert table.text("when").to_list() == [f"{day} 22:37", f"{day} 9:05"]

@@ -16,7 +16,8 @@ MAX_INDEX = 100_000_000
 SCANNED_FROM = 8 * 2**20  # bytes; a small file is parsed sooner than Numba is loaded
 _LABEL = r"(?:[0-9]+(?:,[0-9]+)+|[^\s:,;|]+)"
 _PAIR = r"[0-9]+:[^\s:]+"
-_LINE = re.compile(rf"(?:{_LABEL}\s+)?(?:qid:\S+\s+)?(?:[0-9]+:[^\s:,;|]+(?:\s+|$))++")
+_DATE = r"[0-9]+[-/.]\w+[-/.][0-9]"  # before a time of day, it would pass for a label
+_LINE = re.compile(rf"(?!{_DATE})(?:{_LABEL}\s+)?(?:qid:\S+\s+)?(?:[0-9]+:[^\s:,;|]+(?:\s+|$))++")
 _PAIR_PER_LINE = bytes.maketrans(b" \t", b"\n\n")
 
 
