@@ -55,8 +55,12 @@ def test_a_header_stays_the_header_above_an_empty_row_or_a_common_name(gap, firs
     assert (table.names, len(table)) == (["kind", "spam"], 11)
 
 
-def test_a_title_with_a_comma_is_left_above_an_empty_row():
-    text = "May 3, 2021\n\nsize,passed\n" + "1.5,1\n2,0\n" * 5
+@pytest.mark.parametrize("rows", ["1.5,1\n2,0\n", "big,yes\nsmall,no\n"])
+@pytest.mark.parametrize(
+    "details", ["May 3, 2021", "Survey\nRows,10", "Wave 2, final\nBy the office", "Made on,3 May"]
+)
+def test_details_are_left_above_an_empty_row(details, rows):
+    text = f"{details}\n\nsize,passed\n" + rows * 5
     table = read_bytes(text.encode(), ReadOptions(), "f.csv")
     assert (table.names, len(table)) == (["size", "passed"], 10)
 
@@ -66,3 +70,8 @@ def test_a_column_of_moments_is_not_svmlight(day):
     options = ReadOptions(expected_names=["when"])
     table = read_bytes(f"when\n{day} 22:37\n{day} 9:05\n".encode(), options, "f.csv")
     assert table.text("when").to_list() == [f"{day} 22:37", f"{day} 9:05"]
+
+
+def test_a_short_table_above_an_empty_row_and_its_header_again_is_kept():
+    part = "size in cm,label\n1.5,yes\n2,no\n2.5,no\n"
+    assert len(read_bytes(f"{part}\n{part}".encode(), ReadOptions(), "f.csv")) == 6

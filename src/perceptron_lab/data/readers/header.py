@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, starmap
 
 from perceptron_lab.data.readers.number_formats import CellOptions, is_number, own_markers
@@ -19,6 +20,7 @@ COMMON_NAMES = frozenset(
 )
 _UNIT_OR_RULE = re.compile(r"\(.*\)|\[.*\]|:?[-=]{3,}:?|")
 _DASHES = re.compile(r"[-–—]+")
+_MOST_DETAILS = 10  # lines about an export, above its table
 _JUDGED_COLUMNS = 1000  # so many show a header as well as a million do
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 
@@ -107,8 +109,10 @@ class _Sample:
         first_full = next(filter(self._is_full, range(len(self.rows))), 0)
         if first_full and self._is_header_like_a_comment(first_full - 1):
             return first_full - 1
-        if self._is_header_below_a_title(first_full + 1):  # a title's comma can make it look full
-            return first_full + 1
+        # In a narrow table, a title with a comma or a line such as Rows,150 looks full too.
+        for index in range(first_full + 1, first_full + _MOST_DETAILS):
+            if self._is_header_below_details(index):
+                return index
         # The header may be this row, or lie below a row of group names or a long title.
         leading = [first_full]
         if any(self.numeric):
@@ -118,27 +122,37 @@ class _Sample:
                     break
                 leading.append(index)
         best = max(leading, key=lambda i: len(set(self._names(i) or ()) - {""}))
-        if self._is_header_below_a_title(best):
+        if self._is_header_below_details(best):
             return best
         if not any(map(self._resembles_data, range(best))) and self._is_header(best):
             return best
         return next(i for i in range(first_full + 1) if i == first_full or not self._is_title(i))
 
-    def _is_header_below_a_title(self, index: int) -> bool:
+    def _is_header_below_details(self, index: int) -> bool:
         """It has an empty row above and none below, or is the first with a name such as label."""
         if not 0 < index < len(self.rows) - 2 or self.options.header is False:
             return False
-        if not any(" " in cell for cell in self.rows[index - 1]):  # names, and no phrase
-            return False
         starts_a_block = index - 1 in self.above_gap and index not in self.above_gap
-        common = COMMON_NAMES | {name.lower() for name in self.options.expected_names}
-        *above, own = (common.intersection(map(str.lower, row)) for row in self.rows[: index + 1])
-        if not (starts_a_block or (own and not any(above))):
+        if not (starts_a_block or index == self._first_named) or not self._is_full(index):
             return False
-        may_be_data = self._is_known_value(index) or self._resembles_data(index)
-        if may_be_data or any(map(self.is_missing, self.rows[index])) or self.is_units(index):
+        # No row of the table may be lost: neither its own header, nor data.
+        is_plain = not any(" " in cell or is_number(cell) for cell in self.rows[index - 1])
+        if is_plain and self._is_full(index - 1):
+            return False
+        if any(map(self._is_known_value, range(index + 1))) or self._resembles_data(index):
+            return False
+        if self.is_units(index) or any(cell and self.is_missing(cell) for cell in self.rows[index]):
             return False
         return bool(self._looks_like_header(index))
+
+    @cached_property
+    def _first_named(self) -> int | None:
+        """The first of the top rows to have a usual name, or one of the model's."""
+        names = COMMON_NAMES | {name.lower() for name in self.options.expected_names}
+        for index, row in enumerate(self.rows[:_MOST_DETAILS]):
+            if names.intersection(map(str.lower, row[:_JUDGED_COLUMNS])):
+                return index
+        return None
 
     def _is_header_like_a_comment(self, index: int) -> bool:
         """NumPy and gnuplot write the names in a last comment, and a name may be %fat."""
