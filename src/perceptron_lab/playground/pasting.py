@@ -6,6 +6,7 @@ from typing import Any
 from perceptron_lab.data.given import sorted_classes
 from perceptron_lab.errors import InputError
 from perceptron_lab.playground.state import MAX_POINTS, Typed, as_typed, checked
+from perceptron_lab.rules.classes import label_meaning
 from perceptron_lab.rules.numbers import exact, exact_or_none
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
@@ -33,13 +34,13 @@ def pasted_points(text: str, classes: tuple[str, ...], adding: bool) -> dict[str
 
     # The first spelling stands for the others, such as Yes for yes, or +1 for 1.
     spellings: dict[object, str] = {}
-    known = set(map(_meaning, classes))
-    keeps_classes = adding or len({_meaning(row[2]) for row in rows}) == 1
-    if keeps_classes and all(_meaning(row[2]) in known for row in rows):
-        spellings = {_meaning(name): name for name in classes}
+    known = set(map(label_meaning, classes))
+    keeps_classes = adding or len({label_meaning(row[2]) for row in rows}) == 1
+    if keeps_classes and all(label_meaning(row[2]) in known for row in rows):
+        spellings = {label_meaning(name): name for name in classes}
     elif adding:
         raise InputError(f"Rows added to these points need the class {' or '.join(classes)}.")
-    labels = [spellings.setdefault(_meaning(row[2]), row[2]) for row in rows]
+    labels = [spellings.setdefault(label_meaning(row[2]), row[2]) for row in rows]
     if len(spellings) != 2:
         raise InputError(f"The rows need two classes, not {len(spellings)}.")
     if tuple(spellings.values()) != classes or not keeps_classes:
@@ -62,11 +63,6 @@ def _cells(line: str) -> list[str]:
     else:
         cells = re.split(r"[\s,()\[\]:→]+", line)
     return [cell.strip(' "[]') for cell in cells if cell.strip()]
-
-
-def _meaning(label: str) -> object:
-    number = exact_or_none(label)
-    return label.casefold() if number is None else number
 
 
 def _number(cell: str) -> Typed:

@@ -54,6 +54,11 @@ def gap(points: Points, positive: Mask, w: Sequence[int], deadline: Deadline) ->
     return Gap(low, high, low_row, high_row)
 
 
+def _relative_error(n_terms: int, rounding: "np.finfo[Any]") -> float:
+    """Of a float64 dot product whose inputs were rounded once, as a share of its terms' sizes."""
+    return (n_terms + 4) * _UNIT_ROUNDOFF + float(rounding.eps)
+
+
 def score_ranges(points: Points, w: Sequence[int]) -> tuple[Floats, Floats]:
     """Floats below and above each row's true w·x, all divided by one positive number.
 
@@ -69,7 +74,7 @@ def score_ranges(points: Points, w: Sequence[int]) -> tuple[Floats, Floats]:
         magnitude = points.peaks @ sizes
         if points.whole and not excess and magnitude < 2**52:
             return scores, scores  # whole numbers this small add up with no rounding at all
-        relative = (points.width + 4) * _UNIT_ROUNDOFF + float(rounding.eps)
+        relative = _relative_error(points.width, rounding)
         underflow = max(float(rounding.smallest_subnormal), _TINY) * sizes.sum()
         underflow += _TINY * (points.peaks.sum() + points.width)
         # One bound serves all rows, unless an outlier has made it useless for the rest.
@@ -94,7 +99,7 @@ def longest_row(points: Points, deadline: Deadline) -> Fraction:
     X = points.floats
     with np.errstate(over="ignore"):
         squares = np.einsum("ij,ij->i", X, X) if points.dense else np.ravel(X.power(2).sum(axis=1))
-    slack = 4 * ((points.width + 4) * _UNIT_ROUNDOFF + float(points.rounding.eps))
+    slack = 4 * _relative_error(points.width, points.rounding)
     trusted = float(points.rounding.tiny) ** 0.5 < squares.max() < 1e300
     rows = np.flatnonzero(squares >= (squares.max() * (1 - slack) if trusted else 0))
     exact_rows = map(points.row, deadline.watch(rows.tolist()))
@@ -232,7 +237,7 @@ def _has_positive_solution(A: Floats, rounding: "np.finfo[Any]") -> bool:
         except np.linalg.LinAlgError:
             return False
         guess, identity = R[:, -1].copy(), np.identity(size)
-        relative = (size + 4) * _UNIT_ROUNDOFF + float(rounding.eps)
+        relative = _relative_error(size, rounding)
         underflow = max(float(rounding.smallest_subnormal), _TINY) * (1 + guess.sum())
         # Counted twice: once for the product Ag, and once for RA.
         rounded = 2 * (relative * (np.abs(A) @ guess) + underflow)

@@ -40,7 +40,7 @@ def class_order(classes: Iterable[Label], positive: object = None) -> list[Label
     >>> class_order(["cat", "dog"], positive="Cat")
     ['dog', 'cat']
     """
-    ordered = sorted(classes, key=lambda label: (_meaning(label), str(label)))
+    ordered = sorted(classes, key=lambda label: (label_meaning(label), str(label)))
     if positive is not None:
         if len(ordered) > 2:
             raise InputError(
@@ -55,7 +55,7 @@ def class_order(classes: Iterable[Label], positive: object = None) -> list[Label
 
 def find_positive(classes: list[Label], positive: object) -> int:
     """Its index: by exact spelling, or else as Yes is yes and +1 is 1.0."""
-    for key in (str, _meaning):
+    for key in (str, label_meaning):
         found = [k for k, label in enumerate(classes) if key(label) == key(positive)]
         if len(found) == 1:
             return found[0]
@@ -64,7 +64,7 @@ def find_positive(classes: list[Label], positive: object) -> int:
     )
 
 
-def _meaning(label: object) -> tuple[bool, Fraction | str]:
+def label_meaning(label: object) -> tuple[bool, Fraction | str]:
     """Whether the label is a word, and then that word or its number."""
     word = " ".join(normalize("NFKC", str(label)).lower().split())
     # A comma may be the decimal mark, but "1,000" is left a word.
@@ -73,7 +73,7 @@ def _meaning(label: object) -> tuple[bool, Fraction | str]:
 
 
 def _first_is_positive(first: object, second: object) -> bool:
-    (_, a), (_, b) = _meaning(first), _meaning(second)
+    (_, a), (_, b) = label_meaning(first), label_meaning(second)
     if isinstance(a, str) and isinstance(b, str):
         for word, opposite in ((a, b), (b, a)):
             if opposite.endswith(word) and _NEGATION.fullmatch(opposite.removesuffix(word)):
