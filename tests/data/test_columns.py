@@ -90,6 +90,13 @@ def test_the_label_of_a_truth_table_is_its_last_column(file):
         "%d-%b-%Y %H:%M:%S",
         "%B %d, %Y %H:%M:%S",
         "%a, %d %b %Y %H:%M:%S +0000",
+        "%a %b %d %Y %H:%M:%S",
+        "%A %d/%m/%Y %H:%M:%S",
+        "%B %d, %Y at %I:%M:%S %p",
+        "%d%b%Y %H:%M:%S",
+        "%Y. %m. %d. %H:%M:%S",
+        "%Y年%m月%d日 %H:%M:%S",
+        "%Y년 %m월 %d일 %H:%M:%S",
     ],
 )
 def test_every_spelling_of_a_date_gives_the_same_day(pattern):
@@ -98,6 +105,13 @@ def test_every_spelling_of_a_date_gives_the_same_day(pattern):
     assert all(map(dates.is_date, cells))
     seconds = 86400 * dates.days(cells, day_first=not pattern.startswith("%m"))
     assert seconds == pytest.approx([moment.timestamp() for moment in moments], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "cell", ["1.2.10.", "12ABC20", "16年9月25日", "Room 1/2/2020", "1, 2, 2020"]
+)
+def test_what_only_resembles_a_date_is_none(cell):
+    assert not dates.is_date(cell)
 
 
 def test_time_zones_are_applied():

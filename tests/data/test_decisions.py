@@ -80,11 +80,23 @@ def test_two_digit_years_make_one_span(years, options):
     assert days.tolist() == [(date(year, 3, 15) - date(1970, 1, 1)).days for year in years]
 
 
-@pytest.mark.parametrize("form", ["USD {}", "{} EUR", "{}kg", "{} km/h", "R$ {}", "{}K", "{} °C"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        *["USD {}", "{} EUR", "R$ {}", "R {}", "{} kr.", "{} руб.", "円{}"],
+        *["{}kg", "{} km/h", "{}K", "{} °C", "{} sq ft", "{} sq. m."],
+    ],
+)
 @pytest.mark.parametrize("mark", ".,")
 def test_amounts_in_one_unit_are_numbers(form, mark):
     cells = [form.format(f"{row}{mark}25") for row in ROWS]
     assert values_of(table_of(cells)).tolist() == [row + 0.25 for row in ROWS]
+
+
+@pytest.mark.parametrize("n_rows", [12, 300])
+def test_digits_grouped_in_lakhs_are_numbers(n_rows):
+    cells = ["₹1,23,456.50", "₹12,34,56,789.00", "₹4,500.25"] * (n_rows // 3)
+    assert values_of(table_of(cells))[:3].tolist() == [123456.5, 123456789, 4500.25]
 
 
 @pytest.mark.parametrize("form", ["£{}.25", "£{}", "£ {}", "{} €", "{}°C", "{} µg"])

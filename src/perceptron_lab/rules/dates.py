@@ -18,15 +18,19 @@ _MONTH_NAMES = (
 _MONTHS = {
     spelling: number for number, name in enumerate(_MONTH_NAMES, 1) for spelling in (name, name[:3])
 } | {"sept": 9}
-FROM_THE_TIME = r"(?is)[T, ]+[0-9]{1,2}:.*"
+FROM_THE_TIME = r"(?is)(?: at)?[T, ]+[0-9]{1,2}:.*"
 TIME = (
-    r"(?i)^[T, ]+(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:\.[0-9]+)?))?"
+    r"(?i)^(?: at)?[T, ]+"
+    r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2}(?:\.[0-9]+)?))?"
     r"\s*(?P<half>[ap]m)?\s*(?:z|utc|gmt)?"
     r"(?:(?P<zone_sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?$"
 )
 CLOCK_PARTS = ("hour", "minute", "second", "zone_hour", "zone_minute")
 _PART = r"([0-9]{1,4}|[a-z]{3,9})(?:(?<=[0-9])(?:st|nd|rd|th))?"
-_DATE = re.compile(rf"(?:[^\W\d_]+, )?{_PART}[-/., ]+{_PART}[-/., ]+{_PART}")
+_WEEKDAY = r"[^\W\d_]+, |(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6} "
+_DATE = re.compile(rf"(?:{_WEEKDAY})?{_PART}[-/., ]+{_PART}[-/., ]+{_PART}\.?")
+_SAS_DATE = re.compile(r"([0-9]{1,2})([a-z]{3})([0-9]{2,4})")
+_EAST_ASIAN_DATE = re.compile(r"([0-9]{4})[年년] ?([0-9]{1,2})[月월] ?([0-9]{1,2})[日일]")
 
 
 class DateParts(NamedTuple):
@@ -59,7 +63,9 @@ def year_within(year: int, first: int) -> int:
 
 @lru_cache(2**15)
 def date_parts(date: str) -> DateParts | None:
-    if not (found := _DATE.fullmatch(date.lower())):
+    date = date.lower()
+    found = _DATE.fullmatch(date) or _SAS_DATE.fullmatch(date) or _EAST_ASIAN_DATE.fullmatch(date)
+    if not found:
         return None
     first, second, year = found.groups()
     if len(first) == 4 and first.isdigit():
@@ -74,6 +80,8 @@ def date_parts(date: str) -> DateParts | None:
         return None
     if month.isdigit() and re.search(r"[0-9],|[0-9] +[0-9]", date):
         return None  # a list of numbers
+    if date.endswith(".") and len(year) == 2:
+        return None  # the number of a section
     order = _MONTHS.get(month) or int(month), int(day)
     may_swap = month.isdigit() and len(first) <= 2
     return DateParts(int(year), len(year) == 4, (order[::-1] if may_swap else order, order))

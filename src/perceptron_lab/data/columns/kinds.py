@@ -37,15 +37,17 @@ _LETTER, _SYMBOL = r"[^\W\d_]", "[$¢-¥฿₠-₿]"
 # An amount with a currency, a unit or digit groups, which the reader did not take as a number.
 _AMOUNT = re.compile(rf"[-+−(]?{_SYMBOL}? ?[-+]?\d[\d.,' ]*( ?(%|{_SYMBOL})| {_LETTER}{{1,3}})?\)?")
 _CURRENCY = (
-    rf"[A-Z]{{0,2}}{_SYMBOL}|Rs\.?|Rp|RM|[Kk]r\.?|Fr\.|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD"
-    r"|SEK|NOK|DKK|PLN|CZK|HUF|RUB|TRY|BRL|MXN|ZAR|KRW|SGD|HKD|AED|SAR|IDR|THB|PHP|NGN|KES|ILS"
+    rf"[A-Z]{{0,2}}{_SYMBOL}|Rs\.?|Rp|RM|R(?= )|[Kk]r\.?|Fr\."
+    r"|USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF"
+    r"|RUB|TRY|BRL|MXN|ZAR|KRW|SGD|HKD|AED|SAR|IDR|THB|PHP|NGN|KES|ILS"
 )
 # Such as 円, or the letter that £ becomes where a legacy encoding is misjudged.
 _OTHER_SIGN = r"[^\W\d_\x00-\x7f]"
 _DIGITS = r"[-+−]?[0-9](?:[0-9.,' ]*[0-9])?"
+_UNIT = rf"(?:sq\.? )?(?:{_LETTER}|{_SYMBOL}|°)(?:{_LETTER}|{_SYMBOL}|/){{0,9}}\.?"
 _WITH_UNIT = re.compile(
     rf"[-+]?(?P<before>{_CURRENCY}|(?P<letter>{_OTHER_SIGN}))? ?(?P<number>{_DIGITS})"
-    rf"(?P<space> ?)(?P<after>(?:{_LETTER}|{_SYMBOL}|°)(?:{_LETTER}|{_SYMBOL}|/){{0,9}})?"
+    rf"(?P<space> ?)(?P<after>{_UNIT})?"
 )
 _MOST_UNITS = 5
 _WORDS_FOR_GAPS = frozenset({"na", "n/a", "n.a.", "nan", "null"})

@@ -45,7 +45,8 @@ def _pattern(decimal: str) -> str:
     """A number with this decimal mark, for both Python's and polars' regular expressions."""
     mark, other, currency = f"[{decimal}]", f"[{_OTHER_MARK[decimal]}]", f"[{CURRENCIES}]"
     groups = "|".join(f"(?:{between}[0-9]{{3}})+" for between in (other, " ", "'"))
-    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{groups}))"
+    lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if decimal == "." else ""
+    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{groups}){lakhs})"
     digits = f"(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)"
     amount = f"(?:{currency} ?-?)?{digits}(?:[eE][+-]?[0-9]+| ?%| ?{currency})?"
     return rf"^(?:[+-]?{amount}|\({amount}\)|{digits}-|[+-]?(?i:inf|infinity))$"
