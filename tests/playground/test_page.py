@@ -17,7 +17,7 @@ from browsing import (
 from playwright.sync_api import expect
 
 import perceptron_lab as lab
-from benchmarks.browser import settled
+from benchmarks.browser import link, settled
 from perceptron_lab.playground.links import from_link
 
 
@@ -82,6 +82,14 @@ def test_a_slow_answer_does_not_overwrite_a_newer_one(page, address):
         page.get_by_role("button", name=name, exact=True).click()
     page.wait_for_timeout(800)
     expect(banner(settled(page))).to_contain_text("A line exists")
+
+
+def test_the_page_is_busy_while_another_link_opens(page, address):
+    with answers_held(opened(page, address, view="learn", practise=True)):
+        page.goto(link(address, view="learn", practise=True, step=15))
+        expect(page.locator(".perceptron-lab")).to_have_attribute("aria-busy", "true")
+        expect(page.locator(".practise")).to_have_attribute("inert", "")
+    assert page.locator(".question").inner_text().startswith("Step 16")
 
 
 @pytest.mark.parametrize("ending", ["#eyJ2aWV3Ijoi", "#eyJ2aWV3Ijo3fQ"])

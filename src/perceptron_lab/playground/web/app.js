@@ -25,8 +25,9 @@ export class App {
   tool = "move";
   selected = -1;
   ready = false; // until the first state is open, there is nothing to edit
-  busy = false;
   overdue = false;
+  #asking = false;
+  #opening = 0; // how many states from outside wait for Python
   #stale = false;
   #watchers = [];
 
@@ -42,6 +43,10 @@ export class App {
 
   get view() {
     return this.views[this.state.view];
+  }
+
+  get busy() {
+    return this.#asking || this.#opening > 0;
   }
 
   // A built-in set's points come from Python, and until they do there are none to edit.
@@ -81,9 +86,12 @@ export class App {
   // Takes {state} or {link}. A state from outside is used only once Python has accepted it.
   async open(given) {
     const before = this.state;
+    this.#opening++;
+    this.render();
     const { state, error } = given.link ? await this.ask(given) : given;
     const result = error ? { error: `${error} Pick a data set to start afresh.` } : await this.ask({ state });
-    if (this.state !== before) return;
+    this.#opening--;
+    if (this.state !== before) return this.render();
     if (result.view) {
       if (this.ready) this.history.record(before);
       this.state = { ...this.facts.defaults, ...state, version: this.facts.defaults.version };
@@ -118,8 +126,8 @@ export class App {
   async request(changes) {
     this.show(changes);
     this.#stale = true;
-    if (this.busy) return;
-    this.busy = true;
+    if (this.#asking) return;
+    this.#asking = true;
     while (this.#stale) {
       this.#stale = false;
       const { state } = this;
@@ -131,7 +139,7 @@ export class App {
       clearTimeout(timer);
       this.render();
     }
-    this.busy = this.overdue = false;
+    this.#asking = this.overdue = false;
     this.render();
   }
 
