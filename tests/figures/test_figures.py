@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import perceptron_lab as lab
-from perceptron_lab.figures import runs, style
+from perceptron_lab.figures import animation, style
 from perceptron_lab.figures.regions import classes_on_grid
 
 GATE = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
@@ -184,7 +184,7 @@ def test_a_gif_has_a_frame_for_each_update_or_epoch_up_to_a_cap(tmp_path, monkey
             return gif.n_frames
 
     assert (frames("update"), frames("epoch")) == (5 + 2, 4 + 2)  # with the start and the verdict
-    monkeypatch.setattr(runs, "MAX_FRAMES", 4)
+    monkeypatch.setattr(animation, "MAX_FRAMES", 4)
     assert frames("update") == 4
 
 

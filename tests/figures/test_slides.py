@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex
 from matplotlib.text import Text
 
 import perceptron_lab as lab
-from perceptron_lab.figures import runs, style
+from perceptron_lab.figures import animation, style
 
 GATE = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 OR, AND, XOR = [0, 1, 1, 1], [0, 0, 0, 1], [0, 1, 1, 0]
@@ -35,7 +35,7 @@ def frames(monkeypatch, tmp_path):
             found.append((words(page), any(k.get_gid() == "boundary" for k in page.axes[0].lines)))
 
     found = []
-    monkeypatch.setattr(runs, "write_pages", read)
+    monkeypatch.setattr(animation, "write_pages", read)
     return found
 
 
