@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from perceptron_lab.tracing.problem import Problem, weight_names
+from perceptron_lab.tracing.quiz.answers import COUNTS, WORKING, is_unworked
 from perceptron_lab.tracing.quiz.cells import Line
-from perceptron_lab.tracing.quiz.sheet import COUNTS, WORKING, is_unworked
 from perceptron_lab.tracing.quiz.step import input_roles, is_due
 from perceptron_lab.tracing.steps import Steps
 

@@ -9,14 +9,10 @@ from perceptron_lab.errors import InputError
 from perceptron_lab.rules.stopping import Stop
 from perceptron_lab.tracing.problem import Problem, weight_names
 from perceptron_lab.tracing.quiz.alignment import Alignment, alignments, most_steps, row_written
+from perceptron_lab.tracing.quiz.answers import COUNTS, read_answers
 from perceptron_lab.tracing.quiz.cells import Cell, Line
-from perceptron_lab.tracing.quiz.sheet import (
-    COUNTS,
-    ColumnRole,
-    Sheet,
-    column_readings,
-    read_answers,
-)
+from perceptron_lab.tracing.quiz.columns import ColumnRole, column_readings
+from perceptron_lab.tracing.quiz.sheet import Sheet
 from perceptron_lab.tracing.quiz.step import (
     Slip,
     Student,
