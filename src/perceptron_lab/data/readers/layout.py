@@ -198,7 +198,7 @@ def _detect_separator(lines: list[str]) -> str:
 
 def _even_from(lines: list[str], separator: str) -> int | None:
     """The first line with as many of these as most have. None if they are just numbers' commas."""
-    last = lines[len(lines) // 2 :][-16:]
+    last = _last_lines(lines)
     counts = Counter(line.count(separator) for line in last if separator in line)
     if 4 * max(counts.values(), default=0) < 3 * len(last):
         return None
@@ -212,12 +212,17 @@ def _even_from(lines: list[str], separator: str) -> int | None:
 
 def _has_decimal_commas(lines: list[str]) -> bool:
     """Whether each comma is a number's, in rows of numbers or below a header that has none."""
-    *above, last = (line.split() for line in lines)
-    rows = [*(words for words in above if len(words) == len(last)), last]
-    words = [word for row in rows[len(rows) // 2 :][-16:] for word in row]
+    width = len(lines[-1].split())
+    rows = [line for line in lines if len(line.split()) == width]
+    words = " ".join(_last_lines(rows)).split()
     if 2 * len(rows) <= len(lines) or not all(is_number(word) for word in words if "," in word):
         return False
-    return all(map(is_number, words)) or "," not in "".join(rows[0])
+    return all(map(is_number, words)) or "," not in rows[0]
+
+
+def _last_lines(lines: list[str]) -> list[str]:
+    """A few from the lower half, which is clear of titles."""
+    return lines[len(lines) // 2 :][-16:]
 
 
 def _share_regular(rows: list[Row]) -> float:
